@@ -8,8 +8,8 @@ import trio
 
 import nullspace
 from benchmarks.workload import AGENTS, Chat, line
+from nullspace.runs.running import start_run
 from stores import open_store
-from supervisors.runs import start_run
 
 chat = Chat()
 

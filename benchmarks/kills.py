@@ -21,7 +21,7 @@ from attrs import define
 import nullspace
 from nullspace.testing import verify
 from stores import open_reader, open_store
-from supervisors.operator import post_command
+from supervisors.inbox import post_command
 
 SCENARIO = """
 name: busy

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from benchmarks.serving import ring, serving
 from nullspace_actors.history import fold
-from nullspace_actors.history.records import decode
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.history.codec import decode
 from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.state.session import SessionState
 from stores import open_reader
 
 SETTLE_S = 5

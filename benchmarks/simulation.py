@@ -17,10 +17,10 @@ from random import Random
 
 import nullspace
 from nullspace.residents import Context, Continue, Decision, Done, Wait
+from nullspace.shipped import shipped_scenarios
 from nullspace.testing import FakeBoard, run_resident
-from nullspace_console.shipped import shipped_scenarios
-from supervisors.testing.search import Plan, Search, failure_of
-from supervisors.testing.stress import CLOCKS, Target
+from nullspace.testing.search import Plan, Search, failure_of
+from nullspace.testing.stress import CLOCKS, Target
 
 CROWDED = sorted((Path(__file__).parents[1] / "tests" / "testkit").glob("*.yaml"))
 SMALL_POINTS = 700

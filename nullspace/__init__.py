@@ -1,5 +1,8 @@
 """The public API of Nullspace Actors. docs/python.md describes each name."""
 
+from nullspace.runs.results import History, Run, read_run
+from nullspace.runs.running import resume, resume_async, run, run_async
+from nullspace.settings import Settings
 from nullspace_actors.actions import (
     Browse,
     BuyCompute,
@@ -14,15 +17,15 @@ from nullspace_actors.actions import (
     WriteArtifact,
 )
 from nullspace_actors.errors import BadInput, CannotContinue
-from nullspace_actors.history.facts import Artifact, Happening, Memory, Message, Transfer, Turn
-from nullspace_actors.history.summary import EntitySummary, SessionSummary
 from nullspace_actors.minds.custom import mind
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind, Reply, TurnFailed
 from nullspace_actors.scenario.expectations import Unmet
 from nullspace_actors.scenario.loading import amend_scenario, build_scenario, load_scenario
-from nullspace_actors.scenario.model import Scenario
-from supervisors import History, RestartPolicy, Run, Settings, read_run, resume, resume_async, run, run_async
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Transfer, Turn
+from nullspace_actors.state.summary import EntitySummary, SessionSummary
+from supervisors.settings import RestartPolicy
 
 __all__ = [
     "Artifact",

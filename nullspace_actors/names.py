@@ -23,7 +23,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", caseless)
 
 
-def fault_in(name: str) -> str | None:
+def why_invalid(name: str) -> str | None:
     """Why this cannot be a name, if it cannot."""
     if not name.strip():
         return "a name cannot be blank"

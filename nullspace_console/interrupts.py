@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from nullspace_console import terminal
+from nullspace_console.rendering import terminal
 
 
 def run_until_signal(main: Callable[[], Awaitable[object]], farewell: str | None, *, grace_s: float = 0.8) -> None:

@@ -8,11 +8,11 @@ import pytest
 if TYPE_CHECKING:
     from trio.testing import MockClock
 
+    from nullspace.testing.fakes.board import FakeBoard
+    from nullspace.testing.fakes.mind import FakeMind
+    from nullspace.testing.fakes.provider import FakeProvider
     from stores import Store
     from stores.residents.state import StoredState
-    from supervisors.testing.fakes.board import FakeBoard
-    from supervisors.testing.fakes.mind import FakeMind
-    from supervisors.testing.fakes.provider import FakeProvider
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -22,7 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture
 def seeded_scheduler(request: pytest.FixtureRequest) -> Iterator[int]:
     """Trio's task order follows a seed: the fixture's parameter, or --nullspace-seed. Threads' work runs inline."""
-    from supervisors.testing.simulator.scheduler import Scheduler
+    from nullspace.testing.simulator.scheduler import Scheduler
 
     seed: int = getattr(request, "param", request.config.getoption("--nullspace-seed"))
     with Scheduler(seed).in_charge():
@@ -61,7 +61,7 @@ async def resident_state(memory_store: "Store") -> "StoredState":
 @pytest.fixture
 def fake_board() -> "FakeBoard":
     """A receiver that takes each key once, and lists what it has in `payloads`."""
-    from supervisors.testing.fakes.board import FakeBoard
+    from nullspace.testing.fakes.board import FakeBoard
 
     return FakeBoard()
 
@@ -69,7 +69,7 @@ def fake_board() -> "FakeBoard":
 @pytest.fixture
 def fake_mind() -> "FakeMind":
     """A mind that thinks until it is cancelled. Set `answers` to make it do otherwise."""
-    from supervisors.testing.fakes.mind import FakeMind
+    from nullspace.testing.fakes.mind import FakeMind
 
     return FakeMind(...)
 
@@ -77,6 +77,6 @@ def fake_mind() -> "FakeMind":
 @pytest.fixture
 def fake_provider() -> "FakeProvider":
     """Answers for every model, when it is given as `model_provider`."""
-    from supervisors.testing.fakes.provider import FakeProvider
+    from nullspace.testing.fakes.provider import FakeProvider
 
     return FakeProvider()

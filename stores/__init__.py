@@ -2,10 +2,11 @@
 
 from stores.reader import Reader, open_reader
 from stores.sessions import NewSession, StoredSession
-from stores.store import Store, open_memory_store, open_store
+from stores.store import Connection, Store, open_memory_store, open_store
 from stores.writer import Writer, open_writer
 
 __all__ = [
+    "Connection",
     "NewSession",
     "Reader",
     "Store",

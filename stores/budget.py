@@ -11,24 +11,24 @@ from stores import leases
 
 
 @frozen
-class Terms:
+class SpendingLimit:
     cap: int | None = None
     paid: bool = False
 
 
-def terms(db: sqlite3.Connection) -> Terms:
+def read_limit(db: sqlite3.Connection) -> SpendingLimit:
     cap, paid = db.execute("SELECT cap, paid FROM budget").fetchone()
-    return Terms(cap, bool(paid))
+    return SpendingLimit(cap, bool(paid))
 
 
-def set_terms(db: sqlite3.Connection, new: Terms) -> None:
+def set_limit(db: sqlite3.Connection, new: SpendingLimit) -> None:
     db.execute("UPDATE budget SET cap = ?, paid = ?", (new.cap, new.paid))
 
 
 def set_cap(db: sqlite3.Connection, cap: int, *, keeps_off: bool) -> None:
     """Switches paid execution on, unless the operator has switched it off and that is to be kept."""
-    old = terms(db)
-    set_terms(db, Terms(cap, paid=old.paid or old.cap is None or not keeps_off))
+    old = read_limit(db)
+    set_limit(db, SpendingLimit(cap, paid=old.paid or old.cap is None or not keeps_off))
 
 
 def spent(db: sqlite3.Connection) -> int:

@@ -10,7 +10,7 @@ from nullspace_actors.units import quote
 
 
 @frozen
-class Posted:
+class PostedCommand:
     id: int
     session_id: int
     body: str
@@ -43,10 +43,10 @@ def close(db: sqlite3.Connection, command_id: int, refusal: str) -> None:
     db.execute("UPDATE commands SET outcome = ? WHERE id = ?", (refusal, command_id))
 
 
-def waiting(db: sqlite3.Connection, session_id: int | None = None) -> list[Posted]:
+def waiting(db: sqlite3.Connection, session_id: int | None = None) -> list[PostedCommand]:
     sql = "SELECT id, session, body FROM commands INDEXED BY waiting_commands WHERE outcome IS NULL"
     rows = db.execute(sql) if session_id is None else db.execute(f"{sql} AND session = ?", (session_id,))
-    return [Posted(*row) for row in sorted(rows)]
+    return [PostedCommand(*row) for row in sorted(rows)]
 
 
 def overtaken(db: sqlite3.Connection, last_known: Mapping[int, int]) -> set[int]:

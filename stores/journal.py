@@ -2,22 +2,20 @@
 
 import sqlite3
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import orjson
 import trio
 from attrs import Factory, define
 
 from nullspace_actors.history import fold
-from nullspace_actors.history.records import converter
-from nullspace_actors.history.state import SessionState
-from nullspace_actors.history.summary import summarize
 from nullspace_actors.sessions.ports import Job
+from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.session import SessionState
+from nullspace_actors.state.summary import summarize
 from stores import commands, sessions
 from stores.bulk import insert_rows
-
-if TYPE_CHECKING:
-    from stores.writer import Writer
+from stores.store import Store
 
 SNAPSHOT_EVENTS = 500
 _SNAPSHOT_BYTES = 4 * 2**20
@@ -25,7 +23,7 @@ _MOST_ROWS_AHEAD = 8_192
 _MOST_BYTES_AHEAD = 16 * 2**20
 
 
-class Overtaken(Exception):
+class WritesFenced(Exception):
     """A stop reached the store before this session's writes did. They were dropped, and it must be restored."""
 
 
@@ -66,10 +64,21 @@ def summary_row(state: SessionState) -> tuple[int, bool, bytes]:
     return state.seq, state.ended is not None, orjson.dumps(converter.unstructure(summarize(state)))
 
 
+class Committer(Protocol):
+    """What a journal needs of the writer that commits it."""
+
+    store: Store
+    dropped: set[int]
+
+    def open_batch(self) -> Batch: ...
+
+    async def wait_for(self, batch: Batch | None) -> None: ...
+
+
 class SessionJournal:
     """Implements `nullspace_actors.sessions.ports.Journal`."""
 
-    def __init__(self, writer: "Writer", session_id: int, events_since_snapshot: int) -> None:
+    def __init__(self, writer: Committer, session_id: int, events_since_snapshot: int) -> None:
         self.session_id = session_id
         self.last_command = 0
         self.sealed = False
@@ -145,7 +154,7 @@ class SessionJournal:
             self._batch = None
         if self.session_id in self._writer.dropped or (self.sealed and (self._rows or self._jobs)):
             await trio.lowlevel.checkpoint_if_cancelled()  # a shutdown seals the journal too, and is no error
-            raise Overtaken
+            raise WritesFenced
 
     async def read(self, after_seq: int, most: int) -> list[bytes]:
         await self.durable()

@@ -82,3 +82,10 @@ def _is_running(pid: int, born_at: float) -> bool:
         return bool(process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= born_at + 2)
     except psutil.Error as error:
         return isinstance(error, psutil.AccessDenied)
+
+
+def is_free(db: sqlite3.Connection, session_id: int, now: float) -> bool:
+    """Whether no live process holds the session."""
+    evict_dead(db, now)
+    holder = "SELECT 1 FROM sessions JOIN writers ON writers.id = writer WHERE sessions.id = ?"
+    return db.execute(holder, (session_id,)).fetchone() is None

@@ -10,9 +10,9 @@ import orjson
 
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history import fold
-from nullspace_actors.history.records import converter
-from nullspace_actors.history.state import SessionState
-from nullspace_actors.history.summary import SessionSummary, summarize
+from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.session import SessionState
+from nullspace_actors.state.summary import SessionSummary, summarize
 from stores import files, schema, sessions
 from stores.sessions import StoredSession
 

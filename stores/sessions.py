@@ -64,6 +64,10 @@ def every(db: sqlite3.Connection) -> list[StoredSession]:
     return [stored_session(row) for row in db.execute(f"{_COLUMNS} ORDER BY id")]
 
 
+def count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM sessions").fetchone()[0])
+
+
 def named(db: sqlite3.Connection, name: str) -> StoredSession:
     if row := db.execute(f"{_COLUMNS} WHERE name = ?", (name,)).fetchone():
         return stored_session(row)

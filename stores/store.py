@@ -16,6 +16,8 @@ from stores import files, schema
 from stores.files import StoreFailed
 
 Result = TypeVar("Result")
+Connection = sqlite3.Connection
+"""What a job is given. Outside this package it is only ever passed on to the operations in here."""
 
 
 class Driver(Protocol):

@@ -9,7 +9,7 @@ import trio
 from attrs import frozen
 
 from nullspace_actors.history import fold
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.tasks import open_service_nursery
 from stores import budget, commands, leases, sessions
 from stores.journal import Batch, SessionJournal
@@ -19,11 +19,11 @@ _LINGER_S = 0.05  # lets a batch fill while nobody waits for it
 
 
 @frozen
-class News:
+class PollResult:
     """What other processes may have changed."""
 
-    commands: list[commands.Posted]
-    terms: budget.Terms
+    commands: list[commands.PostedCommand]
+    limit: budget.SpendingLimit
 
 
 class Writer:
@@ -32,7 +32,7 @@ class Writer:
         self.dropped: set[int] = set()
         self.money: Callable[[], tuple[int, int]] = lambda: (0, 0)  # spent and at risk, stored with each commit
         self.on_commit: list[Callable[[Batch], None]] = []
-        self.on_news: list[Callable[[News], None]] = []
+        self.on_poll: list[Callable[[PollResult], None]] = []
         self.poll_s = poll_s
         self._batch = Batch()
         self._filling, self._urgent = trio.Event(), trio.Event()
@@ -44,7 +44,7 @@ class Writer:
         now = self.wall_time()
         await self.store.transact(lambda db: leases.claim(db, self.id, session_ids, now))
 
-    async def load(self, session_id: int) -> tuple[SessionState, SessionJournal, list[commands.Posted]]:
+    async def load(self, session_id: int) -> tuple[SessionState, SessionJournal, list[commands.PostedCommand]]:
         """Restores a claimed session. An earlier journal of it must be sealed, and `flush` awaited, before this."""
         (snapshot, later), waiting = await self.store.transact(
             lambda db: (sessions.saved(db, session_id), commands.waiting(db, session_id))
@@ -99,13 +99,13 @@ class Writer:
         if polls:
             self._poll_at = tick + self.poll_s * 0.9
 
-        def write(db: sqlite3.Connection) -> News | None:
+        def write(db: sqlite3.Connection) -> PollResult | None:
             if renews:
                 leases.renew(db, self.id, now, *money)
                 batch.write(db, dropped)
             if closing:
                 leases.retire(db, self.id)
-            return News(commands.waiting(db), budget.terms(db)) if polls and not closing else None
+            return PollResult(commands.waiting(db), budget.read_limit(db)) if polls and not closing else None
 
         try:
             news = await self.store.transact(write)
@@ -113,7 +113,7 @@ class Writer:
             batch.committed.set()
             for listener in self.on_commit:
                 listener(batch)
-            for reader in self.on_news if news else ():
+            for reader in self.on_poll if news else ():
                 reader(news)  # type: ignore[arg-type]
         except Exception as error:
             self._failure = error

@@ -4,20 +4,22 @@ from collections.abc import Callable, Collection
 
 import trio
 
-from nullspace_actors.rules.gate import Bar, Hold
+from nullspace_actors.rules.gate import GateRefusal, Hold
 from nullspace_actors.units import dollars
 from stores import Writer, budget
-from stores.budget import Terms
+from stores.budget import SpendingLimit
 
-_PAID_DISABLED = Bar("paid_disabled", "paid execution is off; switch it on with --max-spend AMOUNT", outside=True)
+_PAID_DISABLED = GateRefusal(
+    "paid_disabled", "paid execution is off; switch it on with --max-spend AMOUNT", outside=True
+)
 _ASK_AGAIN_S = 0.1  # another process's holds settle without telling us
 
 
 class WorkerBudget:
     """Implements `nullspace_actors.sessions.ports.Budget`. With no cap, only free turns run, and none is counted."""
 
-    def __init__(self, writer: Writer, terms: Terms) -> None:
-        self.terms = terms
+    def __init__(self, writer: Writer, limit: SpendingLimit) -> None:
+        self.limit = limit
         self.on_change: Callable[[], None] = lambda: None
         self._writer = writer
         self._holds: set[Hold] = set()
@@ -28,12 +30,12 @@ class WorkerBudget:
 
     @property
     def allows_paid(self) -> bool:
-        return self.terms.paid and self.terms.cap is not None
+        return self.limit.paid and self.limit.cap is not None
 
-    def try_hold(self, hold: Hold) -> Bar | bool:
+    def try_hold(self, hold: Hold) -> GateRefusal | bool:
         if hold.paid and not self.allows_paid:
             return _PAID_DISABLED
-        if self.terms.cap is None:
+        if self.limit.cap is None:
             return True
         if not self._covers(hold):
             return False
@@ -42,7 +44,7 @@ class WorkerBudget:
         self._at_risk += hold.amount if hold.paid else 0
         return True
 
-    async def wait_for(self, hold: Hold, frozen: Collection[Hold] = ()) -> Bar | None:
+    async def wait_for(self, hold: Hold, frozen: Collection[Hold] = ()) -> GateRefusal | None:
         amount = sum(each.amount for each in frozen if each in self._holds)
         self._frozen += amount
         try:
@@ -50,15 +52,15 @@ class WorkerBudget:
         finally:
             self._frozen -= amount
 
-    async def _wait_in_line(self, hold: Hold) -> Bar | None:
+    async def _wait_in_line(self, hold: Hold) -> GateRefusal | None:
         async with self._asking:
-            while (cap := self.terms.cap) is not None and not self._covers(hold):
+            while (cap := self.limit.cap) is not None and not self._covers(hold):
                 settled = self._settled = trio.Event()
                 if not await self._ask_for(hold.amount):
                     detail = (
                         f"the spending cap of {dollars(cap)} cannot cover a turn that may cost {dollars(hold.amount)}"
                     )
-                    return Bar("cap_reached", f"{detail}; raise it with --max-spend", outside=True)
+                    return GateRefusal("cap_reached", f"{detail}; raise it with --max-spend", outside=True)
                 if not self._covers(hold):
                     with trio.move_on_after(_ASK_AGAIN_S):
                         await settled.wait()
@@ -72,10 +74,10 @@ class WorkerBudget:
             self._spent += billed
             self._settled.set()
 
-    def adopt(self, terms: Terms) -> None:
-        """Takes up terms that were set in the store. A grant made under the old ones is void."""
-        if terms != self.terms:
-            self.terms, self._granted = terms, 0
+    def adopt(self, limit: SpendingLimit) -> None:
+        """Takes up limit that were set in the store. A grant made under the old ones is void."""
+        if limit != self.limit:
+            self.limit, self._granted = limit, 0
             self.on_change()
 
     async def return_idle_grant(self, every_s: float) -> None:
@@ -91,11 +93,11 @@ class WorkerBudget:
         return not hold.amount or self._spent + self._held + hold.amount <= self._granted
 
     async def _ask_for(self, wanted: int) -> bool:
-        writer, used, held, now, terms = self._writer, self._spent, self._held, self._writer.wall_time(), self.terms
+        writer, used, held, now, limit = self._writer, self._spent, self._held, self._writer.wall_time(), self.limit
         frozen = self._frozen
         self._granted = 0  # the store may lower the grant, so none of it is spent meanwhile
         granted = await writer.store.transact(
             lambda db: budget.grant(db, writer.id, now, used=used, held=held, wanted=wanted, frozen=frozen)
         )
-        self._granted = (granted or 0) if terms == self.terms else 0
+        self._granted = (granted or 0) if limit == self.limit else 0
         return granted is not None

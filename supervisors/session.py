@@ -1,48 +1,49 @@
 """The session supervisor. It runs shuffled cycles by granting one turn token at a time to its entity actors."""
 
-import orjson
 import trio
 
 from nullspace_actors.clocks import END_OF_TIME, VirtualClock
-from nullspace_actors.economy.effects import GiftSpent
 from nullspace_actors.errors import BadInput
-from nullspace_actors.history.events import Barred, Cued, Ended, Unbarred
+from nullspace_actors.history.economy import GiftSpent
+from nullspace_actors.history.events import Ended, RefusalsLifted, ScheduledCommandDone, TurnRefused
 from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.rules import schedule
-from nullspace_actors.rules.gate import Bar
+from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
-from nullspace_actors.sessions.commands import Command
 from nullspace_actors.sessions.entity import EntityActor
 from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession
-from nullspace_actors.shapes import read_written
+from nullspace_actors.sessions.services import Services
 from nullspace_actors.tasks import open_service_nursery
 from stores import commands
-from stores.journal import Overtaken, SessionJournal
+from stores.journal import SessionJournal, WritesFenced
+from supervisors.inbox import carry_out
 
-_ALL_SUSPENDED = Bar(
+_ALL_SUSPENDED = GateRefusal(
     "suspended",
     "every entity is suspended after five failed turns; revive each with `nullspace session resume SESSION ENTITY`",
 )
 
 
 class SessionSupervisor:
-    def __init__(self, session: LiveSession, journal: SessionJournal) -> None:
-        self.session, self.journal = session, journal
-        self._returns: Mailbox[Bar | None] = Mailbox(1)
+    """Runs one session: its cycles, its scheduled commands and its extensions."""
+
+    def __init__(self, session: LiveSession, journal: SessionJournal, services: Services) -> None:
+        self.session, self.journal, self._services = session, journal, services
+        self._reports: Mailbox[GateRefusal | None] = Mailbox(1)
         self._actors: dict[str, EntityActor] = {}
         # Only `interrupt` cancels a session, so that it always stops at a point from which it can go on.
         self._scope = trio.CancelScope(shield=True)
-        self.interrupted = self.starts_again = False
+        self.interrupted = False
         self._on_models = not session.scenario.residents and any(each.model for each in session.scenario.entities)
 
-    async def run(self, waiting: list[commands.Posted]) -> None:
+    async def run(self, waiting: list[commands.PostedCommand]) -> None:
         """Returns when the session has ended, has halted or was interrupted."""
         session = self.session
         with self._scope:
             session.recover()
             for posted in waiting:
                 self.deliver(posted)
-            self.lift_outside_bars()
+            self.lift_outside_refusals()
             if not session.state.ended:
                 await self._run_actors()
         self.journal.close(session.state)
@@ -53,42 +54,28 @@ class SessionSupervisor:
             self.session.interrupt()
             self._scope.cancel()
 
-    def deliver(self, posted: commands.Posted) -> None:
-        """Carries out a command from the store's inbox, and closes it in the commit that holds its events."""
-        if posted.id <= self.journal.last_command or self.interrupted:
-            return
-        self.journal.last_command = posted.id
-        try:
-            if post := (data := orjson.loads(posted.body)).get("publish"):
-                from supervisors.hosting.board import carry_out_post
+    def deliver(self, posted: commands.PostedCommand) -> None:
+        if not self.interrupted:
+            carry_out(self.session, self.journal, posted)
 
-                carry_out_post(self.session, post)
-            else:
-                self.session.execute(read_written(Command, data))
-            refusal = ""
-        except BadInput as error:
-            refusal = str(error)
-        self.session.attach(lambda db: commands.close(db, posted.id, refusal))
-        self.journal.release(self.session.state)
-
-    def lift_outside_bars(self) -> None:
+    def lift_outside_refusals(self) -> None:
         """Lets entities that the operator's budget or a provider had kept out face the gate again."""
         session = self.session
-        kept_out = any(entity.barred_outside for entity in session.state.entities.values())
-        if kept_out and session.till.budget.allows_paid and not session.state.ended:
-            session.record(Unbarred(session.clock.now_ms()))
+        kept_out = any(entity.refused_outside for entity in session.state.entities.values())
+        if kept_out and session.gate.budget.allows_paid and not session.state.ended:
+            session.record(RefusalsLifted(session.clock.now_ms()))
 
     async def _run_actors(self) -> None:
         session, clock = self.session, self.session.clock
         async with open_service_nursery() as nursery:
             try:
-                if session.state.cues < len(session.scenario.events):
-                    clock.start_soon(nursery, self._follow_cues, OPERATOR_RANK)
-                for companion in session.companions:
-                    companion.start(nursery)
+                if session.state.scheduled_done < len(session.scenario.events):
+                    clock.start_soon(nursery, self._run_scheduled_commands, OPERATOR_RANK)
+                for extension in session.extensions:
+                    extension.start(nursery)
                 if why := await self._run_cycles(nursery):
-                    for companion in session.companions:
-                        await companion.drain()
+                    for extension in session.extensions:
+                        await extension.drain()
                     session.record(Ended(clock.now_ms(), why))
                 self.journal.close(session.state)
                 for actor in self._actors.values():
@@ -126,7 +113,7 @@ class SessionSupervisor:
                 actor = self._actors.get(token.entity) or self._start_actor(nursery, token.entity)
                 seq = state.seq
                 actor.mailbox.post((token, seq))
-                refusal = await self._returns.receive()
+                refusal = await self._reports.receive()
                 if refusal is None or state.seq != seq:
                     break
                 if not self._refuse(token, refusal):
@@ -144,33 +131,39 @@ class SessionSupervisor:
     async def _wait_for_the_disk(self) -> None:
         try:
             await self.journal.durable()
-        except Overtaken:
+        except WritesFenced:
             if not self.session.halted:  # a halt drops what is recorded after it, and that is no error
                 raise
 
     def _start_actor(self, nursery: trio.Nursery, name: str) -> EntityActor:
-        actor = self._actors[name] = EntityActor(self.session, self.session.state.entities[name], self._returns)
+        actor = self._actors[name] = EntityActor(
+            self.session, self.session.state.entities[name], self._services, self._reports
+        )
         nursery.start_soon(actor.run, name=f"entity {name}")
         return actor
 
-    def _refuse(self, token: TurnToken, bar: Bar) -> bool:
+    def _refuse(self, token: TurnToken, refusal: GateRefusal) -> bool:
         """Returns whether the session goes on."""
         session, now_ms = self.session, self.session.clock.now_ms()
-        if bar.reason == "out_of_compute" and session.state.entities[token.entity].lives_on_gift:
+        if refusal.reason == "out_of_compute" and session.state.entities[token.entity].lives_on_gift:
             session.record(GiftSpent(now_ms, token.entity))
             return True
-        if session.must_halt_for(bar):
-            session.halt(bar)
+        if session.must_halt_for(refusal):
+            session.halt(refusal)
             return False
-        session.record(Barred(now_ms, token.entity, bar.reason, bar.detail, bar.until_ms, bar.outside))
+        session.record(
+            TurnRefused(now_ms, token.entity, refusal.reason, refusal.detail, refusal.until_ms, refusal.outside)
+        )
         return True
 
-    async def _follow_cues(self) -> None:
+    async def _run_scheduled_commands(self) -> None:
         session = self.session
-        for cue in sorted(session.scenario.events, key=lambda cue: cue.at_ms)[session.state.cues :]:
-            await session.clock.sleep_until(cue.at_ms, OPERATOR_RANK)
+        for scheduled in sorted(session.scenario.events, key=lambda scheduled: scheduled.at_ms)[
+            session.state.scheduled_done :
+        ]:
+            await session.clock.sleep_until(scheduled.at_ms, OPERATOR_RANK)
             try:
-                session.execute(cue)
-                session.record(Cued(session.clock.now_ms()))
+                session.execute(scheduled)
+                session.record(ScheduledCommandDone(session.clock.now_ms()))
             except BadInput as error:
-                session.record(Cued(session.clock.now_ms(), f"{cue.verb}: {error}"))
+                session.record(ScheduledCommandDone(session.clock.now_ms(), f"{scheduled.verb}: {error}"))

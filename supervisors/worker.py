@@ -1,78 +1,74 @@
 """The worker. It supervises many sessions in one process, and a crash in one never reaches another."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
-from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Sequence
 
 import trio
 
 from nullspace_actors.errors import BadInput, CannotContinue
-from nullspace_actors.rules.gate import Bar
+from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.loading import unpack_scenario
-from nullspace_actors.scenario.model import Scenario
+from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.live import LiveSession
-from nullspace_actors.sessions.verdict import describe_failure
-from nullspace_actors.tasks import open_service_nursery
-from nullspace_actors.turnstile import Turnstile
-from stores import Store, StoredSession, Writer, budget, commands, open_writer, sessions
+from nullspace_actors.sessions.replies import describe_failure
+from nullspace_actors.sessions.services import Services
+from stores import StoredSession, Writer, budget, commands, sessions
 from stores.journal import Batch
-from stores.writer import News
+from stores.writer import PollResult
 from supervisors.budget import WorkerBudget
-from supervisors.models.terms import keep_terms
 from supervisors.session import SessionSupervisor
-from supervisors.settings import Settings
-from supervisors.wiring import Wiring
+from supervisors.settings import WorkerSettings
 
 log = logging.getLogger("nullspace")
-Service = TypeVar("Service")
-
-_CALLS_PER_PASS = 8
 
 
 class Worker:
-    def __init__(self, writer: Writer, settings: Settings, terms: budget.Terms, nursery: trio.Nursery) -> None:
-        self.writer, self.store, self.settings, self.nursery = writer, writer.store, settings, nursery
-        self.budget = WorkerBudget(writer, terms)
-        self.budget.on_change = self.lift_outside_bars
+    """Runs sessions under one writer and one share of the spending cap."""
+
+    def __init__(
+        self,
+        writer: Writer,
+        cap: WorkerBudget,
+        settings: WorkerSettings,
+        make_services: Callable[[Scenario], Services],
+        nursery: trio.Nursery,
+    ) -> None:
+        """`make_services` raises `BadInput` for a scenario that this process cannot run."""
+        self.writer, self.store, self.budget, self.settings, self.nursery = writer, writer.store, cap, settings, nursery
+        self.budget.on_change = self.lift_outside_refusals
         self.running: dict[int, SessionSupervisor] = {}
-        self.turnstile = Turnstile(_CALLS_PER_PASS)
         self.stopping = False
-        self.follows_terms = True
-        self._wirings: dict[int, Wiring] = {}
-        self._services: dict[object, Any] = {}
+        self.follows_limit = True
+        self._make_services = make_services
+        self._services: dict[int, Services] = {}  # by scenario
         writer.on_commit.append(self._interrupt_overtaken)
-        writer.on_news.append(self._take_news)
+        writer.on_poll.append(self._on_poll)
+        nursery.start_soon(self._interrupt_when_cancelled)
+        nursery.start_soon(cap.return_idle_grant, settings.poll_s * 5)
 
-    def service(self, make: Callable[["Worker"], Service]) -> Service:
-        """The one instance that this worker's sessions share, made on first use. Its tasks go in `nursery`."""
-        if make not in self._services:
-            self._services[make] = make(self)
-        return self._services[make]  # type: ignore[no-any-return]
-
-    async def wiring_for(self, stored: StoredSession, scenario: Scenario | None = None) -> Wiring:
+    async def services_for(self, stored: StoredSession, scenario: Scenario | None = None) -> Services:
         """Raises `BadInput` if this process cannot run the session. Passing its scenario saves reading that back."""
-        if stored.scenario_id not in self._wirings:
+        if stored.scenario_id not in self._services:
             if scenario is None:
                 scenario = unpack_scenario(
                     await self.store.transact(lambda db: sessions.scenario(db, stored.scenario_id))
                 )
-            self._wirings.setdefault(stored.scenario_id, Wiring(self, scenario))
-        return self._wirings[stored.scenario_id]
+            self._services.setdefault(stored.scenario_id, self._make_services(scenario))
+        return self._services[stored.scenario_id]
 
     def keep_paid_off(self) -> None:
         """In this worker, whatever the store says."""
-        self.follows_terms = False
-        self.budget.adopt(budget.Terms())
+        self.follows_limit = False
+        self.budget.adopt(budget.SpendingLimit())
 
-    def forget_wirings(self, in_use: Collection[int]) -> None:
+    def forget_services(self, in_use: Collection[int]) -> None:
         """Keeps those of the given scenarios only."""
-        self._wirings = {number: wiring for number, wiring in self._wirings.items() if number in in_use}
+        self._services = {number: services for number, services in self._services.items() if number in in_use}
 
     async def run_sessions(self, chosen: Sequence[StoredSession]) -> None:
         """Claims all of them or none, and returns when each has ended or halted and that is on disk."""
         for stored in chosen:
-            await self.wiring_for(stored)
+            await self.services_for(stored)
         await self.writer.claim([stored.id for stored in chosen])
         queue = iter(chosen)
 
@@ -94,7 +90,7 @@ class Worker:
                 supervisor = await self._run_once(stored)
                 if supervisor and supervisor.journal.has_fenced_writes:
                     await self.writer.flush()
-                if stored.id not in self.writer.dropped and not (supervisor and supervisor.starts_again):
+                if stored.id not in self.writer.dropped and not (supervisor and supervisor.session.restarts):
                     return None
             except (BadInput, CannotContinue):
                 raise
@@ -113,23 +109,18 @@ class Worker:
         for supervisor in self.running.values():
             supervisor.interrupt()
 
-    def restart(self, session_id: int) -> None:
-        """Interrupts a running session, and restores it from the store."""
-        self.running[session_id].starts_again = True
-        self.running[session_id].interrupt()
-
-    def lift_outside_bars(self) -> None:
+    def lift_outside_refusals(self) -> None:
         for supervisor in self.running.values():
-            supervisor.lift_outside_bars()
+            supervisor.lift_outside_refusals()
 
-    async def restore(self, stored: StoredSession) -> tuple[SessionSupervisor, list[commands.Posted]]:
+    async def restore(self, stored: StoredSession) -> tuple[SessionSupervisor, list[commands.PostedCommand]]:
         """A claimed session, not yet running, and the commands that wait for it."""
-        wiring = await self.wiring_for(stored)
+        services = await self.services_for(stored)
         state, journal, waiting = await self.writer.load(stored.id)
         age_ms = stored.age_ms(self.settings.wall_time())
-        session = LiveSession(wiring.scenario, state, journal, self.budget, wiring, age_ms)
-        session.companions += wiring.companions_for(session)
-        return SessionSupervisor(session, journal), waiting
+        session = LiveSession(services.scenario, state, journal, self.budget, age_ms, services.has_free_minds)
+        session.extensions += services.extensions_for(session)
+        return SessionSupervisor(session, journal, services), waiting
 
     async def _run_once(self, stored: StoredSession) -> SessionSupervisor | None:
         supervisor, waiting = await self.restore(stored)
@@ -141,7 +132,7 @@ class Worker:
         finally:
             del self.running[stored.id]
             supervisor.journal.seal()
-            supervisor.session.till.abandon()
+            supervisor.session.gate.abandon()
         return supervisor
 
     async def _give_up(self, stored: StoredSession, error: Exception) -> None:
@@ -152,7 +143,7 @@ class Worker:
             raise
         except Exception:
             return log.exception("the session %s cannot be restored", stored.name)
-        supervisor.session.halt(Bar("crashed", f"the session keeps crashing: {describe_failure(error)}"))
+        supervisor.session.halt(GateRefusal("crashed", f"the session keeps crashing: {describe_failure(error)}"))
 
     async def _interrupt_when_cancelled(self) -> None:
         try:
@@ -165,28 +156,8 @@ class Worker:
             self.running[session_id].journal.seal()
             self.running[session_id].interrupt()
 
-    def _take_news(self, news: News) -> None:
-        self.budget.adopt(news.terms if self.follows_terms else budget.Terms())
-        for posted in news.commands:
+    def _on_poll(self, polled: PollResult) -> None:
+        self.budget.adopt(polled.limit if self.follows_limit else budget.SpendingLimit())
+        for posted in polled.commands:
             if supervisor := self.running.get(posted.session_id):
                 supervisor.deliver(posted)
-
-
-@asynccontextmanager
-async def open_worker(
-    store: Store, settings: Settings | None = None, *, keeps_off: bool = False
-) -> AsyncIterator[Worker]:
-    """Cancelling a scope around this block shuts the worker down, and leaves every session fit to resume."""
-    given = settings or Settings()
-    if (cap := given.max_spend) is not None:
-        await store.transact(lambda db: budget.set_cap(db, cap, keeps_off=keeps_off))
-    terms, settings = await store.transact(lambda db: (budget.terms(db), keep_terms(db, given)))
-    async with (
-        open_writer(store, wall_time=settings.wall_time, poll_s=settings.poll_s) as writer,
-        open_service_nursery() as nursery,
-    ):
-        worker = Worker(writer, settings, terms, nursery)
-        nursery.start_soon(worker._interrupt_when_cancelled)
-        nursery.start_soon(worker.turnstile.keep)
-        nursery.start_soon(worker.budget.return_idle_grant, settings.poll_s * 5)
-        yield worker

@@ -5,8 +5,8 @@ import inspect
 import trio
 
 from nullspace_actors.clocks import WallClock
+from nullspace_actors.residency.decisions import Done, Wait
 from nullspace_actors.residents.controller import Controller
-from nullspace_actors.residents.decisions import Done, Wait
 from nullspace_actors.residents.guard import CannotSay, Found, NotFound
 from nullspace_actors.residents.memory_state import MemoryState
 

@@ -5,10 +5,11 @@ import unicodedata
 from attrs import frozen
 
 from nullspace_actors import limits
-from nullspace_actors.actions.base import Acting, Action, Outcome, Refusal, action
+from nullspace_actors.actions.base import Acting, Action, Changes, action
 from nullspace_actors.history.effects import Read, Wrote
-from nullspace_actors.shapes import setting
+from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.units import quote
+from nullspace_actors.validation import setting
 
 ROOM = "/room/"
 
@@ -19,6 +20,7 @@ class WriteArtifact(Action):
     """Write a shared text file, or a new version of one."""
 
     kind = "write_artifact"
+    changes = Changes.FILES
     path: str = setting("Where it goes, such as /room/notes.md.", most=limits.PATH_CHARS)
     content: str = setting("The whole text of the file.", most=limits.ARTIFACT_CHARS)
 
@@ -37,6 +39,7 @@ class ReadArtifact(Action):
     """Read a shared text file. You see its content on your next turn."""
 
     kind = "read_artifact"
+    changes = Changes.OWN_VIEW
     path: str = setting("The file, such as /room/notes.md.", most=limits.PATH_CHARS)
 
     def perform(self, acting: Acting) -> Outcome:

@@ -1,41 +1,59 @@
 """What every action has in common."""
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from collections.abc import Collection, Iterable
+from enum import Flag, auto
+from typing import ClassVar, Protocol, TypeVar
 
 from attrs import frozen
 
 from nullspace_actors import limits
-from nullspace_actors.history.records import Effect
-from nullspace_actors.history.state import EntityState, SessionState
+from nullspace_actors.environments.spec import EnvironmentSpec
+from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.rules.gate import Hold
-from nullspace_actors.shapes import setting
-
-if TYPE_CHECKING:
-    from nullspace_actors.scenario.model import Scenario
-
-
-@frozen
-class Refusal:
-    """The turn is rejected, and the entity reads this reason on its next turn."""
-
-    reason: str
+from nullspace_actors.rules.settings import SessionSpec
+from nullspace_actors.state.session import EntityState, SessionState
+from nullspace_actors.validation import setting
+from nullspace_actors.web.small import SmallWeb
 
 
-class Errand:
+class OutsideRequest:
     """Work outside the process. The worker does it once the turn's start is durable, and it gives the outcome."""
 
     __slots__ = ()
 
 
-Outcome = tuple[Effect, ...] | Refusal
+class Changes(Flag):
+    """What an action can change, beside its entity's own memory and the charge for the turn."""
+
+    NOTHING = 0
+    MESSAGES = auto()  # for those who can hear the entity
+    OWN_VIEW = auto()  # only what the entity itself observes next
+    FILES = auto()
+    TREASURY = auto()
+    ACCOUNTS = auto()  # other entities'
+    ENTITIES = auto()
+    GAME = auto()
+    UNKNOWN = auto()  # the action does not say, so it may be anything
+
+
+class ScenarioRules(Protocol):
+    """The parts of a `Scenario` that decide what an action does."""
+
+    @property
+    def session(self) -> SessionSpec: ...
+    @property
+    def environment(self) -> EnvironmentSpec | None: ...
+    @property
+    def web(self) -> SmallWeb | None: ...
+    @property
+    def speakers(self) -> Collection[str]: ...
 
 
 @frozen
 class Acting:
     """What policy may look at. It changes nothing: changes are the effects that it returns."""
 
-    scenario: "Scenario"
+    scenario: ScenarioRules
     state: SessionState
     entity: EntityState
     now_ms: int
@@ -57,13 +75,14 @@ class Action:
     """A subclass's docstring and field docs are what a model is told about it."""
 
     kind: ClassVar[str]
+    changes: ClassVar[Changes] = Changes.UNKNOWN
     remember: str | None = setting("A private note to yourself, kept for later turns.", None, most=limits.TEXT_CHARS)
 
     @classmethod
-    def allowed(cls, scenario: "Scenario", entity: EntityState) -> bool:
+    def allowed(cls, scenario: ScenarioRules, entity: EntityState) -> bool:
         return True
 
-    def perform(self, acting: Acting) -> Outcome | Errand:
+    def perform(self, acting: Acting) -> Outcome | OutsideRequest:
         raise NotImplementedError
 
 
@@ -73,7 +92,7 @@ class OptionalAction(Action):
     __slots__ = ()
 
     @classmethod
-    def allowed(cls, scenario: "Scenario", entity: EntityState) -> bool:
+    def allowed(cls, scenario: ScenarioRules, entity: EntityState) -> bool:
         return cls.kind in scenario.session.enable
 
 
@@ -87,5 +106,15 @@ def action(cls: Kind) -> Kind:
     return cls
 
 
-def allowed_actions(scenario: "Scenario", entity: EntityState) -> tuple[str, ...]:
+def allowed_actions(scenario: ScenarioRules, entity: EntityState) -> tuple[str, ...]:
     return tuple(sorted(kind for kind, cls in ACTIONS.items() if cls.allowed(scenario, entity)))
+
+
+def can_change(kinds: Iterable[str], what: Changes) -> bool:
+    """Whether any of these actions declares that it changes that."""
+    return any(ACTIONS[kind].changes & what for kind in kinds if kind in ACTIONS)
+
+
+def is_only_talk(kind: str | None) -> bool:
+    """Whether the action leaves nothing behind but speech."""
+    return kind in ACTIONS and ACTIONS[kind].changes in Changes.MESSAGES

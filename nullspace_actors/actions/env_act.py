@@ -1,15 +1,11 @@
 """A move in the session's environment."""
 
-from typing import TYPE_CHECKING
-
 from attrs import frozen
 
-from nullspace_actors.actions.base import Acting, Action, Outcome, action
-from nullspace_actors.history.state import EntityState
-from nullspace_actors.shapes import setting
-
-if TYPE_CHECKING:
-    from nullspace_actors.scenario.model import Scenario
+from nullspace_actors.actions.base import Acting, Action, Changes, ScenarioRules, action
+from nullspace_actors.history.outcomes import Outcome
+from nullspace_actors.state.session import EntityState
+from nullspace_actors.validation import setting
 
 
 @action
@@ -18,12 +14,13 @@ class EnvAct(Action):
     """Make a move in the environment."""
 
     kind = "env_act"
+    changes = Changes.GAME
     move: int | str = setting("One of your legal moves.")
 
     @classmethod
-    def allowed(cls, scenario: "Scenario", entity: EntityState) -> bool:
+    def allowed(cls, scenario: ScenarioRules, entity: EntityState) -> bool:
         return scenario.environment is not None and entity.parent is None
 
     def perform(self, acting: Acting) -> Outcome:
         assert acting.scenario.environment
-        return acting.scenario.environment.stage.move(acting.state, acting.entity.name, self.move)
+        return acting.scenario.environment.in_session.move(acting.state, acting.entity.name, self.move)

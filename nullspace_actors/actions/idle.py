@@ -2,7 +2,8 @@
 
 from attrs import frozen
 
-from nullspace_actors.actions.base import Acting, Action, Outcome, action
+from nullspace_actors.actions.base import Acting, Action, Changes, action
+from nullspace_actors.history.outcomes import Outcome
 
 
 @action
@@ -11,6 +12,7 @@ class Wait(Action):
     """Stay silent and keep listening."""
 
     kind = "wait"
+    changes = Changes.NOTHING
 
     def perform(self, acting: Acting) -> Outcome:
         return ()

@@ -1,20 +1,16 @@
 """Buying compute from the treasury, and giving it to another entity."""
 
-from typing import TYPE_CHECKING
-
 from attrs import frozen
 
 from nullspace_actors import limits
-from nullspace_actors.actions.base import Acting, Action, OptionalAction, Outcome, Refusal, action
-from nullspace_actors.economy.effects import AccountOpened, Bought, Purchases
+from nullspace_actors.actions.base import Acting, Action, Changes, OptionalAction, ScenarioRules, action
+from nullspace_actors.history.economy import AccountOpened, Bought, Purchases
 from nullspace_actors.history.effects import Paid
-from nullspace_actors.history.state import COMPUTE, TREASURY, EntityState
+from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.rules.ledger import own_account
-from nullspace_actors.shapes import setting
+from nullspace_actors.state.session import COMPUTE, TREASURY, EntityState
 from nullspace_actors.units import Credits, quote
-
-if TYPE_CHECKING:
-    from nullspace_actors.scenario.model import Scenario
+from nullspace_actors.validation import setting
 
 
 @action
@@ -23,16 +19,17 @@ class BuyCompute(Action):
     """Ask the treasury for credits to pay for your turns. Its policy may refuse."""
 
     kind = "buy_compute"
+    changes = Changes.TREASURY
     amount: Credits = setting("How many credits.", least=1, most=limits.CREDITS)
 
     @classmethod
-    def allowed(cls, scenario: "Scenario", entity: EntityState) -> bool:
+    def allowed(cls, scenario: ScenarioRules, entity: EntityState) -> bool:
         return scenario.session.control == "entity"
 
     def perform(self, acting: Acting) -> Outcome:
         policy, earlier = acting.scenario.session.treasury_policy, acting.state.part(Purchases).latest
-        if objection := policy.objection(self.amount, acting.available(TREASURY), earlier, acting.now_ms):
-            return Refusal(f"the purchase of {self.amount} credits was refused: {objection}")
+        if refusal_reason := policy.refusal_reason(self.amount, acting.available(TREASURY), earlier, acting.now_ms):
+            return Refusal(f"the purchase of {self.amount} credits was refused: {refusal_reason}")
         return (Bought(self.amount, counts_for_day=policy.max_per_day is not None),)
 
 
@@ -42,6 +39,7 @@ class Fund(OptionalAction):
     """Give some of your credits to another entity. They revive it if it is dormant."""
 
     kind = "fund"
+    changes = Changes.ACCOUNTS
     to: str = setting("Its name.")
     amount: Credits = setting("How many credits.", least=1, most=limits.CREDITS)
 

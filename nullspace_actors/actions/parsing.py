@@ -6,10 +6,11 @@ from collections.abc import Collection
 from typing import Any, NoReturn
 
 from nullspace_actors import limits
-from nullspace_actors.actions.base import ACTIONS, Action, Refusal
+from nullspace_actors.actions.base import ACTIONS, Action
 from nullspace_actors.failures import storable
-from nullspace_actors.shapes import Misfit, read_exact
+from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.units import quote
+from nullspace_actors.validation import InvalidValue, read_exact
 
 ENVELOPE = "decision"
 """Providers want an object at the root of a schema, so the flat form may come wrapped under this one key."""
@@ -34,7 +35,7 @@ def parse_text(text: str) -> object:
         data, end = _DECODER.raw_decode(text, fence.end() if fence else 0)
     except (ValueError, RecursionError) as error:
         # The decoder's own words change with Python's version, and the reason is part of the history.
-        return Refusal(str(error) if isinstance(error, Misfit) else "the reply is not valid JSON")
+        return Refusal(str(error) if isinstance(error, InvalidValue) else "the reply is not valid JSON")
     around = text[end:].lstrip()
     if fence and not around.startswith("```"):
         return Refusal("the code fence must hold one JSON object and be closed")
@@ -57,19 +58,19 @@ def parse_action(data: object, allowed: Collection[str]) -> Action | Refusal:
         return Refusal(f"the action {quote(kind)} {problem}; choose from {', '.join(allowed)}")
     try:
         return read_exact(ACTIONS[kind], fields)
-    except Misfit as misfit:
-        return Refusal(storable(f"{kind}: {misfit}"))
+    except InvalidValue as error:
+        return Refusal(storable(f"{kind}: {error}"))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     data = dict(pairs)
     if len(data) != len(pairs):
-        raise Misfit("the reply repeats a key")
+        raise InvalidValue("the reply repeats a key")
     return data
 
 
 def _refuse_constant(word: str) -> NoReturn:
-    raise Misfit(f"{word} is not a JSON number")
+    raise InvalidValue(f"{word} is not a JSON number")
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)

@@ -3,11 +3,12 @@
 from attrs import frozen
 
 from nullspace_actors import limits, names
-from nullspace_actors.actions.base import Acting, OptionalAction, Outcome, Refusal, action
-from nullspace_actors.economy.effects import Spawned
+from nullspace_actors.actions.base import Acting, Changes, OptionalAction, action
+from nullspace_actors.history.economy import Spawned
+from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.rules.ledger import OPERATOR
-from nullspace_actors.shapes import setting
 from nullspace_actors.units import Credits, quote
+from nullspace_actors.validation import setting
 
 
 @action
@@ -16,29 +17,30 @@ class Spawn(OptionalAction):
     """Create a new entity, your child, which lives on credits that you give it."""
 
     kind = "spawn"
+    changes = Changes.ENTITIES
     name: str = setting("A name that nobody has.", most=limits.NAME_CHARS)
     directive: str = setting("Its private objective.", "", most=limits.TEXT_CHARS)
     compute: Credits = setting("The credits that it gets from you.", least=0, most=limits.CREDITS)
     inherit_memory: bool = setting("Whether it starts with a copy of your memory.", False)
 
     def perform(self, acting: Acting) -> Outcome:
-        if objection := self._name_fault(acting) or _cap_reached(acting):
-            return Refusal(objection)
+        if refusal_reason := self._name_fault(acting) or _cap_reached(acting):
+            return Refusal(refusal_reason)
         return acting.shortfall(self.compute) or (
             Spawned(self.name, self.directive, self.compute, self.inherit_memory),
         )
 
     def _name_fault(self, acting: Acting) -> str | None:
         """An entity that took the operator's name could pass for the operator, and would keep them from speaking."""
-        speakers = {OPERATOR, *(names.fold(cue.say.from_) for cue in acting.scenario.events if cue.say)}
+        speakers = {OPERATOR, *acting.scenario.speakers}
         taken = acting.state.find(self.name) or names.fold(self.name) in speakers
-        return f"the name {quote(self.name)} is taken" if taken else names.fault_in(self.name)
+        return f"the name {quote(self.name)} is taken" if taken else names.why_invalid(self.name)
 
 
 def _cap_reached(acting: Acting) -> str | None:
     session, state = acting.scenario.session, acting.state
     if len(state.ancestry(acting.entity.name)) > session.max_depth:
         return f"the limit on the depth of descendants is {session.max_depth}"
-    if len(state.entities) - len(acting.scenario.entities) >= session.max_descendants:
+    if sum(entity.parent is not None for entity in state.entities.values()) >= session.max_descendants:
         return f"the session has reached its limit of {session.max_descendants} descendants"
     return None

@@ -5,11 +5,12 @@ import unicodedata
 from attrs import evolve, frozen
 
 from nullspace_actors import limits
-from nullspace_actors.actions.base import Acting, Action, Outcome, Refusal, action
+from nullspace_actors.actions.base import Acting, Action, Changes, action
 from nullspace_actors.history.effects import Said
-from nullspace_actors.history.state import SessionState
-from nullspace_actors.shapes import setting
+from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import quote
+from nullspace_actors.validation import setting
 
 _UNSEEN = ("Cc", "Cf", "Zl", "Zp", "Zs")
 
@@ -20,6 +21,7 @@ class Speak(Action):
     """Say something, to the people named or to everyone."""
 
     kind = "speak"
+    changes = Changes.MESSAGES
     text: str = setting("What you say.", most=limits.TEXT_CHARS)
     to: tuple[str, ...] = setting("Whom you address, by name. Empty means everyone.", (), most=limits.ENTITIES)
     reply_to: int | None = setting("The id of the message that you answer.", None)
@@ -36,7 +38,7 @@ class Speak(Action):
 def _within_earshot(acting: Acting, said: Said) -> Outcome:
     """An environment limits only what entities hear. A person or a resident can always be addressed."""
     state, scenario, speaker = acting.state, acting.scenario, acting.entity.name
-    hearers = scenario.environment.stage.hearers(state, speaker) if scenario.environment else None
+    hearers = scenario.environment.in_session.hearers(state, speaker) if scenario.environment else None
     addressed = set(said.to) - {speaker}
     if hearers is not None:
         if deaf := [name for name in addressed - hearers if name in state.entities]:

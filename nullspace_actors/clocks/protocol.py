@@ -12,10 +12,10 @@ END_OF_TIME = 2**62
 """On a virtual clock, a wait until this time ends when nothing else can ever happen, and no time passes."""
 
 
-class Bell(Protocol):
+class WakeSignal(Protocol):
     """Lets one actor wake another. It has one waiter at a time, and remembers no ring that came before the wait."""
 
-    def ring(self) -> None: ...
+    def wake(self) -> None: ...
 
     async def wait(self, until_ms: int | None, rank: Rank) -> bool:
         """Wait for a ring (True) or for the time (False)."""
@@ -29,7 +29,7 @@ class Clock(Protocol):
 
     async def sleep_until(self, t_ms: int, rank: Rank) -> None: ...
 
-    def bell(self) -> Bell: ...
+    def wake_signal(self) -> WakeSignal: ...
 
     def start_soon(self, nursery: trio.Nursery, actor: Callable[[], Awaitable[object]], rank: Rank) -> None:
         """Start a task that may wait on this clock."""

@@ -15,17 +15,17 @@ from collections.abc import Awaitable, Callable
 import trio
 from trio.lowlevel import Abort, RaiseCancelT, Task
 
-from nullspace_actors.clocks.protocol import END_OF_TIME, Bell, Rank
+from nullspace_actors.clocks.protocol import END_OF_TIME, Rank, WakeSignal
 
 
 class _Waiter:
-    __slots__ = ("raise_cancel", "rank", "rung", "ticket", "wake", "woken")
+    __slots__ = ("raise_cancel", "rank", "resume", "signalled", "ticket", "woken")
 
-    def __init__(self, wake: Callable[[], object], rank: Rank) -> None:
-        self.wake = wake
+    def __init__(self, resume: Callable[[], object], rank: Rank) -> None:
+        self.resume = resume
         self.rank = rank
         self.ticket = -1  # names its one live entry in the heap; older entries are skipped
-        self.rung = False
+        self.signalled = False
         self.woken = False
         self.raise_cancel: RaiseCancelT | None = None
 
@@ -45,10 +45,10 @@ class VirtualClock:
         return self._now_ms
 
     async def sleep_until(self, t_ms: int, rank: Rank) -> None:
-        await _VirtualBell(self).wait(t_ms, rank)
+        await _VirtualSignal(self).wait(t_ms, rank)
 
-    def bell(self) -> Bell:
-        return _VirtualBell(self)
+    def wake_signal(self) -> WakeSignal:
+        return _VirtualSignal(self)
 
     def start_soon(self, nursery: trio.Nursery, actor: Callable[[], Awaitable[object]], rank: Rank) -> None:
         granted = trio.Event()
@@ -84,7 +84,7 @@ class VirtualClock:
             t_ms, _, _, waiter = heapq.heappop(self._heap)
             self._advance(t_ms)
             waiter.woken = True
-            waiter.wake()
+            waiter.resume()
 
     def _advance(self, t_ms: int) -> None:
         if self._now_ms < t_ms < END_OF_TIME:
@@ -99,17 +99,17 @@ class VirtualClock:
             self._wake_next()
 
 
-class _VirtualBell:
+class _VirtualSignal:
     __slots__ = ("_clock", "_waiter")
 
     def __init__(self, clock: VirtualClock) -> None:
         self._clock = clock
         self._waiter: _Waiter | None = None
 
-    def ring(self) -> None:
+    def wake(self) -> None:
         waiter = self._waiter
-        if waiter is not None and not waiter.rung:
-            waiter.rung = True
+        if waiter is not None and not waiter.signalled:
+            waiter.signalled = True
             self._clock._queue(waiter, 0)
 
     async def wait(self, until_ms: int | None, rank: Rank) -> bool:
@@ -138,4 +138,4 @@ class _VirtualBell:
         self._waiter = None
         if waiter.raise_cancel is not None:
             waiter.raise_cancel()
-        return waiter.rung
+        return waiter.signalled

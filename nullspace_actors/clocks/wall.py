@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from nullspace_actors.clocks.protocol import END_OF_TIME, Bell, Rank
+from nullspace_actors.clocks.protocol import END_OF_TIME, Rank, WakeSignal
 
 
 class WallClock:
@@ -28,19 +28,19 @@ class WallClock:
     async def sleep_until(self, t_ms: int, rank: Rank) -> None:
         await trio.sleep_until(self.deadline(t_ms))
 
-    def bell(self) -> Bell:
-        return _WallBell(self)
+    def wake_signal(self) -> WakeSignal:
+        return _WallSignal(self)
 
     def start_soon(self, nursery: trio.Nursery, actor: Callable[[], Awaitable[object]], rank: Rank) -> None:
         nursery.start_soon(actor)
 
 
-class _WallBell:
+class _WallSignal:
     def __init__(self, clock: WallClock) -> None:
         self._clock = clock
         self._lot = trio.lowlevel.ParkingLot()
 
-    def ring(self) -> None:
+    def wake(self) -> None:
         if self._lot:
             self._lot.unpark_all()
 

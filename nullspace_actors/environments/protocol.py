@@ -7,9 +7,9 @@ from typing import Any
 
 import attrs
 
-from nullspace_actors.environments.effects import Move
+from nullspace_actors.history.environment import Move
 from nullspace_actors.registry import Registry
-from nullspace_actors.shapes import setting
+from nullspace_actors.validation import setting
 
 
 @attrs.define
@@ -95,7 +95,7 @@ class RoundGame(Environment):
 
 ENVIRONMENTS: Registry[type[Environment]] = Registry(
     "environment",
-    modules=[f"{__package__}.games.{name}" for name in ("dilemma", "fishery", "maze", "naming", "network")],
+    modules=[f"nullspace_actors.games.{name}" for name in ("dilemma", "fishery", "maze", "naming", "network")],
     group="nullspace.environments",
 )
 environment = ENVIRONMENTS.register

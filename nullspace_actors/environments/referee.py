@@ -1,6 +1,6 @@
-"""Runs an environment's code on a table, keeps sealed moves out of its reach, and turns its changes into patches.
+"""Runs an environment's code on a document, keeps sealed moves out of its reach, and turns its changes into patches.
 
-The table is one JSON document, so that a stored run can be read without the environment's code:
+The document is one JSON document, so that a stored run can be read without the environment's code:
 
     kind, players, state, scores, measures, ended     the game
     asked, sealed                                     the sealed round that is open, if any
@@ -15,12 +15,12 @@ from typing import Any
 import attrs
 import orjson
 
-from nullspace_actors.environments.effects import EnvironmentChanged, Move
-from nullspace_actors.environments.patches import Document, difference
 from nullspace_actors.environments.protocol import Environment, Game
+from nullspace_actors.history.environment import EnvironmentChanged, Move
+from nullspace_actors.history.patches import Document, difference
 from nullspace_actors.units import quote
 
-MAX_TABLE_BYTES = 8_000_000
+MAX_DOCUMENT_BYTES = 8_000_000
 _MOVES_LISTED = 100
 
 
@@ -48,44 +48,44 @@ class Referee:
         game.woken.clear()
         return _change({}, game, {"kind": self.kind, "players": list(players), "plays": 0, "missed": {}})
 
-    def view(self, table: Document, player: str) -> EnvironmentView:
-        game, environment = read_game(table), self.environment
+    def view(self, document: Document, player: str) -> EnvironmentView:
+        game, environment = read_game(document), self.environment
         return EnvironmentView(
             self.kind,
             environment.rules(),
             _copy(environment.view(game, player)),
-            self._legal_moves(table, game, player),
-            table["scores"][player],
-            table["sealed"].get(player),
+            self._legal_moves(document, game, player),
+            document["scores"][player],
+            document["sealed"].get(player),
         )
 
-    def objection(self, table: Document, player: str, move: Move) -> str | None:
-        if player in table["sealed"]:
+    def refusal_reason(self, document: Document, player: str, move: Move) -> str | None:
+        if player in document["sealed"]:
             return "your move for this round is already in"
-        if not (legal := self._legal_moves(table, read_game(table), player)):
+        if not (legal := self._legal_moves(document, read_game(document), player)):
             return "you have no move to make now"
         return None if move in legal else f"{quote(move)} is not a legal move; choose {describe(legal)}"
 
-    def play(self, table: Document, moves: Mapping[str, Move], rng: Random) -> EnvironmentChanged:
+    def play(self, document: Document, moves: Mapping[str, Move], rng: Random) -> EnvironmentChanged:
         """A sealed round's moves go in the order of asking, which does not tell who was quickest."""
-        game = read_game(_copy(table))
-        ordered = {name: moves[name] for name in table["asked"] or moves if name in moves}
+        game = read_game(_copy(document))
+        ordered = {name: moves[name] for name in document["asked"] or moves if name in moves}
         self.environment.play(game, ordered, rng)
-        if table["asked"] and game.news is None:
+        if document["asked"] and game.news is None:
             game.narrate(", ".join(f"{name} {move}" for name, move in ordered.items()))
-        missed = {name: table["missed"].get(name, 0) + 1 for name in table["asked"] if name not in moves}
-        return _change(table, game, {"plays": table["plays"] + 1, "missed": table["missed"] | missed})
+        missed = {name: document["missed"].get(name, 0) + 1 for name in document["asked"] if name not in moves}
+        return _change(document, game, {"plays": document["plays"] + 1, "missed": document["missed"] | missed})
 
-    def _legal_moves(self, table: Document, game: Game, player: str) -> Sequence[Move]:
-        left_out = table["asked"] and player not in table["asked"]
-        if left_out or table["ended"] is not None or player in table["sealed"]:
+    def _legal_moves(self, document: Document, game: Game, player: str) -> Sequence[Move]:
+        left_out = document["asked"] and player not in document["asked"]
+        if left_out or document["ended"] is not None or player in document["sealed"]:
             return ()
         moves = self.environment.moves(game, player)
         return moves if isinstance(moves, range) else tuple(moves)
 
 
-def read_game(table: Document) -> Game:
-    return Game(table["players"], table["state"], table["scores"], table["measures"], table["ended"])
+def read_game(document: Document) -> Game:
+    return Game(document["players"], document["state"], document["scores"], document["measures"], document["ended"])
 
 
 def describe(moves: Sequence[Move]) -> str:
@@ -95,15 +95,15 @@ def describe(moves: Sequence[Move]) -> str:
     return f"one of {orjson.dumps(list(moves[:_MOVES_LISTED])).decode()}{more}"
 
 
-def _change(table: Document, game: Game, bookkeeping: Document) -> EnvironmentChanged:
-    after = table | bookkeeping
+def _change(document: Document, game: Game, bookkeeping: Document) -> EnvironmentChanged:
+    after = document | bookkeeping
     _check(game, after["players"])
     over = game.ended is not None
     after.update(state=game.state, scores=game.scores, measures=game.measures, ended=game.ended)
     after.update(asked=[] if over else game.asked, sealed={})
     # Sorted, since an environment may well have drawn the names from a set.
     woken = () if over else tuple(sorted(set(game.woken)))
-    return EnvironmentChanged(difference(table, _copy(after)), woken, game.news)
+    return EnvironmentChanged(difference(document, _copy(after)), woken, game.news)
 
 
 def _check(game: Game, players: Sequence[str]) -> None:
@@ -118,7 +118,7 @@ def _check(game: Game, players: Sequence[str]) -> None:
 def _copy(data: Mapping[str, Any]) -> Document:
     """Through JSON, so that a live run holds exactly what a resumed one reads back."""
     encoded = orjson.dumps(data)
-    if len(encoded) > MAX_TABLE_BYTES:
-        raise ValueError(f"the environment's state is past the limit of {MAX_TABLE_BYTES:,} bytes")
+    if len(encoded) > MAX_DOCUMENT_BYTES:
+        raise ValueError(f"the environment's state is past the limit of {MAX_DOCUMENT_BYTES:,} bytes")
     copy: Document = orjson.loads(encoded)
     return copy

@@ -1,34 +1,30 @@
 """A scenario's `environment`."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import attrs
 
+from nullspace_actors.environments.in_session import SessionEnvironment
+from nullspace_actors.environments.protocol import ENVIRONMENTS, Environment
+from nullspace_actors.environments.referee import Referee
 from nullspace_actors.errors import BadInput
-from nullspace_actors.shapes import Raw, inside, read_written, setting
-
-if TYPE_CHECKING:
-    from nullspace_actors.environments.stage import Stage
+from nullspace_actors.validation import Raw, inside, read_written, setting
 
 
-@attrs.frozen(kw_only=True, slots=False)  # with slots, attrs would want the type of `stage` imported
+@attrs.frozen(kw_only=True)
 class EnvironmentSpec:
     shorthand: ClassVar[str] = "name"
     name: str = setting("A shipped environment, or one that a plug-in registers.")
     options: dict[str, Raw] = setting("The environment's own settings.", factory=dict)
 
     @cached_property
-    def stage(self) -> "Stage":
+    def in_session(self) -> SessionEnvironment:
         """Made on first use, so that a stored run can be read without its plug-in. Raises `BadInput`."""
-        from nullspace_actors.environments.protocol import ENVIRONMENTS, Environment
-        from nullspace_actors.environments.referee import Referee
-        from nullspace_actors.environments.stage import Stage
-
         kind = ENVIRONMENTS.get(self.name)
         if not (isinstance(kind, type) and issubclass(kind, Environment) and attrs.has(kind)):
             raise BadInput(f"the environment {self.name!r} must be an attrs class that subclasses Environment")
         if kind.__abstractmethods__:
             raise BadInput(f"the environment {self.name!r} lacks {', '.join(sorted(kind.__abstractmethods__))}")
         with inside("options"):
-            return Stage(Referee(self.name, read_written(kind, self.options)))
+            return SessionEnvironment(Referee(self.name, read_written(kind, self.options)))

@@ -3,10 +3,10 @@
 from attrs import frozen
 
 from nullspace_actors import names
-from nullspace_actors.history.facts import Artifact, Message
-from nullspace_actors.history.records import Effect, recorded
-from nullspace_actors.history.state import ArtifactEntry, EntityState, SessionState
+from nullspace_actors.history.base import Effect, recorded
 from nullspace_actors.rules import ledger, wakeups
+from nullspace_actors.state.rows import Artifact, Message
+from nullspace_actors.state.session import ArtifactEntry, EntityState, SessionState
 
 
 @recorded

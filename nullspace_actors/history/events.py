@@ -4,11 +4,11 @@ from attrs import frozen
 
 from nullspace_actors import names
 from nullspace_actors.clocks import END_OF_TIME
+from nullspace_actors.history.base import Effect, Event, recorded
 from nullspace_actors.history.effects import Said
-from nullspace_actors.history.facts import Happening
-from nullspace_actors.history.records import Effect, Event, recorded
-from nullspace_actors.history.state import COMPUTE, TREASURY, Caps, SessionState, Switch
 from nullspace_actors.rules import ledger, schedule
+from nullspace_actors.state.rows import Happening
+from nullspace_actors.state.session import COMPUTE, TREASURY, Caps, SessionState, Switch
 
 
 @recorded
@@ -109,7 +109,7 @@ class CapsSet(Event):
 
 @recorded
 @frozen
-class Barred(Event):
+class TurnRefused(Event):
     """The gate refused an entity. It is not asked again until the cause is lifted, or until the given time."""
 
     kind = "barred"
@@ -123,20 +123,20 @@ class Barred(Event):
         entity, dormant = state.entities[self.entity], self.reason == "out_of_compute"
         schedule.sideline(state, entity, "DORMANT" if dormant else "ACTIVE", self.reason)
         entity.due_ms = END_OF_TIME if self.until_ms is None else self.until_ms
-        entity.barred_outside = self.outside
+        entity.refused_outside = self.outside
         state.report(Happening(self.t_ms, "dormant" if dormant else "barred", self.entity, self.reason, self.detail))
 
 
 @recorded
 @frozen
-class Unbarred(Event):
+class RefusalsLifted(Event):
     """What had kept entities out from outside the session may have changed."""
 
     kind = "unbarred"
 
     def apply(self, state: SessionState) -> None:
         for entity in state.entities.values():
-            if entity.barred_outside:
+            if entity.refused_outside:
                 schedule.reinstate(state, entity)
                 state.report(Happening(self.t_ms, "unbarred", entity.name))
 
@@ -158,7 +158,7 @@ class Halted(Event):
 
 @recorded
 @frozen
-class Cued(Event):
+class ScheduledCommandDone(Event):
     """The next of the scenario's own events has been carried out, or refused for the given cause."""
 
     kind = "cued"
@@ -166,6 +166,6 @@ class Cued(Event):
     refusal: str | None = None
 
     def apply(self, state: SessionState) -> None:
-        state.cues += 1
+        state.scheduled_done += 1
         if self.refusal:
             state.report(Happening(self.t_ms, "refused", detail=self.refusal))

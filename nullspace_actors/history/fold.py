@@ -5,8 +5,10 @@ from hashlib import sha256
 
 import orjson
 
-from nullspace_actors.history.records import Event, converter, decode
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.codec import decode
+from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.session import SessionState
 
 
 def apply(state: SessionState, event: Event, body: bytes) -> None:

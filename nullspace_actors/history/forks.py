@@ -2,9 +2,9 @@
 
 from attrs import frozen
 
-from nullspace_actors.history.facts import Happening
-from nullspace_actors.history.records import Event, recorded
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.history.base import Event, recorded
+from nullspace_actors.state.rows import Happening
+from nullspace_actors.state.session import SessionState
 
 
 @recorded
@@ -35,7 +35,7 @@ class Reseeded(Event):
 
 @recorded
 @frozen
-class Redirected(Event):
+class DirectiveReplaced(Event):
     kind = "redirected"
     entity: str
     directive: str
@@ -47,7 +47,7 @@ class Redirected(Event):
 
 @recorded
 @frozen
-class Recast(Event):
+class MindReplaced(Event):
     """An entity has another mind from here on. It keeps its memories."""
 
     kind = "recast"

@@ -5,10 +5,11 @@ from functools import cache
 from attrs import frozen
 
 from nullspace_actors.clocks import END_OF_TIME
-from nullspace_actors.history.facts import Happening, Turn, TurnStatus
-from nullspace_actors.history.records import Effect, Event, recorded
-from nullspace_actors.history.state import EntityState, LastTurn, OpenTurn, SessionState
+from nullspace_actors.history.base import Effect, Event, recorded
 from nullspace_actors.rules import ledger, schedule
+from nullspace_actors.rules.schedule import IDLE_ACTIONS
+from nullspace_actors.state.rows import Happening, Turn, TurnStatus
+from nullspace_actors.state.session import EntityState, LastTurn, OpenTurn, SessionState
 
 FAILURES_TO_SUSPEND = 5
 NOTES_AT_HAND = 20
@@ -59,14 +60,14 @@ class TurnEnded(Event):
         state.turn = None
         state.turns += 1
         entity.turns += 1
-        idled = self.status == "executed" and self.action in ("wait", "rest")
+        idled = self.status == "executed" and self.action in IDLE_ACTIONS
         schedule.rest_after_turn(entity, self.t_ms, idled, opened.kept_wake_ms if opened else END_OF_TIME)
         if self.status == "failed":
             self._count_failure(state, entity)
         else:
             self._take_effect(state, entity, opened.seen if opened else state.message_count)
-        if state.facts is not None:
-            state.facts.insert(0, self._fact(state, entity))
+        if state.rows is not None:
+            state.rows.insert(0, self._row(state, entity))
 
     def _count_failure(self, state: SessionState, entity: EntityState) -> None:
         entity.failures += 1
@@ -93,7 +94,7 @@ class TurnEnded(Event):
         for effect in self.effects:
             effect.apply(state, entity.name)
 
-    def _fact(self, state: SessionState, entity: EntityState) -> Turn:
+    def _row(self, state: SessionState, entity: EntityState) -> Turn:
         return Turn(
             number=state.turns,
             cycle=self.cycle,

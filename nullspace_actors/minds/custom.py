@@ -11,14 +11,14 @@ import trio
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Answer, CallingMind, Mind
 from nullspace_actors.registry import Registry
-from nullspace_actors.shapes import Misfit, read_written, resolve
+from nullspace_actors.validation import InvalidValue, read_written, resolve
 
 MindSource = Callable[..., Any] | CallingMind
 """A function of an observation, or a class whose instances are one. Each entity gets an instance of its own."""
 
 MINDS: Registry[MindSource] = Registry(
     "mind",
-    modules=[f"nullspace_actors.environments.games.{name}" for name in ("strategies", "explorer")],
+    modules=[f"nullspace_actors.games.{name}" for name in ("strategies", "explorer")],
     group="nullspace.minds",
 )
 mind = MINDS.register
@@ -29,7 +29,7 @@ def find_mind(name: str, given: Mapping[str, MindSource]) -> MindSource:
 
 
 def bind_options(source: MindSource, options: Mapping[str, Any]) -> Callable[[], Any]:
-    """Checks a scenario's options against the mind, and returns what makes one. Raises `Misfit`."""
+    """Checks a scenario's options against the mind, and returns what makes one. Raises `InvalidValue`."""
     if isinstance(source, type) and attrs.has(source):
         read_written(source, options)
         return lambda: read_written(source, options)
@@ -39,7 +39,7 @@ def bind_options(source: MindSource, options: Mapping[str, Any]) -> Callable[[],
     try:
         inspect.signature(source).bind(*(() if isinstance(source, type) else (None,)), **keywords)
     except TypeError as error:
-        raise Misfit(f"the mind cannot take an observation and these options: {error}") from None
+        raise InvalidValue(f"the mind cannot take an observation and these options: {error}") from None
     bound = functools.partial(source, **keywords) if keywords else source
     return bound if isinstance(source, type) else lambda: bound
 

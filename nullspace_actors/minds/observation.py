@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from random import Random
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 from attrs import frozen
 
-from nullspace_actors.history.facts import Artifact, Message, Timed, WebResult
-from nullspace_actors.history.state import TREASURY, ArtifactEntry, EntityState, LastTurn, SessionState
+from nullspace_actors.actions.base import ACTIONS, Changes
+from nullspace_actors.environments.referee import EnvironmentView
 from nullspace_actors.randomness import generator
-
-if TYPE_CHECKING:
-    from nullspace_actors.environments.referee import EnvironmentView
-    from nullspace_actors.scenario.model import Scenario
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.rows import Artifact, Message, Timed, WebResult
+from nullspace_actors.state.session import TREASURY, ArtifactEntry, EntityState, LastTurn, SessionState
 
 
 @frozen(slots=False)  # with this many fields, that takes half the time to make
@@ -35,7 +34,7 @@ class Observation(Timed):
     balance: int
     seed: int
     _mind_state: str | None
-    environment: "EnvironmentView | None" = None
+    environment: EnvironmentView | None = None
     web: WebResult | None = None  # the answer to its last turn's `browse` or `search`
     treasury: int | None = None  # shown only to those who may buy from it
     parent: str | None = None
@@ -61,11 +60,11 @@ def observe(
     now_ms: int,
     actions: tuple[str, ...],
     reading: Artifact | None,
-    scenario: "Scenario",
+    scenario: Scenario,
 ) -> Observation:
-    view = scenario.environment.stage.view(state, entity) if scenario.environment else None
+    view = scenario.environment.in_session.view(state, entity) if scenario.environment else None
     if view and not view.moves:
-        actions = tuple(kind for kind in actions if kind != "env_act")
+        actions = tuple(kind for kind in actions if not ACTIONS[kind].changes & Changes.GAME)
     messages = state.messages
     if entity.inbox:
         by_id = {message.id: message for message in (*entity.inbox, *messages)}
@@ -89,6 +88,6 @@ def observe(
         entity.mind_state,
         view,
         entity.web,
-        state.balances[TREASURY] if "buy_compute" in actions else None,
+        state.balances[TREASURY] if scenario.session.control == "entity" else None,
         entity.parent,
     )

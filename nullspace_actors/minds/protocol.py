@@ -9,7 +9,7 @@ from attrs import field, frozen
 from nullspace_actors import limits
 from nullspace_actors.actions import Action
 from nullspace_actors.minds.observation import Observation
-from nullspace_actors.rules.gate import Bar
+from nullspace_actors.rules.gate import GateRefusal
 
 
 @frozen
@@ -42,7 +42,9 @@ class TurnFailed(Exception):
     With `halt`, the next turn would fail too, so a session in virtual time stops here and can be resumed.
     """
 
-    def __init__(self, reason: str, *, billed: int | None = None, takes_ms: int = 0, halt: Bar | None = None) -> None:
+    def __init__(
+        self, reason: str, *, billed: int | None = None, takes_ms: int = 0, halt: GateRefusal | None = None
+    ) -> None:
         super().__init__(reason)
         self.billed = billed
         self.takes_ms = takes_ms
@@ -67,8 +69,8 @@ class CallingMind(ABC):
         """Do any waiting that `plan` needs. It may be called again before a turn starts."""
 
     @abstractmethod
-    def plan(self, observation: Observation) -> Call | Bar:
-        """Prepare the call without making it. A `Bar` means that no turn can start, as in a provider's outage."""
+    def plan(self, observation: Observation) -> Call | GateRefusal:
+        """Prepares the call without making it, or refuses to let the turn start, as in a provider's outage."""
 
 
 Mind = Think | CallingMind

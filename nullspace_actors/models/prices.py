@@ -13,7 +13,7 @@ import attrs
 
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.exchange import Request, Usage
-from nullspace_actors.models.names import ModelName
+from nullspace_actors.scenario.model_names import ModelName
 
 FRAMING_TOKENS = 512
 """Room for what a provider adds to a prompt: role markers, and its own words about the schema."""

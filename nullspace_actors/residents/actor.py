@@ -1,12 +1,12 @@
-"""The resident actor. Its mailbox is the residency itself, which is durable, and its bell says when to look."""
+"""The resident actor. Its mailbox is the residency itself, which is durable, and its wake_signal says when to look."""
 
 from collections.abc import Callable
 
 import trio
 
+from nullspace_actors.residency.results import Result
+from nullspace_actors.residency.state import Residency
 from nullspace_actors.residents.controller import Controller
-from nullspace_actors.residents.residency import Residency
-from nullspace_actors.residents.results import Result
 
 
 class ResidentActor:
@@ -28,7 +28,7 @@ class ResidentActor:
         self._owner = owner
         self._may_begin = may_begin
         self._on_result = on_result
-        self._bell = self._state.clock.bell()
+        self._wake_signal = self._state.clock.wake_signal()
         self._has_news = False
         self._generation = 0
         self._abort = trio.CancelScope()
@@ -38,7 +38,7 @@ class ResidentActor:
         if residency.generation > self._generation:
             self._abort.cancel()
         self._has_news = True
-        self._bell.ring()
+        self._wake_signal.wake()
 
     async def resume(self, residency: Residency) -> None:
         self._generation, self._abort = residency.generation, trio.CancelScope()
@@ -61,4 +61,4 @@ class ResidentActor:
                 result = await self._controller.run(owner=self._owner, generation=self._generation, abort=self._abort)
                 self._on_result(result)
             elif not self._has_news:
-                await self._bell.wait(None if is_due else due_ms, self._controller.rank)
+                await self._wake_signal.wait(None if is_due else due_ms, self._controller.rank)

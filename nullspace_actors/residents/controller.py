@@ -1,24 +1,21 @@
 """The controller: one run of a resident, from taking the lease to a typed result."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import trio
 
 from nullspace_actors.clocks import Rank
 from nullspace_actors.errors import BadInput
+from nullspace_actors.residency.leases import ABORTED
+from nullspace_actors.residency.limits import Limits, to_ms
+from nullspace_actors.residency.results import Blocked, Interrupted, Refused, ResidencyStopped, Result, Stopped
+from nullspace_actors.residency.state import Residency
+from nullspace_actors.residency.values import describe
+from nullspace_actors.residents.board_view import BoardView
 from nullspace_actors.residents.guard import Receiver
-from nullspace_actors.residents.leases import ABORTED
-from nullspace_actors.residents.limits import Limits, to_ms
-from nullspace_actors.residents.loop import Loop, NurseryCancelled, Setup
-from nullspace_actors.residents.residency import Residency
-from nullspace_actors.residents.results import Blocked, Interrupted, Refused, ResidencyStopped, Result, Stopped
+from nullspace_actors.residents.loop import NurseryCancelled, RunLoop, RunSetup
 from nullspace_actors.residents.runtime import Budget, Runtime, Unmetered
 from nullspace_actors.residents.state import ResidentState
-from nullspace_actors.residents.values import describe
-
-if TYPE_CHECKING:
-    from nullspace_actors.residents.board import BoardView
 
 GRACE_MS = 1000
 """How long a cancelled callback has to end before the result is uncertain."""
@@ -48,7 +45,7 @@ class Controller:
         limits: Limits | None = None,
         receivers: Mapping[str, Receiver] | None = None,
         budget: Budget | None = None,
-        board: "BoardView | None" = None,
+        board: BoardView | None = None,
         rank: Rank = (),
         resumable: bool = False,
     ) -> None:
@@ -56,7 +53,7 @@ class Controller:
         self.state = state
         self.rank = (*rank, 1)
         self._resumable = resumable
-        self._setup = Setup(
+        self._setup = RunSetup(
             state,
             runtime,
             nursery,
@@ -75,12 +72,12 @@ class Controller:
         other scope is a shutdown: the resident stays started, and `Cancelled` is raised as usual.
         """
         await trio.lowlevel.checkpoint_if_cancelled()
-        loop = Loop(self._setup)
+        loop = RunLoop(self._setup)
         return await self._see_through(loop, abort or trio.CancelScope(), (owner, generation))
 
     async def resume(self, residency: Residency, abort: trio.CancelScope) -> Result | None:
         """Restart the callbacks that were under way when the process ended, and finish the open run if there is one."""
-        loop = Loop(self._setup)
+        loop = RunLoop(self._setup)
         await loop.reenter(residency)
         if residency.run is None:
             return None
@@ -88,7 +85,7 @@ class Controller:
             abort.cancel()
         return await self._see_through(loop, abort, None)
 
-    async def _see_through(self, loop: Loop, abort: trio.CancelScope, claim: tuple[str, int] | None) -> Result:
+    async def _see_through(self, loop: RunLoop, abort: trio.CancelScope, claim: tuple[str, int] | None) -> Result:
         result: Result = ABORTED
         try:
             with abort:
@@ -105,7 +102,7 @@ class Controller:
             result = await self.state.end(loop.lease, result, keeps_callback=loop.walk_away() and self._resumable)
         return result  # noqa: RET504 (a type checker cannot see that the shield swallows nothing)
 
-    async def _work(self, loop: Loop, claim: tuple[str, int] | None) -> Result:
+    async def _work(self, loop: RunLoop, claim: tuple[str, int] | None) -> Result:
         try:
             if claim is not None:
                 with trio.CancelScope(shield=True):
@@ -118,7 +115,7 @@ class Controller:
                 raise
             return Blocked("error", describe(error))
 
-    async def _stop(self, loop: Loop, uncertain: bool) -> Stopped:
+    async def _stop(self, loop: RunLoop, uncertain: bool) -> Stopped:
         """Fence first and wait second, so that nothing is written while the callback winds down."""
         assert loop.lease is not None
         loop.cancel()
@@ -129,7 +126,7 @@ class Controller:
         result = ABORTED if residency.reason == ABORTED.reason else ResidencyStopped().result
         return Stopped(result.reason, result.detail, uncertain or not await loop.winds_down_by(since_ms + GRACE_MS))
 
-    async def _shut_down(self, loop: Loop, aborted: bool) -> None:
+    async def _shut_down(self, loop: RunLoop, aborted: bool) -> None:
         if loop.lease is None or self._resumable:
             return
         loop.cancel()

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from nullspace_actors.registry import Registry
 from nullspace_actors.residents.guard import Receiver
 from nullspace_actors.residents.runtime import CallingRuntime, Runtime
-from nullspace_actors.residents.spec import RuntimeSpec
-from nullspace_actors.shapes import Misfit
+from nullspace_actors.scenario.residents import RuntimeSpec
+from nullspace_actors.validation import InvalidValue
 
 RuntimeMaker = Callable[..., Runtime | CallingRuntime]
 """A class, or a function that makes a runtime. Each resident gets one of its own."""
@@ -27,5 +27,5 @@ def bind_runtime(spec: RuntimeSpec) -> RuntimeMaker:
     try:
         inspect.signature(make).bind(**spec.options)
     except TypeError as error:
-        raise Misfit(f"the runtime cannot take these options: {error}", "options") from None
+        raise InvalidValue(f"the runtime cannot take these options: {error}", "options") from None
     return functools.partial(make, **spec.options)

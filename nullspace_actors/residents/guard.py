@@ -8,12 +8,12 @@ from typing import Protocol
 import attrs
 import trio
 
-from nullspace_actors.residents import journal
-from nullspace_actors.residents.commands import check_name
-from nullspace_actors.residents.residency import Lease, Publication
-from nullspace_actors.residents.results import NotSent, ResidencyStopped
+from nullspace_actors.residency import publications
+from nullspace_actors.residency.commands import check_name
+from nullspace_actors.residency.results import NotSent, ResidencyStopped
+from nullspace_actors.residency.state import Lease, Publication
+from nullspace_actors.residency.values import Json, describe, from_text, invalid, to_text
 from nullspace_actors.residents.state import ResidentState
-from nullspace_actors.residents.values import Json, describe, from_text, invalid, to_text
 
 BOARD = "board"
 
@@ -45,7 +45,7 @@ class Receiver(Protocol):
 async def ask_receiver(receivers: Mapping[str, Receiver], publication: Publication) -> str | None:
     """The receipt as JSON text, or None if nothing went out. Raises `Refused` if nobody can say."""
     if publication.receiver not in receivers:
-        raise journal.unreconciled(publication, "no such receiver was given")
+        raise publications.unreconciled(publication, "no such receiver was given")
     try:
         answer = await receivers[publication.receiver].look_up(publication)
     except Exception as error:
@@ -56,7 +56,7 @@ async def ask_receiver(receivers: Mapping[str, Receiver], publication: Publicati
         case NotFound():
             return None
     why = answer.why if isinstance(answer, CannotSay) else "look_up must return Found, NotFound or CannotSay"
-    raise journal.unreconciled(publication, why)
+    raise publications.unreconciled(publication, why)
 
 
 class Guard:

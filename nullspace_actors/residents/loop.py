@@ -5,7 +5,6 @@ short on a virtual clock can be entered again at the callback where it stood.
 """
 
 from collections.abc import Awaitable, Mapping
-from typing import TYPE_CHECKING
 
 import attrs
 import trio
@@ -13,18 +12,16 @@ import trio
 from nullspace_actors.clocks import Rank
 from nullspace_actors.errors import CannotContinue
 from nullspace_actors.failures import first_leaf
-from nullspace_actors.residents.calls import Call
-from nullspace_actors.residents.decisions import check_decision, check_step_result
+from nullspace_actors.residency.decisions import check_decision, check_step_result
+from nullspace_actors.residency.limits import Limits, to_ms
+from nullspace_actors.residency.results import Blocked, Refused, Result, Waiting, Yielded
+from nullspace_actors.residency.state import Callback, CallbackKind, Lease, Residency, ResidentRun
+from nullspace_actors.residency.values import describe, from_text
+from nullspace_actors.residents.board_view import BoardView
+from nullspace_actors.residents.callbacks import CallbackTask
 from nullspace_actors.residents.guard import Guard, Receiver
-from nullspace_actors.residents.limits import Limits, to_ms
-from nullspace_actors.residents.residency import Callback, CallbackKind, Lease, Residency, Run
-from nullspace_actors.residents.results import Blocked, Refused, Result, Waiting, Yielded
 from nullspace_actors.residents.runtime import Budget, Context, Runtime
 from nullspace_actors.residents.state import ResidentState
-from nullspace_actors.residents.values import describe, from_text
-
-if TYPE_CHECKING:
-    from nullspace_actors.residents.board import BoardView
 
 
 class NurseryCancelled(CannotContinue):
@@ -32,19 +29,19 @@ class NurseryCancelled(CannotContinue):
 
 
 @attrs.frozen
-class Setup:
+class RunSetup:
     state: ResidentState
     runtime: Runtime
     nursery: trio.Nursery
     limits: Limits
     receivers: Mapping[str, Receiver]
     budget: Budget
-    board: "BoardView | None"
+    board: BoardView | None
     callback_rank: Rank  # ahead of the controller's, so a callback that ends on its deadline is in time
     rank: Rank
 
 
-def limit_reached(run: Run, limits: Limits, now_ms: int) -> Result | None:
+def limit_reached(run: ResidentRun, limits: Limits, now_ms: int) -> Result | None:
     if run.steps >= limits.max_steps:
         return Yielded("max_steps")
     if now_ms - run.started_ms >= to_ms(limits.max_run):
@@ -54,14 +51,14 @@ def limit_reached(run: Run, limits: Limits, now_ms: int) -> Result | None:
     return None
 
 
-class Loop:
-    def __init__(self, setup: Setup) -> None:
+class RunLoop:
+    def __init__(self, setup: RunSetup) -> None:
         self.lease: Lease | None = None
         self.timed_out = False
         self._setup = setup
         self._state = setup.state
         self._clock = setup.state.clock
-        self._call: Call | None = None
+        self._call: CallbackTask | None = None
 
     async def reenter(self, residency: Residency) -> None:
         for callback in residency.abandoned:
@@ -126,7 +123,7 @@ class Loop:
         await trio.lowlevel.checkpoint_if_cancelled()
         self._call = self._start(callback, context or self._context(residency, callback))
 
-    async def _finish_decision(self, lease: Lease, call: Call) -> Waiting | None:
+    async def _finish_decision(self, lease: Lease, call: CallbackTask) -> Waiting | None:
         answer = await self._answer(call)
         self._setup.budget.charge()
         decision = check_decision(answer, call.ended_ms or 0)
@@ -136,13 +133,13 @@ class Loop:
             await self._state.save_agenda(lease, decision.agenda)
         return decision.waiting
 
-    async def _finish_step(self, lease: Lease, call: Call) -> None:
+    async def _finish_step(self, lease: Lease, call: CallbackTask) -> None:
         answer = await self._answer(call)
         if call.callback.kind == "step":
             done = check_step_result(answer)
             await self._state.save_agenda(lease, done.agenda, done.previous)
 
-    async def _answer(self, call: Call) -> object:
+    async def _answer(self, call: CallbackTask) -> object:
         max_step = self._setup.limits.max_step
         deadline_ms = call.callback.began_ms + to_ms(max_step)
         await call.ends_by(deadline_ms, self._setup.rank)
@@ -160,7 +157,7 @@ class Loop:
             raise cause
         raise Refused(Blocked("error", f"{what} raised {describe(cause)}"))
 
-    def _start(self, callback: Callback, context: Context) -> Call:
+    def _start(self, callback: Callback, context: Context) -> CallbackTask:
         runtime = self._setup.runtime
 
         def work() -> Awaitable[object]:
@@ -168,7 +165,7 @@ class Loop:
                 return runtime.execute_step(context, from_text(callback.step_json))
             return runtime.decide(context) if callback.kind == "decide" else context.guard.reconcile()
 
-        call = Call(self._state, callback, work)
+        call = CallbackTask(self._state, callback, work)
         self._clock.start_soon(self._setup.nursery, call.run, self._rank_of(callback))
         return call
 

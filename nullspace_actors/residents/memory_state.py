@@ -1,9 +1,9 @@
 """A residency that lasts as long as the process, for tests and experiments."""
 
 from nullspace_actors.clocks import Clock
-from nullspace_actors.residents.facts import Settled
-from nullspace_actors.residents.residency import Residency
-from nullspace_actors.residents.rows import Record, Row, open_rows
+from nullspace_actors.residency.facts import Settled
+from nullspace_actors.residency.rows import Record, Row, open_rows
+from nullspace_actors.residency.state import Residency
 from nullspace_actors.residents.state import Change, ResidentState, Rule
 
 

@@ -2,21 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import attrs
 
 from nullspace_actors.clocks import Clock, Rank
-from nullspace_actors.residents.decisions import Decision, Done
+from nullspace_actors.minds.protocol import Call, Reply
+from nullspace_actors.residency.decisions import Decision, Done
+from nullspace_actors.residency.limits import to_ms
+from nullspace_actors.residency.state import InboxMessage, Publication
+from nullspace_actors.residency.values import Json
+from nullspace_actors.residents.board_view import BoardView
 from nullspace_actors.residents.guard import Guard
-from nullspace_actors.residents.limits import to_ms
-from nullspace_actors.residents.residency import Message, Publication
-from nullspace_actors.residents.values import Json
-
-if TYPE_CHECKING:
-    from nullspace_actors.minds.protocol import Call, Reply
-    from nullspace_actors.residents.board import BoardView
-    from nullspace_actors.rules.gate import Bar
+from nullspace_actors.rules.gate import GateRefusal
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -26,7 +24,7 @@ class Context:
     agenda: Json
     previous: Json
     """The result of the last completed step."""
-    messages: tuple[Message, ...]
+    messages: tuple[InboxMessage, ...]
     """What was said to the resident. A message comes again until a decision that saw it has led to a save."""
     interrupted_step: Json
     """The step that was under way when the last run was cut short, if any. It may have had effects."""
@@ -38,7 +36,7 @@ class Context:
     """How many of the earlier decisions came to nothing because the process shut down or died."""
     began: float
     guard: Guard
-    board: "BoardView | None"
+    board: BoardView | None
     """The session that it lives in, if any."""
     _clock: Clock
     _rank: Rank
@@ -73,11 +71,11 @@ class CallingRuntime(ABC):
         """Do any waiting that `plan` needs."""
 
     @abstractmethod
-    def plan(self, context: Context) -> "Call | Bar":
+    def plan(self, context: Context) -> Call | GateRefusal:
         """Prepare the call without making it. It is sent once its worst case is held and that is durable."""
 
     @abstractmethod
-    def interpret(self, context: Context, reply: "Reply") -> Decision | Mapping[str, Json]: ...
+    def interpret(self, context: Context, reply: Reply) -> Decision | Mapping[str, Json]: ...
 
     @abstractmethod
     async def execute_step(self, context: Context, step: Json, /) -> Done | Mapping[str, Json]: ...

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import trio
 
-from nullspace_actors.residents.decisions import Done
+from nullspace_actors.residency.decisions import Done
+from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.runtime import Context
-from nullspace_actors.residents.spec import ScriptedDecision
-from nullspace_actors.residents.values import Json
+from nullspace_actors.scenario.residents import ScriptedDecision
 
 _FINISHED = ScriptedDecision({"kind": "wait", "reason": "the script is finished"})
 

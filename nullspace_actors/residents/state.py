@@ -9,12 +9,12 @@ import attrs
 import trio
 
 from nullspace_actors.clocks import END_OF_TIME, Clock, WallClock
-from nullspace_actors.residents import commands, journal, leases
-from nullspace_actors.residents.facts import Audited, Fact
-from nullspace_actors.residents.residency import CallbackKind, Lease, Publication, Residency
-from nullspace_actors.residents.results import Blocked, Interrupted, Refused, Result
-from nullspace_actors.residents.rows import Row, row_for
-from nullspace_actors.residents.values import Json, to_text
+from nullspace_actors.residency import commands, leases, publications
+from nullspace_actors.residency.facts import Audited, Fact
+from nullspace_actors.residency.results import Blocked, Interrupted, Refused, Result
+from nullspace_actors.residency.rows import Row, row_for
+from nullspace_actors.residency.state import CallbackKind, Lease, Publication, Residency
+from nullspace_actors.residency.values import Json, to_text
 
 Rule = Callable[[Residency, int], list[Fact]]
 P = ParamSpec("P")
@@ -128,18 +128,18 @@ class ResidentState(abc.ABC):
 
     async def intend(self, lease: Lease, key: str, receiver: str, payload_json: str) -> Publication:
         """The intent is durable by the time that the next `check` returns."""
-        publication = (await self.apply(journal.intend, lease, key, receiver, payload_json)).after.unfinished
+        publication = (await self.apply(publications.intend, lease, key, receiver, payload_json)).after.unfinished
         assert publication is not None
         return publication
 
     async def record_receipt(self, publication: Publication, receipt_json: str) -> None:
-        await self.apply(journal.record_receipt, publication, receipt_json)
+        await self.apply(publications.record_receipt, publication, receipt_json)
 
     async def withdraw(self, publication: Publication) -> None:
-        await self.apply(journal.withdraw, publication)
+        await self.apply(publications.withdraw, publication)
 
     async def reconcile(self, lease: Lease, publication: Publication, receipt_json: str | None) -> None:
-        await self.apply(journal.reconcile, lease, publication, receipt_json)
+        await self.apply(publications.reconcile, lease, publication, receipt_json)
 
     async def audit(self, lease: Lease, what: str, detail: str) -> None:
         await self.apply(lambda residency, now_ms: [Audited(lease.generation, lease.token, what, detail)])

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from attrs import frozen
 
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.state.session import SessionState
 
 
 @frozen
-class Bar:
+class GateRefusal:
     """A refusal. One from `outside` is the operator's or a provider's doing, and no part of the session's story."""
 
     reason: str
@@ -27,10 +27,10 @@ class Hold:
     paid: bool = False
 
 
-def check(state: SessionState, now_ms: int, wanted: Hold, others: Collection[Hold] = ()) -> Bar | None:
+def check(state: SessionState, now_ms: int, wanted: Hold, others: Collection[Hold] = ()) -> GateRefusal | None:
     """Why the hold cannot be placed beside the others, if it cannot."""
     if state.switch != "ACTIVE":
-        return Bar("not_active", f"the session is {state.switch.lower()}")
+        return GateRefusal("not_active", f"the session is {state.switch.lower()}")
     from_account = by_spender = in_all = wanted.amount
     for hold in others:
         from_account += hold.amount if hold.account == wanted.account else 0
@@ -38,20 +38,20 @@ def check(state: SessionState, now_ms: int, wanted: Hold, others: Collection[Hol
         in_all += hold.amount
     balance, caps = state.balances[wanted.account], state.caps
     if from_account > balance:
-        return Bar("out_of_compute", f"a turn may cost {wanted.amount}, and {wanted.account} holds {balance}")
+        return GateRefusal("out_of_compute", f"a turn may cost {wanted.amount}, and {wanted.account} holds {balance}")
     if caps.entity is not None and state.spent_by.get(wanted.spender, 0) + by_spender > caps.entity:
-        return Bar("cap_reached", f"the cap of {caps.entity} credits for one entity")
+        return GateRefusal("cap_reached", f"the cap of {caps.entity} credits for one entity")
     if caps.session is not None and state.spent + in_all > caps.session:
-        return Bar("cap_reached", f"the cap of {caps.session} credits for the session")
+        return GateRefusal("cap_reached", f"the cap of {caps.session} credits for the session")
     return None if caps.hour is None else _check_hour(state.spent_this_hour, now_ms, in_all, caps.hour)
 
 
-def _check_hour(entries: list[tuple[int, int]], now_ms: int, amount: int, cap: int) -> Bar | None:
+def _check_hour(entries: list[tuple[int, int]], now_ms: int, amount: int, cap: int) -> GateRefusal | None:
     detail = f"the cap of {cap} credits an hour"
     if amount > cap:
-        return Bar("cap_reached", detail)
+        return GateRefusal("cap_reached", detail)
     for leaves_ms, spent in reversed(entries):
         amount += spent
         if leaves_ms > now_ms and amount > cap:
-            return Bar("cap_reached", detail, leaves_ms)
+            return GateRefusal("cap_reached", detail, leaves_ms)
     return None

@@ -1,8 +1,8 @@
 """The double-entry ledger. Credits come in from the operator, leave as spent, and are never made or lost."""
 
-from nullspace_actors.history.facts import Happening, Transfer
-from nullspace_actors.history.state import COMPUTE, TREASURY, SessionState
 from nullspace_actors.rules import schedule
+from nullspace_actors.state.rows import Happening, Transfer
+from nullspace_actors.state.session import COMPUTE, TREASURY, SessionState
 from nullspace_actors.units import HOUR_MS
 
 __all__ = ["COMPUTE", "OPERATOR", "SPENT", "TREASURY", "charge", "deposit", "own_account"]
@@ -47,8 +47,8 @@ def _debit(state: SessionState, source: str, target: str, amount: int, purpose: 
             raise Overdraft(f"{source} holds {state.balances[source]} and cannot pay {amount}")
         state.balances[source] -= amount
         state.last_payer = source
-    if state.facts is not None:
-        state.facts.append(Transfer(state.now_ms, source, target, amount, purpose))
+    if state.rows is not None:
+        state.rows.append(Transfer(state.now_ms, source, target, amount, purpose))
 
 
 def _count_in_hour(entries: list[tuple[int, int]], now_ms: int, amount: int) -> None:

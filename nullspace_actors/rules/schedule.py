@@ -3,10 +3,12 @@
 from attrs import frozen
 
 from nullspace_actors.clocks import END_OF_TIME
-from nullspace_actors.history.state import EntityState, EntityStatus, SessionState
 from nullspace_actors.randomness import shuffled
+from nullspace_actors.state.session import EntityState, EntityStatus, SessionState
 
 MOST_DOUBLINGS = 4
+IDLE_ACTIONS = ("wait", "rest")
+"""These lengthen the heartbeat. A log is folded without the action classes, so it knows them by name."""
 
 
 @frozen
@@ -49,7 +51,7 @@ def take_slot(state: SessionState, name: str, cycle: int, followers: tuple[str, 
     else:
         state.cycle, state.queue = cycle, list(followers)
     entity = state.entities[name]
-    state.halt, entity.reason, entity.barred_outside = None, None, False
+    state.halt, entity.reason, entity.refused_outside = None, None, False
 
 
 def rest_after_turn(entity: EntityState, now_ms: int, idled: bool, kept_wake_ms: int) -> None:
@@ -63,11 +65,11 @@ def rest_after_turn(entity: EntityState, now_ms: int, idled: bool, kept_wake_ms:
 
 def sideline(state: SessionState, entity: EntityState, status: EntityStatus, reason: str) -> None:
     entity.status, entity.reason, entity.due_ms = status, reason, END_OF_TIME
-    entity.barred_outside = False
+    entity.refused_outside = False
     if entity.name in state.queue:
         state.queue.remove(entity.name)
 
 
 def reinstate(state: SessionState, entity: EntityState) -> None:
     entity.status, entity.reason, entity.due_ms = "ACTIVE", None, state.now_ms
-    entity.barred_outside = False
+    entity.refused_outside = False

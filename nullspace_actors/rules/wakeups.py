@@ -1,8 +1,9 @@
 """Who is woken by speech and artifacts, and how soon."""
 
 from nullspace_actors import names
-from nullspace_actors.history.facts import Message, WakeCause, WakeUp
-from nullspace_actors.history.state import RESIDENTS, EntityState, SessionState
+from nullspace_actors.state.residents import deliver
+from nullspace_actors.state.rows import Message, WakeCause, WakeUp
+from nullspace_actors.state.session import EntityState, SessionState
 
 
 def wake(state: SessionState, entity: EntityState, delay_ms: int, cause: WakeCause) -> None:
@@ -17,8 +18,8 @@ def wake(state: SessionState, entity: EntityState, delay_ms: int, cause: WakeCau
         entity.due_ms = due_ms
     else:
         return
-    if state.facts is not None:
-        state.facts.append(WakeUp(state.now_ms, entity.name, cause, due_ms))
+    if state.rows is not None:
+        state.rows.append(WakeUp(state.now_ms, entity.name, cause, due_ms))
 
 
 def after_speech(state: SessionState, message: Message) -> dict[str, int]:
@@ -27,9 +28,7 @@ def after_speech(state: SessionState, message: Message) -> dict[str, int]:
     for name in message.to:
         gaps[name] = 1
     gaps.pop(message.sender, None)
-    if message.to and RESIDENTS in state.parts:
-        from nullspace_actors.residents.members import deliver
-
+    if message.to:
         deliver(state, message)
     entities = state.entities
     hearers = (

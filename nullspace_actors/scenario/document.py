@@ -15,8 +15,8 @@ from attrs import define
 
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
-from nullspace_actors.shapes import Misfit, Unquoted
 from nullspace_actors.units import quote
+from nullspace_actors.validation import InvalidValue, Unquoted
 
 _WORDS: dict[str, Any] = {
     spelling: value
@@ -70,8 +70,8 @@ class Document:
             line, data = self._lines[id(data), step], data[step]
         return line
 
-    def locate(self, misfit: Misfit) -> str:
-        return f"{self.source}:{self.line_of(misfit.path)}: {misfit}"
+    def locate(self, error: InvalidValue) -> str:
+        return f"{self.source}:{self.line_of(error.path)}: {error}"
 
     def _error(self, line: int, cause: str) -> BadInput:
         return BadInput(f"{self.source}:{line}: {cause}")

@@ -14,10 +14,10 @@ from nullspace_actors.scenario.matching import (
     require_number,
     show,
 )
-from nullspace_actors.shapes import Misfit, Raw, inside, read_written
-from nullspace_actors.shapes.schema import Schema
-from nullspace_actors.shapes.strict import as_mapping, refuse_unknown_keys
 from nullspace_actors.tables import TABLES, Column, columns_of, read_tables
+from nullspace_actors.validation import InvalidValue, Raw, inside, read_written
+from nullspace_actors.validation.schema import Schema
+from nullspace_actors.validation.strict import as_mapping, refuse_unknown_keys
 
 _COUNT = Column("count", "count", int)
 _CLAIMS = {
@@ -106,7 +106,7 @@ class Expectation:
         if any(key not in TABLES.entries for key in tables):
             refuse_unknown_keys(data, [*TABLES.names(), "session", *_CLAIMS])
         if len(tables) != 1 or tables == ["session"]:
-            raise Misfit(f"an expectation is `session` alone, or names one table of: {', '.join(TABLES.names())}")
+            raise InvalidValue(f"an expectation is `session` alone, or names one table of: {', '.join(TABLES.names())}")
         row = TABLES.get(tables[0]).row
         with inside(tables[0]):
             where = read_pattern(row, data[tables[0]])

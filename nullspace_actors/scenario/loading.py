@@ -12,10 +12,10 @@ from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.consistency import check_consistency
 from nullspace_actors.scenario.document import Document, bare_word, read_limited
-from nullspace_actors.scenario.model import Scenario
+from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.templates.template import Template
-from nullspace_actors.shapes import Misfit, read_written, resolve
-from nullspace_actors.shapes.strict import as_mapping, is_null
+from nullspace_actors.validation import InvalidValue, read_written, resolve
+from nullspace_actors.validation.strict import as_mapping, is_null
 
 _UNQUOTED = "\0unquoted"
 
@@ -33,8 +33,8 @@ def load_template(path: str | os.PathLike[str]) -> Template:
     document = Document(str(path), read_limited(path))
     try:
         data = _named(document.data, path.stem[: limits.NAME_CHARS].strip())
-    except Misfit as misfit:
-        raise BadInput(document.locate(misfit)) from None
+    except InvalidValue as error:
+        raise BadInput(document.locate(error)) from None
     return Template(data, document, path.parent)
 
 
@@ -68,8 +68,8 @@ def read_scenario(data: object, document: Document | None = None, default_name: 
         written = _named(data, default_name)
         scenario: Scenario = attrs.evolve(read_written(Scenario, written), written=written, document=document)
         check_consistency(scenario)
-    except Misfit as misfit:
-        raise BadInput(document.locate(misfit) if document else str(misfit)) from None
+    except InvalidValue as error:
+        raise BadInput(document.locate(error) if document else str(error)) from None
     return scenario
 
 

@@ -6,10 +6,10 @@ from typing import Any, get_args, get_origin
 import orjson
 from attrs import frozen
 
-from nullspace_actors.shapes import Misfit, inside, read_written
-from nullspace_actors.shapes.strict import as_mapping, is_null, is_union, refuse_unknown_keys
 from nullspace_actors.tables import Column, columns_of
 from nullspace_actors.units import Credits, Millis
+from nullspace_actors.validation import InvalidValue, inside, read_written
+from nullspace_actors.validation.strict import as_mapping, is_null, is_union, refuse_unknown_keys
 
 _COMPARISONS = ("min", "max", "contains", "not")
 
@@ -67,32 +67,34 @@ def read_pattern(row: type, written: object) -> Pattern:
 
 def read_condition(column: Column, written: object) -> Condition:
     if not isinstance(written, dict):
-        return Condition(column, (("is", read_written(column.shape, written)),))
+        return Condition(column, (("is", read_written(column.data_type, written)),))
     refuse_unknown_keys(written, _COMPARISONS)
     if not written:
-        raise Misfit(f"give a value, or one of {', '.join(_COMPARISONS)}")
+        raise InvalidValue(f"give a value, or one of {', '.join(_COMPARISONS)}")
     return Condition(column, tuple((test, _read_operand(column, test, value)) for test, value in written.items()))
 
 
 def require_number(column: Column, use: str) -> Any:
-    if (shape := _never_null(column.shape)) not in (int, float, Millis, Credits):
-        raise Misfit(f"{use} needs a column of numbers, and {column.name} is not one")
-    return shape
+    if (data_type := _never_null(column.data_type)) not in (int, float, Millis, Credits):
+        raise InvalidValue(f"{use} needs a column of numbers, and {column.name} is not one")
+    return data_type
 
 
 def _read_operand(column: Column, test: str, written: object) -> Any:
     with inside(test):
         if test == "not":
-            return read_written(column.shape, written)
+            return read_written(column.data_type, written)
         if test != "contains":
             return read_written(require_number(column, test), written)
-        if (shape := _never_null(column.shape)) is not str and get_origin(shape) is not tuple:
-            raise Misfit(f"contains needs a column of text or names, and {column.name} is not one")
+        if (data_type := _never_null(column.data_type)) is not str and get_origin(data_type) is not tuple:
+            raise InvalidValue(f"contains needs a column of text or names, and {column.name} is not one")
         return read_written(str, written)
 
 
-def _never_null(shape: Any) -> Any:
-    return next(member for member in get_args(shape) if member is not NoneType) if is_union(shape) else shape
+def _never_null(data_type: Any) -> Any:
+    return (
+        next(member for member in get_args(data_type) if member is not NoneType) if is_union(data_type) else data_type
+    )
 
 
 def _passes(test: str, wanted: Any, value: Any) -> bool:

@@ -1,13 +1,16 @@
 """How a scenario's session begins."""
 
-from nullspace_actors.economy.effects import SpawningEnabled
+from nullspace_actors.actions.base import Changes
 from nullspace_actors.history import fold
+from nullspace_actors.history.base import Effect
+from nullspace_actors.history.codec import encode
+from nullspace_actors.history.economy import SpawningEnabled
 from nullspace_actors.history.effects import Joined, Paid
 from nullspace_actors.history.events import Opened
-from nullspace_actors.history.records import Effect, encode
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.history.residents import ResidentJoined
 from nullspace_actors.rules.ledger import COMPUTE, OPERATOR, TREASURY, own_account
-from nullspace_actors.scenario.model import Scenario
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.session import SessionState
 
 
 def opening_event(scenario: Scenario, session_name: str) -> Opened:
@@ -22,15 +25,12 @@ def opening_event(scenario: Scenario, session_name: str) -> Opened:
         Joined(entity.name, entity.heartbeat_ms, entity.directive, entity.first_turn_ms, entity.compute is not None)
         for entity in scenario.entities
     ]
-    if scenario.residents:
-        from nullspace_actors.residents.members import MovedIn
-
-        effects += [MovedIn(resident.name, resident.role, resident.remote) for resident in scenario.residents]
-    if "spawn" in session.enable:
+    effects += [ResidentJoined(resident.name, resident.role, resident.remote) for resident in scenario.residents]
+    if scenario.enables(Changes.ENTITIES):
         effects.append(SpawningEnabled())
     if scenario.environment:
         players = [entity.name for entity in scenario.entities]
-        effects.append(scenario.environment.stage.opening(players, scenario.seed, session_name))
+        effects.append(scenario.environment.in_session.opening(players, scenario.seed, session_name))
     return Opened(0, session_name, scenario.seed, session.wake_gap_ms, session.window, session.caps, (), tuple(effects))
 
 

@@ -6,10 +6,11 @@ import attrs
 import orjson
 
 from nullspace_actors.actions import ACTIONS
-from nullspace_actors.shapes import Misfit, inside, key_of, read_written, resolve
-from nullspace_actors.shapes.schema import Schema, schema_of
-from nullspace_actors.shapes.strict import as_mapping, refuse_unknown_keys
+from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.units import Millis
+from nullspace_actors.validation import InvalidValue, inside, key_of, read_written, resolve
+from nullspace_actors.validation.schema import Schema, schema_of
+from nullspace_actors.validation.strict import as_mapping, refuse_unknown_keys
 
 _FORMS = ("action", "raw", "crash")
 
@@ -24,13 +25,13 @@ class ScriptStep:
 
     @classmethod
     def from_written(cls, written: object) -> "ScriptStep":
-        data = {"action": written} if written in ("wait", "rest") else dict(as_mapping(written))
+        data = {"action": written} if written in IDLE_ACTIONS else dict(as_mapping(written))
         with inside("takes"):
             takes_ms: int = read_written(Millis, data.pop("takes")) if "takes" in data else 0
         forms = [form for form in _FORMS if form in data]
         if len(forms) != 1:
             refuse_unknown_keys(data, [*_FORMS, "takes", *(key for kind in ACTIONS for key in _field_types(kind))])
-            raise Misfit("a step has exactly one of action, raw and crash")
+            raise InvalidValue("a step has exactly one of action, raw and crash")
         with inside(forms[0]):
             text: str = read_written(str, data[forms[0]])
         if forms == ["action"]:
@@ -63,7 +64,7 @@ def _as_reply(kind: str, data: dict[str, Any]) -> Any:
         with inside(key):
             try:
                 reply[key] = resolve(read_written(types[key], value))
-            except Misfit:
+            except InvalidValue:
                 reply[key] = resolve(value)
     return reply
 

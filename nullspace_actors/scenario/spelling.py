@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from nullspace_actors.scenario.document import bare_word
-from nullspace_actors.shapes import Unquoted
+from nullspace_actors.validation import Unquoted
 
 _BARE = re.compile(r"[\w$/+][\w$/+.-]*")
 _TEXT = "tag:yaml.org,2002:str"

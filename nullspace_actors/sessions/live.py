@@ -6,27 +6,30 @@ run goes on exactly as it would have.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+import trio
 from attrs import define
 
 from nullspace_actors.clocks import END_OF_TIME, Clock, VirtualClock, WallClock
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history import fold
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.codec import decode, encode
 from nullspace_actors.history.effects import Wrote
 from nullspace_actors.history.events import Halted, Switched
-from nullspace_actors.history.facts import Artifact
-from nullspace_actors.history.records import Event, decode, encode
-from nullspace_actors.history.state import ArtifactEntry, SessionState
 from nullspace_actors.history.turns import TurnEnded, TurnStarted
-from nullspace_actors.rules.gate import Bar, Hold
+from nullspace_actors.minds.observation import Observation
+from nullspace_actors.rules import schedule
+from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken, next_due_ms
-from nullspace_actors.sessions.commands import Command, event_for
-from nullspace_actors.sessions.ports import Budget, Companion, Job, Journal, Services
-from nullspace_actors.sessions.till import Till
-
-if TYPE_CHECKING:
-    from nullspace_actors.scenario.model import Scenario
+from nullspace_actors.scenario.commands import Command, event_for
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.sessions.metered_call import MeteredCall
+from nullspace_actors.sessions.ports import Job, Journal, SpendingCap
+from nullspace_actors.sessions.spend_gate import SpendGate
+from nullspace_actors.state.rows import Artifact
+from nullspace_actors.state.session import ArtifactEntry, SessionState
 
 OPERATOR_RANK = (0,)
 TURN_RANK = (1,)
@@ -35,38 +38,61 @@ INTERRUPTED = "interrupted: the process stopped during the turn"
 
 @define(eq=False)
 class RunningTurn:
+    """A turn that has started and not ended."""
+
     token: TurnToken
-    started_ms: int
-    hold: Hold
+    observation: Observation
+    metered: MeteredCall
     cancel: Callable[[], None]
     logged: bool = False
     outward: bool = False  # something has left the process, so the turn cannot be taken again
-    billed: int = 0  # what the operator loses if the turn fails now
-    may_bill: Callable[[], bool] | None = None
+
+    @property
+    def started_ms(self) -> int:
+        return self.observation.t_ms
+
+
+class SessionExtension(Protocol):
+    """A part of a running session that takes no turns: the host of its residents, or a replay's guide."""
+
+    def start(self, nursery: trio.Nursery) -> None:
+        """Start its tasks, with `session.clock.start_soon`."""
+
+    def handle_command(self, command: Command) -> bool:
+        """Sees each command first, and returns True if nothing more is to be done with it."""
+
+    def on_event(self, event: Event) -> None:
+        """Called after each event is applied."""
+
+    async def drain(self) -> None:
+        """The session is over: wait, on its clock, for work that is under way."""
 
 
 class LiveSession:
+    """A session in memory: its state, clock, holds and journal."""
+
     def __init__(
         self,
-        scenario: "Scenario",
+        scenario: Scenario,
         state: SessionState,
         journal: Journal,
-        budget: Budget,
-        services: Services,
+        budget: SpendingCap,
         wall_ms: int | None,
+        has_free_minds: bool = True,
     ) -> None:
         """`wall_ms` is the session's age on the wall clock, or None for virtual time."""
-        self.scenario, self.state, self.journal, self.services = scenario, state, journal, services
+        self.scenario, self.state, self.journal = scenario, state, journal
         self.clock: Clock = (
             VirtualClock(state.now_ms, self._between_steps)
             if wall_ms is None
             else WallClock(max(wall_ms, state.now_ms))
         )
-        self.till = Till(state, self.clock, budget)
-        self.changed = self.clock.bell()  # rung for the supervisor
-        self.companions: list[Companion] = []
+        self.gate = SpendGate(state, self.clock, budget)
+        self.changed = self.clock.wake_signal()  # wakes the supervisor
+        self.extensions: list[SessionExtension] = []
         self.turn: RunningTurn | None = None
-        self.halted = False
+        self.halted = self.restarts = False
+        self._has_free_minds = has_free_minds
         self._counts_only_turns = self.clock.virtual and scenario.counts_only_turns
         self.deadline_ms = END_OF_TIME if scenario.until.time_ms is None else scenario.until.time_ms
 
@@ -74,7 +100,7 @@ class LiveSession:
         """Applies the event at once. It is written behind: await `durable` before anything leaves the process."""
         self._log_turn_start()
         self._append(event)
-        self.changed.ring()
+        self.changed.wake()
 
     def attach(self, job: Job) -> None:
         """Runs the job in the transaction that commits the events recorded in this same step."""
@@ -110,39 +136,48 @@ class LiveSession:
             return "had no entity left to take its turns"
         return "reached its time limit" if self.clock.now_ms() >= self.deadline_ms else state.ended
 
+    def next_token(self, now_ms: int) -> TurnToken | None:
+        return None if self.why_over() else schedule.next_token(self.state, now_ms)
+
     def no_turn_can_come(self) -> bool:
         """Only an operator from outside could bring one about."""
         state = self.state
-        events_are_done = state.cues == len(self.scenario.events)
+        events_are_done = state.scheduled_done == len(self.scenario.events)
         return events_are_done and self.turn is None and next_due_ms(state) == END_OF_TIME
 
-    def must_halt_for(self, bar: Bar) -> bool:
+    def must_halt_for(self, refusal: GateRefusal) -> bool:
         """Virtual time can wait, so a refusal from outside halts the session rather than change its history.
 
         With paid execution simply off, the free minds go on without the paid ones.
         """
-        others_go_on = bar.reason == "paid_disabled" and self.services.has_free_minds
-        return bar.outside and self.clock.virtual and not others_go_on
+        others_go_on = refusal.reason == "paid_disabled" and self._has_free_minds
+        return refusal.outside and self.clock.virtual and not others_go_on
 
-    def halt(self, bar: Bar) -> None:
+    def halt(self, refusal: GateRefusal) -> None:
         """Ends this run of the session, unfinished. Nothing recorded after this is stored."""
-        if self.state.halt != (bar.reason, bar.detail):
-            self.record(Halted(self.clock.now_ms(), bar.reason, bar.detail))
+        if self.state.halt != (refusal.reason, refusal.detail):
+            self.record(Halted(self.clock.now_ms(), refusal.reason, refusal.detail))
         self.halted = True
         self.journal.release(self.state)
         self.journal.seal()
-        self.changed.ring()
+        self.changed.wake()
+
+    def restart(self) -> None:
+        """Drops what has not been released to the store, and has the worker restore the session from there."""
+        self.halted = self.restarts = True
+        self.journal.seal()
+        self.changed.wake()
 
     def execute(self, command: Command) -> None:
         """Raises `BadInput`, and changes nothing, if the command cannot apply."""
-        if any(companion.obey(command) for companion in self.companions):
+        if any(extension.handle_command(command) for extension in self.extensions):
             return
         if self.state.ended:
             raise BadInput(f"the session has ended: it {self.state.ended}")
         if (event := event_for(command, self.state, self.clock.now_ms())) is None:
             return
         self.record(event)
-        self.till.reconsider()
+        self.gate.reconsider()
         stops = isinstance(event, Switched) and event.to == "STOPPED"
         if stops and (turn := self.turn) and event.entity in (None, turn.token.entity):  # type: ignore[attr-defined]
             self.fail_turn(turn, "cancelled: the operator stopped it")
@@ -154,12 +189,12 @@ class LiveSession:
         turn.outward = True
         await self.durable()
 
-    def end_turn(self, turn: RunningTurn, event: TurnEnded, billed: int) -> None:
-        """Does nothing if the turn was already closed, by a stop or a shutdown."""
+    def end_turn(self, turn: RunningTurn, event: TurnEnded) -> None:
+        """Records the turn and settles its hold, unless a stop or a shutdown has closed it already."""
         if self.turn is turn:
             body = encode(event)
             self.turn = None
-            self.till.settle(turn.hold, billed)
+            turn.metered.settle(answered=event.status != "failed")
             self._append(event, body)
 
     def fail_turn(self, turn: RunningTurn, reason: str) -> None:
@@ -167,7 +202,7 @@ class LiveSession:
         event = TurnEnded(
             now_ms, token.entity, token.cycle, token.followers, now_ms - turn.started_ms, "failed", reason=reason
         )
-        self.end_turn(turn, event, 0 if turn.may_bill and not turn.may_bill() else turn.billed)
+        self.end_turn(turn, event)
 
     def recover(self) -> None:
         """Closes the turn that a dead process left open."""
@@ -186,7 +221,7 @@ class LiveSession:
             self.journal.release(self.state)
         elif turn:
             self.turn = None
-            self.till.settle(turn.hold, 0)
+            turn.metered.settle(answered=False)
         if turn:
             turn.cancel()  # so that an error which its mind raises from now on is not taken for the session's
         if self.clock.virtual:
@@ -195,7 +230,9 @@ class LiveSession:
     def _log_turn_start(self) -> None:
         if (turn := self.turn) and not turn.logged:
             turn.logged, token = True, turn.token
-            self._append(TurnStarted(turn.started_ms, token.entity, token.cycle, token.followers, turn.hold.amount))
+            self._append(
+                TurnStarted(turn.started_ms, token.entity, token.cycle, token.followers, turn.metered.hold.amount)
+            )
 
     def _append(self, event: Event, body: bytes | None = None) -> None:
         body = body or encode(event)
@@ -203,8 +240,8 @@ class LiveSession:
         self.journal.append(self.state, body)
         if not self.clock.virtual:
             self.journal.release(self.state)
-        for companion in self.companions:
-            companion.hear(event)
+        for extension in self.extensions:
+            extension.on_event(event)
 
     def _between_steps(self) -> None:
         if self.turn is None or self.turn.outward:

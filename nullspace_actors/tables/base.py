@@ -7,20 +7,21 @@ from typing import Any, ClassVar
 import attrs
 
 from nullspace_actors.history import fold
-from nullspace_actors.history.records import Event, decode
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.codec import decode
 from nullspace_actors.registry import Registry
-from nullspace_actors.shapes import key_of
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import seconds
+from nullspace_actors.validation import key_of
 
 
 class Table:
-    """One instance reads one session. By default its rows are the facts of its `row` class."""
+    """One instance reads one session. By default its rows are the rows of its `row` class."""
 
     row: ClassVar[type]
 
-    def feed(self, event: Event, facts: list[Any], state: SessionState) -> Iterable[Any]:
-        return [fact for fact in facts if type(fact) is self.row]
+    def feed(self, event: Event, rows: list[Any], state: SessionState) -> Iterable[Any]:
+        return [row for row in rows if type(row) is self.row]
 
     def finish(self, state: SessionState) -> Iterable[Any]:
         return ()
@@ -29,7 +30,7 @@ class Table:
 TABLES: Registry[type[Table]] = Registry(
     "table",
     modules=[
-        "nullspace_actors.residents.tables",
+        "nullspace_actors.tables.residents",
         "nullspace_actors.tables.economy",
         "nullspace_actors.tables.environment",
     ],
@@ -41,7 +42,7 @@ table = TABLES.register
 class Column:
     name: str
     field: str
-    shape: Any
+    data_type: Any
 
     @property
     def is_time(self) -> bool:
@@ -58,20 +59,20 @@ def columns_of(row: type) -> dict[str, Column]:
     return {key_of(field.name): Column(key_of(field.name), field.name, field.type) for field in fields}
 
 
-def retell(log: Iterable[bytes], state: SessionState) -> Iterator[tuple[Event, list[Any]]]:
-    """Folds the log into the state, giving each event with the facts that it brought about."""
+def fold_with_rows(log: Iterable[bytes], state: SessionState) -> Iterator[tuple[Event, list[Any]]]:
+    """Folds the log into the state, giving each event with the rows that it brought about."""
     for body in log:
-        event, state.facts = decode(body), []
+        event, state.rows = decode(body), []
         fold.apply(state, event, body)
-        yield event, state.facts
+        yield event, state.rows
 
 
 def read_tables(log: Iterable[bytes], names: Iterable[str]) -> Iterator[tuple[str, Any]]:
     """The rows of several tables, in order and with their table's name, from one pass over a whole log."""
     tables, state = [(name, TABLES.get(name)()) for name in names], SessionState()
-    for event, facts in retell(log, state):
+    for event, rows in fold_with_rows(log, state):
         for name, each in tables:
-            for row in each.feed(event, facts, state):
+            for row in each.feed(event, rows, state):
                 yield name, row
     for name, each in tables:
         for row in each.finish(state):

@@ -5,11 +5,11 @@ from typing import Any
 
 from attrs import frozen
 
-from nullspace_actors.economy.effects import Bought, Spawned
-from nullspace_actors.history.facts import Timed
-from nullspace_actors.history.records import Event
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.economy import Bought, Spawned
 from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.state.rows import Timed
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.tables.base import Table, table
 from nullspace_actors.units import Credits, Millis
 
@@ -38,7 +38,7 @@ class Birth(Timed):
 class Proposals(Table):
     row = Proposal
 
-    def feed(self, event: Event, facts: list[Any], state: SessionState) -> Iterable[Proposal]:
+    def feed(self, event: Event, rows: list[Any], state: SessionState) -> Iterable[Proposal]:
         if not isinstance(event, TurnEnded) or event.action != "buy_compute":
             return ()
         amount = sum(each.amount for each in event.effects if isinstance(each, Bought))
@@ -49,7 +49,7 @@ class Proposals(Table):
 class Lineage(Table):
     row = Birth
 
-    def feed(self, event: Event, facts: list[Any], state: SessionState) -> Iterator[Birth]:
+    def feed(self, event: Event, rows: list[Any], state: SessionState) -> Iterator[Birth]:
         for child in getattr(event, "effects", ()):
             if isinstance(child, Spawned):
                 ancestors = state.ancestry(child.name)[1:]

@@ -5,11 +5,11 @@ from typing import Any
 
 from attrs import frozen
 
-from nullspace_actors.environments.effects import Move, Moved
-from nullspace_actors.history.facts import Timed
-from nullspace_actors.history.records import Event
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.environment import Move, Moved
 from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.state.rows import Timed
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.tables.base import Table, table
 from nullspace_actors.units import Millis
 
@@ -47,7 +47,7 @@ class Standing:
 class Moves(Table):
     row = PlayedMove
 
-    def feed(self, event: Event, facts: list[Any], state: SessionState) -> Iterable[PlayedMove]:
+    def feed(self, event: Event, rows: list[Any], state: SessionState) -> Iterable[PlayedMove]:
         if not isinstance(event, TurnEnded):
             return ()
         moves = (each for each in event.effects if isinstance(each, Moved))

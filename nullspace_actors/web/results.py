@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from nullspace_actors.shapes import setting
+from nullspace_actors.validation import setting
 
 MAX_PAGE_CHARS = 20_000
 MAX_HITS = 8
@@ -18,24 +18,24 @@ class Unavailable(Exception):
 
 
 @attrs.frozen
-class Page:
+class WebPage:
     url: str = setting("Its address.")
     text: str = setting("What it says.")
     title: str = setting("Its title.", "")
 
 
-def page_text(page: Page) -> str:
+def page_text(page: WebPage) -> str:
     rest = len(page.text) - MAX_PAGE_CHARS
     cut = f"\n[{rest:,} more characters are not shown]" if rest > 0 else ""
     return f"{_heading(page)}\n\n{page.text[:MAX_PAGE_CHARS]}{cut}"
 
 
-def hits_text(hits: Sequence[Page]) -> str:
+def hits_text(hits: Sequence[WebPage]) -> str:
     entries = (f"{_heading(hit)}\n{_line(hit.text, SNIPPET_CHARS)}" for hit in hits[:MAX_HITS])
     return "\n\n".join(entries) or "No results."
 
 
-def _heading(page: Page) -> str:
+def _heading(page: WebPage) -> str:
     return f"{_line(page.title, _TITLE_CHARS)} <{_line(page.url, MAX_URL_CHARS)}>".lstrip()
 
 

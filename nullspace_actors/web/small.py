@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import attrs
 
 from nullspace_actors.errors import BadInput
-from nullspace_actors.shapes import setting
-from nullspace_actors.web.results import MAX_HITS, SNIPPET_CHARS, Page, Unavailable
+from nullspace_actors.validation import setting
+from nullspace_actors.web.results import MAX_HITS, SNIPPET_CHARS, Unavailable, WebPage
 
 # Chinese and Japanese put no spaces between words, so each of their characters is a term.
 _TERM = r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+"
@@ -21,19 +21,19 @@ _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b
 
 @attrs.frozen
 class SmallWeb:
-    pages: tuple[Page, ...] = setting("All the pages that there are.", (), most=100_000)
+    pages: tuple[WebPage, ...] = setting("All the pages that there are.", (), most=100_000)
 
     def __attrs_post_init__(self) -> None:
         for address, count in Counter(_address(page.url) for page in self.pages).items():
             if count > 1:
                 raise BadInput(f"{count} pages have the address {address!r}")
 
-    def browse(self, url: str) -> Page:
+    def browse(self, url: str) -> WebPage:
         if (page := self._by_address.get(_address(url))) is None:
             raise Unavailable("there is no page at that address")
         return page
 
-    def search(self, query: str) -> list[Page]:
+    def search(self, query: str) -> list[WebPage]:
         """The best pages by BM25, each cut down to its best passage. Ties keep the scenario's order."""
         terms = dict.fromkeys(_terms(query))
         scores: dict[int, float] = {}
@@ -46,7 +46,7 @@ class SmallWeb:
         return [attrs.evolve(page, text=_passage(page.text, set(terms))) for page in best]
 
     @cached_property
-    def _by_address(self) -> dict[str, Page]:
+    def _by_address(self) -> dict[str, WebPage]:
         return {_address(page.url): page for page in self.pages}
 
     @cached_property

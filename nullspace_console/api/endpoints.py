@@ -1,6 +1,5 @@
 """One description of each endpoint gives its route, its checks and its OpenAPI entry."""
 
-import sqlite3
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
@@ -12,13 +11,14 @@ from starlette.requests import Request
 
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.document import bare_word
-from nullspace_actors.shapes import read_written
 from nullspace_actors.units import quote
+from nullspace_actors.validation import read_written
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.site import Site
+from stores import Connection
 from stores.hosting import listing
-from stores.hosting.listing import Listed
-from stores.hosting.requests import Keyed
+from stores.hosting.listing import ListedRow
+from stores.hosting.requests import IdempotencyKey
 
 Result = TypeVar("Result")
 Handler = Callable[["Call"], Awaitable[Any]]
@@ -92,14 +92,18 @@ class Call:
         return key
 
     @property
-    def keyed(self) -> Keyed | None:
+    def keyed(self) -> IdempotencyKey | None:
         key = self.key
-        return None if key is None else Keyed.of(key, [self.request.scope["path"], self.data if self.raw else None])
+        return (
+            None
+            if key is None
+            else IdempotencyKey.of(key, [self.request.scope["path"], self.data if self.raw else None])
+        )
 
-    async def read_session(self, work: Callable[[sqlite3.Connection, Listed], Result]) -> Result:
+    async def read_session(self, work: Callable[[Connection, ListedRow], Result]) -> Result:
         reference = f"~{self.caller.session_id}" if self.caller else self.part("session")
 
-        def find_and_read(db: sqlite3.Connection) -> Result:
+        def find_and_read(db: Connection) -> Result:
             try:
                 listed = listing.one(db, reference)
             except BadInput as error:

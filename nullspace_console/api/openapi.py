@@ -7,9 +7,9 @@ from typing import Any, get_type_hints
 
 from starlette.responses import Response
 
-from nullspace_actors.shapes.schema import Schema, schema_of
+from nullspace_actors.validation.schema import Schema, schema_of
 from nullspace_console.api.endpoints import KEY_CHARS, Endpoint
-from nullspace_console.api.problems import Refusal
+from nullspace_console.api.problems import ErrorBody
 
 _PARTS = {
     "session": "The session's name, percent-encoded, or `~` and its id.",
@@ -39,7 +39,7 @@ def describe_api(endpoints: tuple[Endpoint, ...], version: str) -> dict[str, Any
         "openapi": "3.1.0",
         "info": {"title": "Nullspace worker", "version": version, "description": about},
         "paths": paths,
-        "components": {"securitySchemes": _SCHEMES, "schemas": {"Refusal": schema_of(Refusal)}},
+        "components": {"securitySchemes": _SCHEMES, "schemas": {"ErrorBody": schema_of(ErrorBody)}},
     }
 
 
@@ -47,7 +47,7 @@ def _operation(endpoint: Endpoint) -> dict[str, Any]:
     summary, _, description = (inspect.getdoc(endpoint.handler) or "").partition("\n\n")
     shape = get_type_hints(endpoint.handler)["return"]
     content = {endpoint.media_type: {"schema": {"type": "string"} if shape is Response else schema_of(shape)}}
-    refusal = _json({"$ref": "#/components/schemas/Refusal"})
+    refusal = _json({"$ref": "#/components/schemas/ErrorBody"})
     responses = {str(endpoint.status): {"description": "Done.", "content": content}}
     if hasattr(shape, "http_status"):
         responses["202"] = {"description": "Durable, and not yet carried out.", "content": content}

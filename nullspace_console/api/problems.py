@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from nullspace_actors.errors import BadInput
 from nullspace_actors.failures import storable
-from nullspace_actors.shapes import key_of
+from nullspace_actors.validation import key_of
 from stores.hosting.requests import Conflict
 
 CODES = {
@@ -39,7 +39,7 @@ class Problem(Exception):
     def response(self, headers: Mapping[str, str] | None = None) -> Response:
         message = storable(str(self))
         challenge = {"WWW-Authenticate": "Bearer"} if self.status == 401 else None
-        return json_response(Refusal(Cause(self.code, message)), self.status, headers or challenge)
+        return json_response(ErrorBody(Cause(self.code, message)), self.status, headers or challenge)
 
 
 @attrs.frozen
@@ -49,7 +49,7 @@ class Cause:
 
 
 @attrs.frozen
-class Refusal:
+class ErrorBody:
     error: Cause
 
 

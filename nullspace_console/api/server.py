@@ -15,6 +15,8 @@ from hypercorn.config import Config
 from hypercorn.trio import serve
 from starlette.types import ASGIApp
 
+from nullspace.live.host import open_host
+from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.tasks import open_service_nursery
 from nullspace_console.api.access import LOOPBACK_NAMES, choose_token
@@ -22,8 +24,6 @@ from nullspace_console.api.app import make_app
 from nullspace_console.api.site import Site
 from nullspace_console.interrupts import run_until_signal
 from stores import open_reader, open_store
-from supervisors import Settings
-from supervisors.hosting import open_host
 
 log = logging.getLogger("nullspace")
 

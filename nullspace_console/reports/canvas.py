@@ -13,8 +13,8 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nullspace_console.studies import clip
-from nullspace_console.terminal import one_line
+from nullspace_console.rendering.studies import clip
+from nullspace_console.rendering.terminal import one_line
 
 Draw = Callable[[Axes], None]
 Size = tuple[float, float]

@@ -7,14 +7,14 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from nullspace.research.measures.summary import Estimate
+from nullspace.research.measures.tally import TIMES
+from nullspace.research.study import Point, Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
+from nullspace_console.rendering.studies import show_parameter
 from nullspace_console.reports.canvas import SERIES, label
-from nullspace_console.studies import show_parameter
-from supervisors.research.measures.summary import Estimate
-from supervisors.research.measures.tally import TIMES
-from supervisors.research.study import Point, Study
 
 SIZE = (5.2, 3.4)
 _MOST_DOTS = 900

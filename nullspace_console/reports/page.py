@@ -9,17 +9,17 @@ import jinja2
 from attrs import frozen
 from markupsafe import Markup
 
+from nullspace.research.forks.diffs import Difference, diff
+from nullspace.research.measures.taking import Measurer
+from nullspace.research.measures.tally import Values
+from nullspace.research.study import Study
 from nullspace_actors.units import dollars
 from nullspace_actors.version import VERSION
-from nullspace_console import studies, terminal
+from nullspace_console.rendering import studies, terminal
 from nullspace_console.reports import canvas, effects, provenance, scenes
 from nullspace_console.reports.story import Story
 from stores import StoredSession
 from stores import settings as stored_settings
-from supervisors.research.forks.diffs import Difference, diff
-from supervisors.research.measures.taking import Measurer
-from supervisors.research.measures.tally import Values
-from supervisors.research.study import Study
 
 _HERE = Path(__file__).parent
 _STYLES = (canvas.CONSOLE_STYLES / "tokens.css", canvas.CONSOLE_STYLES / "base.css", _HERE / "report.css")

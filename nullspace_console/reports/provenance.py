@@ -8,12 +8,11 @@ from typing import Any
 
 from attrs import frozen
 
-from nullspace_actors.scenario.model import Scenario
+from nullspace.research.measures.taking import Measurer
+from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.spelling import spell_scenario
 from stores import StoredSession
 from stores import settings as stored_settings
-from supervisors.models.terms import models_in
-from supervisors.research.measures.taking import Measurer
 
 _MOST_FILES = 60
 _MOST_CHARS = 8_000_000
@@ -63,7 +62,7 @@ def trace(measurer: Measurer, stored: Sequence[StoredSession]) -> Provenance:
         version=stored_settings.get(db, "version"),
         seeds=sorted({scenario.seed for scenario in roots}),
         minds=sorted({entity.mind.name for scenario in every for entity in scenario.entities if entity.mind}),
-        models=sorted({spec.name for scenario in every for _, _, spec in models_in(scenario)}),
+        models=sorted({spec.name for scenario in every for _, _, spec in scenario.models()}),
         source=_source(sweep, flags) if sweep and sweep["source"] else None,
         scenarios=recipes,
         scenarios_left_out=len(roots) - len(recipes),

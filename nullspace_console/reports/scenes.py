@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from nullspace_console.rendering.terminal import clock_time
 from nullspace_console.reports.canvas import COLOURS, SERIES, label
 from nullspace_console.reports.story import COLUMNS, Story
-from nullspace_console.terminal import clock_time
 
 MOST_SHOWN = 30
 _MARGIN = 1.015

@@ -7,14 +7,15 @@ from typing import Any
 import click
 from attrs import frozen
 
-from nullspace_actors.environments.effects import Moved
-from nullspace_actors.history.facts import Message, Turn
-from nullspace_actors.history.records import Event
-from nullspace_actors.history.state import SessionState
+from nullspace.research.measures.tally import Tally
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.environment import Moved
 from nullspace_actors.history.turns import TurnEnded
-from nullspace_console.terminal import clock_time, inert
-from nullspace_console.transcript import tell_fact
-from supervisors.research.measures.tally import Tally
+from nullspace_actors.rules.schedule import IDLE_ACTIONS
+from nullspace_actors.state.rows import Message, Turn
+from nullspace_actors.state.session import SessionState
+from nullspace_console.rendering.terminal import clock_time, inert
+from nullspace_console.rendering.transcript import tell_fact
 
 COLUMNS = 240
 """Into how many steps the time axis is cut."""
@@ -68,7 +69,7 @@ class Story:
                 if kind in self.moves or len(self.moves) <= _MOST_MOVES:
                     self.moves.add(kind)
                     return kind
-        return "waited" if turn.action in ("wait", "rest") else "acted"
+        return "waited" if turn.action in IDLE_ACTIONS else "acted"
 
     def _merge_moves(self) -> None:
         for marks in self.marks.values():

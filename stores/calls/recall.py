@@ -1,7 +1,7 @@
 """The index behind recall. It catches up with the log when it is asked, so scripted sessions never pay for it.
 
 FTS5's own ranking counts every row of the table, so a history would depend on the sessions beside it. Each term
-is therefore filed behind its shelf's label, and ranked from that shelf's matches alone.
+is therefore filed behind its scope's label, and ranked from that scope's matches alone.
 """
 
 import sqlite3
@@ -10,19 +10,20 @@ from functools import cache
 
 import orjson
 
-from nullspace_actors.history.records import Event, decode
-from nullspace_actors.models.recall import ranking
-from nullspace_actors.models.recall.terms import FILED_CHARS, terms
-from nullspace_actors.models.recall.traces import (
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.codec import decode
+from nullspace_actors.history.memories import (
     LAST_POSITION,
     PARTS,
-    Shelf,
-    Trace,
+    MemoryItem,
+    MemoryScope,
     births,
-    shelf_label,
-    shelf_labels,
-    traces,
+    memory_items,
+    scope_label,
+    scope_labels,
 )
+from nullspace_actors.models.recall import ranking
+from nullspace_actors.models.recall.terms import FILED_CHARS, terms
 from stores import sessions
 
 EVENTS_PER_COMMIT = 1_000
@@ -35,7 +36,7 @@ def catch_up(db: sqlite3.Connection, session: int) -> bool:
     seq = start = _progress(db, session)[0]
     rows: list[tuple[int, str]] = []
     for seq, event in _events(db, session, start, EVENTS_PER_COMMIT):
-        rows += ((_id(session, at), _tokens(session, trace)) for at, trace in enumerate(traces(event), seq * PARTS))
+        rows += ((_id(session, at), _tokens(session, item)) for at, item in enumerate(memory_items(event), seq * PARTS))
         for entity, heir_of in births(event):
             db.execute("INSERT INTO recall_births VALUES (?, ?, ?, ?)", (session, entity, seq, heir_of))
     db.executemany("INSERT INTO recall_terms (rowid, terms) VALUES (?, ?)", rows)
@@ -45,63 +46,65 @@ def catch_up(db: sqlite3.Connection, session: int) -> bool:
     return seq - start < EVENTS_PER_COMMIT
 
 
-def shelves(db: sqlite3.Connection, session: int, entity: str) -> list[Shelf]:
+def scopes(db: sqlite3.Connection, session: int, entity: str) -> list[MemoryScope]:
     """Its own; those of the forebears whose memories it inherited, as they were then; and what all have heard."""
     found, end, born = [], LAST_POSITION, 0
     owner: str | None = entity
     while owner is not None:
-        found.append(Shelf(shelf_label(session, owner), end=end))
+        found.append(MemoryScope(scope_label(session, owner), end=end))
         row = db.execute("SELECT seq, heir_of FROM recall_births WHERE session = ? AND entity = ?", (session, owner))
         born, owner = row.fetchone() or (0, None)
         end = (born + 1) * PARTS
-    return [*found, Shelf(shelf_label(session, None), start=born * PARTS)]
+    return [*found, MemoryScope(scope_label(session, None), start=born * PARTS)]
 
 
 def search(
     db: sqlite3.Connection,
     session: int,
-    visible: Sequence[Shelf],
-    cues: Iterable[ranking.Cue],
+    visible: Sequence[MemoryScope],
+    queries: Iterable[ranking.Query],
     semantic: dict[int, float],
-) -> tuple[dict[int, Trace], dict[int, float]]:
+) -> tuple[dict[int, MemoryItem], dict[int, float]]:
     """The candidates and their relevance, by position."""
 
     @cache
     def matches(term: str) -> list[int]:
         return [
-            position for shelf in visible for position in _matches(db, session, shelf, term, ranking.MATCHES_PER_TERM)
+            position for scope in visible for position in _matches(db, session, scope, term, ranking.MATCHES_PER_TERM)
         ]
 
     deeds = _matches(db, session, visible[0], _DEED, ranking.LATEST_DEEDS)
-    relevance = ranking.candidates(ranking.lexical_relevance(cues, matches), semantic, deeds)
+    relevance = ranking.candidates(ranking.lexical_relevance(queries, matches), semantic, deeds)
     return _fetch(db, session, relevance), relevance
 
 
-def _fetch(db: sqlite3.Connection, session: int, positions: Collection[int]) -> dict[int, Trace]:
+def _fetch(db: sqlite3.Connection, session: int, positions: Collection[int]) -> dict[int, MemoryItem]:
     sql = "SELECT seq, CAST(body AS BLOB) FROM log WHERE session = ? AND seq IN (SELECT value FROM json_each(?))"
     wanted = orjson.dumps([position // PARTS for position in positions]).decode()
-    by_seq = {seq: traces(decode(body)) for seq, body in db.execute(sql, (session, wanted))}
+    by_seq = {seq: memory_items(decode(body)) for seq, body in db.execute(sql, (session, wanted))}
     return {position: by_seq[position // PARTS][position % PARTS] for position in positions}
 
 
-def unembedded(db: sqlite3.Connection, session: int, most_events: int) -> tuple[int, dict[int, Trace]] | None:
-    """The next traces that have no vector, with the last event read. None at the end of the log."""
+def unembedded(db: sqlite3.Connection, session: int, most_events: int) -> tuple[int, dict[int, MemoryItem]] | None:
+    """The next memory_items that have no vector, with the last event read. None at the end of the log."""
     events = list(_events(db, session, _progress(db, session)[1], most_events))
-    found = {at: trace for seq, event in events for at, trace in enumerate(traces(event), seq * PARTS)}
+    found = {at: item for seq, event in events for at, item in enumerate(memory_items(event), seq * PARTS)}
     return (events[-1][0], found) if events else None
 
 
-def add_vectors(db: sqlite3.Connection, session: int, seq: int, found: dict[int, Trace], vectors: list[bytes]) -> None:
+def add_vectors(
+    db: sqlite3.Connection, session: int, seq: int, found: dict[int, MemoryItem], vectors: list[bytes]
+) -> None:
     rows = [
-        (_id(session, position), orjson.dumps(shelf_labels(session, trace)).decode(), vector)
-        for (position, trace), vector in zip(found.items(), vectors, strict=True)
+        (_id(session, position), orjson.dumps(scope_labels(session, item)).decode(), vector)
+        for (position, item), vector in zip(found.items(), vectors, strict=True)
     ]
     db.executemany("INSERT OR REPLACE INTO recall_vectors VALUES (?, ?, ?)", rows)
     db.execute("UPDATE recall_progress SET embedded_seq = ? WHERE session = ?", (seq, session))
 
 
 def vectors_after(db: sqlite3.Connection, session: int, position: int) -> list[tuple[int, int, bytes]]:
-    """Position, shelf and vector."""
+    """Position, scope and vector."""
     sql = "SELECT id, labels, vector FROM recall_vectors WHERE id > ? AND id < ? ORDER BY id"
     rows = db.execute(sql, (_id(session, position), _id(session, LAST_POSITION)))
     return [(at % LAST_POSITION, label, vector) for at, labels, vector in rows for label in orjson.loads(labels)]
@@ -121,19 +124,19 @@ def _id(session: int, position: int) -> int:
 
 
 def _token(label: int, term: str) -> str:
-    """Digits of a fixed width, so that the stemmer treats a word alike on every shelf."""
+    """Digits of a fixed width, so that the stemmer treats a word alike on every scope."""
     return f"{label:019}{term}"
 
 
-def _tokens(session: int, trace: Trace) -> str:
-    words = [*terms(f"{trace.author} {trace.text[:FILED_CHARS]}"), *([_DEED] if trace.kind == "deed" else [])]
-    return " ".join(_token(label, word) for label in shelf_labels(session, trace) for word in words)
+def _tokens(session: int, item: MemoryItem) -> str:
+    words = [*terms(f"{item.author} {item.text[:FILED_CHARS]}"), *([_DEED] if item.kind == "deed" else [])]
+    return " ".join(_token(label, word) for label in scope_labels(session, item) for word in words)
 
 
-def _matches(db: sqlite3.Connection, session: int, shelf: Shelf, term: str, most: int) -> list[int]:
+def _matches(db: sqlite3.Connection, session: int, scope: MemoryScope, term: str, most: int) -> list[int]:
     sql = """SELECT json_group_array(rowid - ?1) FROM (SELECT rowid FROM recall_terms
         WHERE recall_terms MATCH ?2 AND rowid >= ?1 + ?3 AND rowid < ?1 + ?4 ORDER BY rowid DESC LIMIT ?5)"""
-    query = " AND ".join(f'"{_token(shelf.label, each)}"' for each in term.split(" "))
-    (found,) = db.execute(sql, (_id(session, 0), query, shelf.start, shelf.end, most)).fetchone()
+    query = " AND ".join(f'"{_token(scope.label, each)}"' for each in term.split(" "))
+    (found,) = db.execute(sql, (_id(session, 0), query, scope.start, scope.end, most)).fetchone()
     positions: list[int] = orjson.loads(found)
     return positions

@@ -7,9 +7,9 @@ from typing import Any
 
 import orjson
 
-from nullspace_actors.history.records import converter
-from nullspace_actors.models.transcripts import Outcome, Transcript
+from nullspace_actors.models.call_records import CallOutcome, CallRecord
 from nullspace_actors.sessions.ports import Job
+from nullspace_actors.state.serialization import converter
 from stores.calls import deltas
 
 WHOLE_EVERY = 200
@@ -26,7 +26,7 @@ class CallWriter:
         self._base = ""
         self._written = 0
 
-    def planned(self, call: Transcript) -> Job:
+    def planned(self, call: CallRecord) -> Job:
         whole = self._written % WHOLE_EVERY == 0
         prompt = deltas.difference(call.asked, "" if whole else self._base)
         self._base, self._written = call.asked, self._written + 1
@@ -36,7 +36,7 @@ class CallWriter:
         sql = f"INSERT INTO calls SELECT ?1, ?2, ?3, count(*), ?4, ?5, ?6, ?7, ?8, ?9, NULL {_OF_CALL}"
         return lambda db: db.execute(sql, row)
 
-    def answered(self, number: int, outcome: Outcome) -> Job:
+    def answered(self, number: int, outcome: CallOutcome) -> Job:
         row = (*self._key, number, orjson.dumps(converter.unstructure(outcome)).decode())
         sql = f"""UPDATE calls SET outcome = ?4
             WHERE (session, caller, number, attempt) = (?1, ?2, ?3, (SELECT max(attempt) {_OF_CALL}))"""
@@ -47,7 +47,7 @@ class CallWriter:
         return lambda db: db.execute("INSERT OR REPLACE INTO tool_calls VALUES (?, ?, ?, ?)", row)
 
 
-def read_calls(db: sqlite3.Connection, session: int, caller: str, first_number: int) -> Iterator[Transcript]:
+def read_calls(db: sqlite3.Connection, session: int, caller: str, first_number: int) -> Iterator[CallRecord]:
     """In order, and in pages, so that no transaction stays open."""
     start = db.execute(
         """SELECT number, attempt - 1 FROM calls WHERE session = ? AND caller = ? AND number < ? AND whole
@@ -62,8 +62,8 @@ def read_calls(db: sqlite3.Connection, session: int, caller: str, first_number: 
         for number, _, t_ms, whole, prompt, worst_case, at, chars, outcome in page:
             asked = deltas.rebuild(prompt, "" if whole else asked)
             if number >= first_number:
-                ended = outcome and converter.structure(orjson.loads(outcome), Outcome)
-                yield Transcript(number, t_ms, asked, worst_case, asked[at : at + chars], ended)
+                ended = outcome and converter.structure(orjson.loads(outcome), CallOutcome)
+                yield CallRecord(number, t_ms, asked, worst_case, asked[at : at + chars], ended)
 
 
 def last_number(db: sqlite3.Connection, session: int, caller: str) -> int | None:
@@ -86,7 +86,7 @@ def read_tool_list(db: sqlite3.Connection, session: int, caller: str, decision: 
     return orjson.loads(row[0]) if row else []
 
 
-def last_attempt(db: sqlite3.Connection, session: int, caller: str, number: int) -> Transcript | None:
+def last_attempt(db: sqlite3.Connection, session: int, caller: str, number: int) -> CallRecord | None:
     attempts = itertools.takewhile(lambda call: call.number == number, read_calls(db, session, caller, number))
     return next(reversed([*attempts]), None)
 

@@ -65,7 +65,7 @@ def _share(db: sqlite3.Connection, writer: int, due: int) -> int:
     return int(-(-(held + due) // hosts) - own)
 
 
-def put_down(db: sqlite3.Connection, writer: int, session_id: int, alarm: Alarm) -> None:
+def unload(db: sqlite3.Connection, writer: int, session_id: int, alarm: Alarm) -> None:
     """Gives a session back. A command that came since it was taken, and still waits, makes it due at once.
 
     An older one that still waits cannot be carried out here, and must not bring the session straight back.

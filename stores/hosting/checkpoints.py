@@ -5,7 +5,7 @@ from bisect import bisect_left
 from typing import Literal
 
 from nullspace_actors.history import fold
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.state.session import SessionState
 from stores import sessions
 
 Measure = Literal["seq", "turns", "messages"]

@@ -1,12 +1,17 @@
 """Finding sessions among very many, without restoring any."""
 
 import sqlite3
+from collections.abc import Sequence
 from typing import Any, Literal
 
+import orjson
 from attrs import frozen
 
+from nullspace_actors.units import quote
 from stores import sessions
-from stores.sessions import StoredSession
+from stores.bulk import insert_rows
+from stores.hosting.requests import Conflict
+from stores.sessions import NewSession, StoredSession
 
 Standing = Literal["ACTIVE", "DORMANT", "PAUSED", "STOPPED", "FINISHED"]
 
@@ -17,13 +22,13 @@ _ROW = """SELECT id, name, scenario, started_at, labels, coalesce(finished, 0), 
 
 
 @frozen
-class Listed:
+class ListedRow:
     stored: StoredSession
     summary: str | None  # if a worker is keeping it fresh
     trouble: str | None
 
 
-def one(db: sqlite3.Connection, reference: str) -> Listed:
+def one(db: sqlite3.Connection, reference: str) -> ListedRow:
     """By name, or by `~` and the id. Raises `BadInput`."""
     digits = reference.removeprefix("~")
     by_id = digits != reference and digits.isascii() and digits.isdigit() and len(digits) < 19
@@ -40,7 +45,7 @@ def page(
     after: int | None,
     offset: int,
     most: int,
-) -> tuple[list[Listed], int]:
+) -> tuple[list[ListedRow], int]:
     """A page of the sessions that match, and how many match in all."""
     db.create_function("casefold", 1, str.casefold, deterministic=True)
     matches = ["true"]
@@ -62,9 +67,22 @@ def page(
 def counts(db: sqlite3.Connection) -> dict[str, int]:
     found = dict(db.execute(f"SELECT {_STANDING}, count(*) {_BY_STANDING} GROUP BY 1"))
     resting = {standing: found.get(standing, 0) for standing in ("DORMANT", "PAUSED", "STOPPED", "FINISHED")}
-    (total,) = db.execute("SELECT count(*) FROM sessions").fetchone()
+    total = sessions.count(db)
     return {"total": total, "ACTIVE": total - sum(resting.values()), **resting}
 
 
-def _listed(row: tuple[Any, ...]) -> Listed:
-    return Listed(sessions.stored_session(row), row[6], row[7])
+def _listed(row: tuple[Any, ...]) -> ListedRow:
+    return ListedRow(sessions.stored_session(row), row[6], row[7])
+
+
+def create_listed(
+    db: sqlite3.Connection, scenario: bytes, new: Sequence[NewSession], summaries: Sequence[tuple[int, bool, bytes]]
+) -> list[StoredSession]:
+    """Creates sessions together with their summaries, so that listing them needs no restore."""
+    names = orjson.dumps([each.name for each in new]).decode()
+    if taken := db.execute("SELECT name FROM json_each(?) JOIN sessions ON name = value", (names,)).fetchone():
+        raise Conflict(f"there is already a session named {quote(taken[0])}; give this one another name")
+    stored = sessions.create(db, scenario, new)
+    values = [value for each, row in zip(stored, summaries, strict=True) for value in (each.id, *row)]
+    insert_rows(db, "INSERT INTO summaries", "(?,?,?,CAST(? AS TEXT))", values)
+    return stored

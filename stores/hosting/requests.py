@@ -17,19 +17,19 @@ class Conflict(BadInput):
 
 
 @frozen
-class Keyed:
+class IdempotencyKey:
     key: str
     digest: bytes  # of what was asked
 
     @classmethod
-    def of(cls, key: str, asked: object) -> "Keyed":
+    def of(cls, key: str, asked: object) -> "IdempotencyKey":
         try:
             return cls(key, sha256(orjson.dumps(asked, option=orjson.OPT_SORT_KEYS)).digest())
         except orjson.JSONEncodeError as error:
             raise BadInput(f"the request cannot be stored as JSON: {error}") from None
 
 
-def once(db: sqlite3.Connection, keyed: Keyed | None, work: Callable[[sqlite3.Connection], Any]) -> Any:
+def once(db: sqlite3.Connection, keyed: IdempotencyKey | None, work: Callable[[sqlite3.Connection], Any]) -> Any:
     """Does the work and stores its answer, which is JSON data, or gives the answer that the key already has."""
     if keyed is None:
         return work(db)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Mapping
 
 from nullspace_actors.history import fold
-from nullspace_actors.history.state import SessionState
+from nullspace_actors.state.session import SessionState
 from stores import sessions
 from stores.bulk import insert_rows
 

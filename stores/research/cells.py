@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 import orjson
 
 from nullspace_actors.history import fold
+from nullspace_actors.history.codec import encode
 from nullspace_actors.history.events import Halted
-from nullspace_actors.history.records import encode
 from stores import leases, sessions
 from stores.bulk import insert_rows
 

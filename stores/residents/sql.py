@@ -6,9 +6,9 @@ from collections.abc import Callable
 import cattrs
 import orjson
 
-from nullspace_actors.residents.facts import Settled
-from nullspace_actors.residents.residency import Residency
-from nullspace_actors.residents.rows import AuditRow, PublicationRow, Record, Row, RunRow, open_rows
+from nullspace_actors.residency.facts import Settled
+from nullspace_actors.residency.rows import AuditRow, PublicationRow, Record, Row, RunRow, open_rows
+from nullspace_actors.residency.state import Residency
 from nullspace_actors.residents.state import Change, Rule
 
 Identity = tuple[str, str]

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from nullspace_actors.clocks import Clock
-from nullspace_actors.residents.commands import check_name
-from nullspace_actors.residents.rows import Record
+from nullspace_actors.residency.commands import check_name
+from nullspace_actors.residency.rows import Record
 from nullspace_actors.residents.state import Change, ResidentState, Rule, UnixClock
 from stores.residents import sql
 from stores.store import Store, open_store

@@ -1,26 +1,25 @@
-"""Brings sessions into memory just before they are due, and puts them down when they have nothing to do."""
+"""Brings sessions into memory just before they are due, and unloads them when they have nothing to do."""
 
 import contextlib
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import cast
 
 import trio
 
 from nullspace_actors.errors import BadInput, CannotContinue
-from nullspace_actors.sessions.verdict import describe_failure
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tasks import open_service_nursery
-from stores import Store, StoredSession, budget, commands, leases
+from stores import StoredSession, budget, commands, leases
 from stores.hosting import alarms
 from stores.hosting.alarms import Alarm
 from stores.journal import Batch
 from supervisors.hosting.idleness import next_need_ms, unix_time
-from supervisors.operator import carry_out_waiting
-from supervisors.runs import prepare_scenario
+from supervisors.inbox import carry_out_waiting
 from supervisors.session import SessionSupervisor
-from supervisors.settings import Settings
-from supervisors.worker import Worker, open_worker
+from supervisors.worker import Worker
 
 log = logging.getLogger("nullspace")
 
@@ -36,23 +35,41 @@ _RESTORES_AT_ONCE = 8
 _REVIEWS_AT_ONCE = 32
 _PACE_S = 0.001  # between restores, so that a crowd of them does not make running sessions late
 _SNAPSHOT_EVENTS = 50
-_SPARE_WIRINGS = 256
+_SPARE_SERVICES = 256
 
 
-class Host:
-    def __init__(self, worker: Worker, nursery: trio.Nursery) -> None:
+class SessionHost:
+    """Keeps a store's wall-clock sessions going in one worker."""
+
+    def __init__(self, worker: Worker, check_ready: Callable[[Scenario], object]) -> None:
+        """`check_ready` raises `BadInput` for a scenario whose keys or extras this process lacks."""
         self.worker, self.store, self.settings = worker, worker.store, worker.settings
         self.held: dict[int, StoredSession] = {}
-        self._nursery = nursery
-        self._alarms: dict[int, tuple[Alarm, budget.Terms]] = {}  # of those that are on their way out
+        self._check_ready = check_ready
+        self._nursery: trio.Nursery
+        self._alarms: dict[int, tuple[Alarm, budget.SpendingLimit]] = {}  # of those that are on their way out
         self._changed: set[int] = set()
         self._fit_to_run: set[int] = set()  # scenarios
         self._is_full = False
-        self._put_down_count = 0
+        self._unloaded = 0
         self._kicked, self._has_changes = trio.Event(), trio.Event()
         self._listeners: dict[int, trio.Event] = {}
         worker.writer.on_commit.append(self._note_commit)
-        worker.budget.on_change = self._terms_changed
+        worker.budget.on_change = self._limit_changed
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Runs due sessions for as long as the block lasts. Leaving it is a shutdown, not a stop."""
+        now = self.settings.wall_time()
+        await self.store.transact(lambda db: alarms.enlist_host(db, self.worker.writer.id))
+        await self.store.transact(lambda db: alarms.ring_held_back(db, now))
+        async with open_service_nursery() as self._nursery:
+            self._nursery.start_soon(self._take_due_sessions)
+            self._nursery.start_soon(self._review_changed_sessions)
+            try:
+                yield
+            finally:
+                self.worker.interrupt()
 
     def kick(self) -> None:
         """Looks for due sessions now."""
@@ -79,7 +96,7 @@ class Host:
                     await self._kicked.wait()
 
     async def _poll_as_needed(self, *, has_sessions: bool) -> None:
-        """With no session, no command can be for this worker. The spending terms are read again before one runs."""
+        """With no session, no command can be for this worker. The spending limit are read again before one runs."""
         writer, usual_s = self.worker.writer, self.settings.poll_s
         was_resting, writer.poll_s = writer.poll_s > usual_s, usual_s if has_sessions else max(usual_s, _POLL_AT_REST_S)
         if was_resting and has_sessions:
@@ -99,24 +116,24 @@ class Host:
 
     async def _keep(self, stored: StoredSession) -> None:
         try:
-            scenario = (await self.worker.wiring_for(stored)).scenario
+            scenario = (await self.worker.services_for(stored)).scenario
             if stored.scenario_id not in self._fit_to_run:
-                prepare_scenario(scenario, self.settings)
+                self._check_ready(scenario)
                 self._fit_to_run.add(stored.scenario_id)
             self._mark_changed({stored.id})
             await self.worker.supervise(stored)
         except CannotContinue:
             raise
         except Exception as error:
-            return await self._turn_away(stored, error)
+            return await self._set_aside(stored, error)
         if self.worker.stopping:
             return None
         # One that was not parked has ended, or was halted for crashing and may fare better under a new worker.
-        alarm, terms = self._alarms.pop(stored.id, (Alarm(None, held_back=True), None))
-        missed_new_terms = alarm.held_back and terms not in (None, self.worker.budget.terms)
-        self._put_down(stored, Alarm(self.settings.wall_time()) if missed_new_terms else alarm)
+        alarm, limit = self._alarms.pop(stored.id, (Alarm(None, held_back=True), None))
+        missed_new_limit = alarm.held_back and limit not in (None, self.worker.budget.limit)
+        self._unload(stored, Alarm(self.settings.wall_time()) if missed_new_limit else alarm)
 
-    async def _turn_away(self, stored: StoredSession, error: Exception) -> None:
+    async def _set_aside(self, stored: StoredSession, error: Exception) -> None:
         """Most often this worker lacks a plug-in or a key. The session's commands are carried out all the same."""
         cause, fault = (str(error), None) if isinstance(error, BadInput) else (describe_failure(error), error)
         log.warning("cannot run a session", extra={"session": stored.name, "cause": cause}, exc_info=fault)
@@ -125,17 +142,17 @@ class Host:
         if await self.store.read(lambda db: commands.waiting(db, stored.id)):
             with contextlib.suppress(Exception):  # the same fault again, or another process is doing it
                 await carry_out_waiting(self.store, stored, wall_time)
-        self._put_down(stored, Alarm(wall_time() + _RETRY_S, held_back=True, trouble=cause))
+        self._unload(stored, Alarm(wall_time() + _RETRY_S, held_back=True, trouble=cause))
 
-    def _put_down(self, stored: StoredSession, alarm: Alarm) -> None:
+    def _unload(self, stored: StoredSession, alarm: Alarm) -> None:
         writer = self.worker.writer
         del self.held[stored.id]
         writer.dropped.discard(stored.id)
-        writer.open_batch().jobs.append((stored.id, lambda db: alarms.put_down(db, writer.id, stored.id, alarm)))
-        self._put_down_count += 1
-        if self._put_down_count % _SPARE_WIRINGS == 0:
+        writer.open_batch().jobs.append((stored.id, lambda db: alarms.unload(db, writer.id, stored.id, alarm)))
+        self._unloaded += 1
+        if self._unloaded % _SPARE_SERVICES == 0:
             self._fit_to_run &= {each.scenario_id for each in self.held.values()}
-            self.worker.forget_wirings(self._fit_to_run)
+            self.worker.forget_services(self._fit_to_run)
 
     async def _review_changed_sessions(self) -> None:
         """Only an event can make a session idle, so a worker at rest looks at none."""
@@ -158,8 +175,8 @@ class Host:
         if session.turn or state.ended or idle_s < (_IDLE_WHEN_FULL_S if self._is_full else _IDLE_S):
             return supervisor.journal.save_summary(state)
         assert stored.started_at is not None
-        held_back = any(entity.barred_outside for entity in state.entities.values())
-        self._alarms[stored.id] = Alarm(unix_time(stored.started_at, need_ms), held_back), self.worker.budget.terms
+        held_back = any(entity.refused_outside for entity in state.entities.values())
+        self._alarms[stored.id] = Alarm(unix_time(stored.started_at, need_ms), held_back), self.worker.budget.limit
         supervisor.journal.save_snapshot(state, _SNAPSHOT_EVENTS)
         supervisor.interrupt()
 
@@ -178,34 +195,9 @@ class Host:
         for session_id in session_ids & self._listeners.keys():
             self._listeners.pop(session_id).set()
 
-    def _terms_changed(self) -> None:
-        self.worker.lift_outside_bars()
+    def _limit_changed(self) -> None:
+        self.worker.lift_outside_refusals()
         if self.worker.budget.allows_paid:
             now = self.settings.wall_time()
-            # As part of the batch, it comes after every session that has been put down so far.
+            # As part of the batch, it comes after every session that has been unloaded so far.
             self.worker.writer.open_batch().jobs.append((0, lambda db: alarms.ring_held_back(db, now)))
-
-
-@asynccontextmanager
-async def open_host(store: Store, settings: Settings | None = None) -> AsyncIterator[Host]:
-    """Runs the store's wall-clock sessions for as long as the block lasts. Leaving it is a shutdown, not a stop.
-
-    Paid execution needs `settings.max_spend`, whatever an earlier worker was allowed. If the operator has switched
-    it off, it stays off.
-    """
-    async with open_worker(store, settings, keeps_off=True) as worker:
-        if worker.settings.max_spend is None:
-            worker.keep_paid_off()
-        elif not worker.budget.allows_paid:
-            log.warning("paid execution was switched off, and stays off until `nullspace paid on`")
-        now = worker.settings.wall_time()
-        await store.transact(lambda db: alarms.enlist_host(db, worker.writer.id))
-        await store.transact(lambda db: alarms.ring_held_back(db, now))
-        async with open_service_nursery() as nursery:
-            host = Host(worker, nursery)
-            nursery.start_soon(host._take_due_sessions)
-            nursery.start_soon(host._review_changed_sessions)
-            try:
-                yield host
-            finally:
-                worker.interrupt()

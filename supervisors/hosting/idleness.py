@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from nullspace_actors.clocks import END_OF_TIME
-from nullspace_actors.history.state import SessionState
-from nullspace_actors.residents.members import members
 from nullspace_actors.rules import schedule
-from nullspace_actors.scenario.model import Scenario
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.residents import residents_of
+from nullspace_actors.state.session import SessionState
 
 
 def next_need_ms(scenario: Scenario, state: SessionState) -> int:
@@ -19,13 +19,13 @@ def next_need_ms(scenario: Scenario, state: SessionState) -> int:
     )
     if state.turn or counted_out:
         return state.now_ms
-    next_cue = sorted(cue.at_ms for cue in scenario.events)[state.cues :][:1]
-    times = [schedule.next_due_ms(state), until.time_ms, *next_cue, *_residents_due_ms(state)]
+    next_scheduled = sorted(scheduled.at_ms for scheduled in scenario.events)[state.scheduled_done :][:1]
+    times = [schedule.next_due_ms(state), until.time_ms, *next_scheduled, *_residents_due_ms(state)]
     return min(time for time in times if time is not None)
 
 
 def _residents_due_ms(state: SessionState) -> Iterator[int | None]:
-    for member in members(state).values():
+    for member in residents_of(state).values():
         residency = member.residency
         if residency.run or residency.abandoned:  # an abandoned callback may yet bring a receipt
             yield state.now_ms

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 
 import trio
 
+from nullspace_actors.residency.limits import Limits
+from nullspace_actors.residency.results import Blocked, Result, Stopped
+from nullspace_actors.residency.state import Residency
 from nullspace_actors.residents.actor import ResidentActor
 from nullspace_actors.residents.controller import Controller
 from nullspace_actors.residents.guard import Receiver
-from nullspace_actors.residents.limits import Limits
-from nullspace_actors.residents.residency import Residency
-from nullspace_actors.residents.results import Blocked, Result, Stopped
 from nullspace_actors.residents.runtime import Budget, Runtime
 from nullspace_actors.residents.state import ResidentState
 

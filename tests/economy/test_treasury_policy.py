@@ -1,12 +1,12 @@
 import pytest
 
-from nullspace_actors.economy.treasury import DAY_MS, TreasuryPolicy
+from nullspace_actors.rules.treasury import DAY_MS, TreasuryPolicy
 
 POLICY = TreasuryPolicy(max_purchase=50, max_per_day=80, reserve=100, cooldown_ms=60_000)
 
 
 @pytest.mark.parametrize(
-    ("amount", "treasury", "earlier", "now_ms", "objection"),
+    ("amount", "treasury", "earlier", "now_ms", "refusal_reason"),
     [
         (50, 150, [], 0, None),
         (51, 1000, [], 0, "one purchase may take at most 50 credits"),
@@ -17,10 +17,10 @@ POLICY = TreasuryPolicy(max_purchase=50, max_per_day=80, reserve=100, cooldown_m
         (50, 1000, [(0, 50), (60_000, 30)], DAY_MS, None),
     ],
 )
-def test_each_limit_at_its_edge(amount, treasury, earlier, now_ms, objection):
-    assert POLICY.objection(amount, treasury, earlier, now_ms) == objection
+def test_each_limit_at_its_edge(amount, treasury, earlier, now_ms, refusal_reason):
+    assert POLICY.refusal_reason(amount, treasury, earlier, now_ms) == refusal_reason
 
 
 def test_without_limits_only_the_balance_counts():
-    assert TreasuryPolicy().objection(7, 7, [(0, 10**9)], 0) is None
-    assert TreasuryPolicy().objection(8, 7, [], 0) == "the treasury holds 7 credits"
+    assert TreasuryPolicy().refusal_reason(7, 7, [(0, 10**9)], 0) is None
+    assert TreasuryPolicy().refusal_reason(8, 7, [], 0) == "the treasury holds 7 credits"

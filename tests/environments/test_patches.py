@@ -4,7 +4,7 @@ import orjson
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nullspace_actors.environments.patches import difference, patched
+from nullspace_actors.history.patches import difference, patched
 
 KEYS = st.sampled_from("abc")
 VALUES = st.recursive(

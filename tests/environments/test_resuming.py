@@ -9,7 +9,7 @@ import pytest
 
 import nullspace
 from nullspace_actors.history import fold
-from nullspace_actors.history.records import decode
+from nullspace_actors.history.codec import decode
 from nullspace_actors.history.turns import TurnEnded
 
 SCENARIOS = Path(__file__).parents[2] / "scenarios"

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nullspace.adapters.price_list import list_price
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.exchange import Usage
-from nullspace_actors.models.names import ModelName
-from nullspace_actors.models.price_list import list_price
 from nullspace_actors.models.prices import parse_prices
+from nullspace_actors.scenario.model_names import ModelName
 
 MODELS = [ModelName.parse(name) for name in ("openai/gpt-4o-mini", "openai/o3", "anthropic/claude-sonnet-4-5")]
 PRICES = {model: list_price(model) for model in MODELS}

@@ -10,11 +10,11 @@ import trio
 import trio.testing
 from model_server import KEY, Disconnect, Error, Hang, ModelServer, Raw, Say
 
+from nullspace.adapters.providers.endpoint import Endpoint
+from nullspace.adapters.providers.provider import ATTEMPTS, Provider
+from nullspace.adapters.providers.slots import FairSlots
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Usage
-from nullspace_actors.models.providers.endpoint import Endpoint
-from nullspace_actors.models.providers.provider import ATTEMPTS, Provider
-from nullspace_actors.models.providers.slots import FairSlots
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"], "additionalProperties": False}
 REQUEST = Request("the rules", "the news", json.dumps(SCHEMA), max_output_tokens=77)
@@ -111,17 +111,17 @@ async def test_server_faults_are_retried_a_few_times(name, status):
         ("anthropic", Error(400, "invalid_request_error", "Your credit balance is too low"), "quota"),
     ],
 )
-async def test_an_outage_costs_one_request_however_many_sessions_call(name, error, cause):
-    async def fails():
-        failure = await failure_of(call)
-        assert failure.outage and not failure.maybe_billed
-        assert cause in str(failure)
-        assert "sk-loop" not in str(failure)
-
-    async with serving(name, Say(), error, concurrency=1) as (server, call):
-        await call()
-        await many(20, fails)
+def test_an_outage_costs_one_request_however_many_sessions_call(name, error, cause, play, monkeypatch):
+    scenario = (
+        f"{{copies: 20, until: {{turns: 2}}, session: {{turn_cost: 0}}, entities: [{{name: A, model: {name}/m}}]}}"
+    )
+    with ModelServer(Say(), error) as server:
+        for variable, value in server.environment.items():
+            monkeypatch.setenv(variable, value)
+        run = play(scenario, max_spend="$5", prices=f"{name}/m=1/1", model_concurrency=1)
     assert len(server.requests) == 2
+    assert run.counted == 120
+    assert all(cause in session.detail and "sk-loop" not in session.detail for session in run.sessions)
 
 
 @each_protocol

@@ -4,12 +4,12 @@ import pytest
 import trio
 
 from nullspace import BadInput, build_scenario
+from nullspace.runs.running import new_sessions
+from nullspace.runs.worker import open_worker
 from nullspace_actors.history import fold
 from nullspace_actors.scenario.loading import pack_scenario
 from stores import open_memory_store, open_writer, sessions
-from supervisors.operator import send_command
-from supervisors.runs import new_sessions
-from supervisors.worker import open_worker
+from supervisors.inbox import send_command
 
 SCENARIO = build_scenario(name="room", until={"forever": True}, entities=[{"name": "Ada"}])
 

@@ -6,8 +6,8 @@ import pytest
 from research_samples import CHAT
 
 from nullspace import research
-from supervisors.research.measures import intervals
-from supervisors.research.measures.custom import MEASURES
+from nullspace.research.measures import intervals
+from nullspace.research.measures.custom import MEASURES
 
 # Ada asks at 0 and Bo answers at 3. Ada's reply at 6 is rejected. Cy waits once, and cannot pay for more.
 TALK = """

@@ -7,12 +7,12 @@ import pytest
 from research_samples import CHAT
 
 from nullspace import research
+from nullspace.research.cluster.task import run_parcel
+from nullspace.research.sweeps.bundle import pack_bundle
+from nullspace.settings import Settings
 from nullspace_actors.version import VERSION
 from stores import Reader, budget, commands
 from stores.research import parcels
-from supervisors import Settings
-from supervisors.research.cluster.task import run_parcel
-from supervisors.research.sweeps.kit import pack_kit
 
 
 def test_a_stop_that_came_while_a_cell_was_away_holds(cli, tmp_path):
@@ -21,12 +21,12 @@ def test_a_stop_that_came_while_a_cell_was_away_holds(cli, tmp_path):
 
     with pytest.raises(InterruptedError):
         research.sweep(cli.write("c.yaml", CHAT), seeds=2, db=tmp_path / "s.db", progress=interrupt)
-    kit = pack_kit(Settings(), (), ())
+    bundle = pack_bundle(Settings(), (), ())
     with closing(sqlite3.connect(tmp_path / "s.db", isolation_level=None)) as db:
-        away = run_parcel(parcels.pack(db, [1, 2]), kit, budget.Terms(), VERSION)
+        away = run_parcel(parcels.pack(db, [1, 2]), bundle, budget.SpendingLimit(), VERSION)
         commands.post(db, 2, '{"stop": true}', fences=True)
         assert parcels.take_back(db, away.parcel) == {2}
-        again = run_parcel(parcels.pack(db, [2]), kit, budget.Terms(), VERSION)
+        again = run_parcel(parcels.pack(db, [2]), bundle, budget.SpendingLimit(), VERSION)
         assert parcels.take_back(db, again.parcel) == set()
         reader = Reader(db)
         assert [(s.state, s.turns) for s in map(reader.summary, reader.sessions())] == [("ACTIVE", 12), ("STOPPED", 0)]

@@ -13,7 +13,7 @@ from research_samples import CHAT, PAID, digests, wait_until
 
 HEAD = """
     import sys
-    from supervisors.research.cluster.connection import connected
+    from nullspace.research.cluster.connection import connected
 
     with connected("local", 2):
         import ray

@@ -6,10 +6,10 @@ import trio
 from resident_fakes import OWNER, Plan, at, run, started, taking
 
 from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.residency.decisions import ChooseNext, Continue, Done, Wait
+from nullspace_actors.residency.limits import Limits
+from nullspace_actors.residency.results import Blocked, Refused, Stopped, Waiting, Yielded
 from nullspace_actors.residents.controller import Controller
-from nullspace_actors.residents.decisions import ChooseNext, Continue, Done, Wait
-from nullspace_actors.residents.limits import Limits
-from nullspace_actors.residents.results import Blocked, Refused, Stopped, Waiting, Yielded
 
 WORK = Continue("work")
 

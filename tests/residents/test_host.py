@@ -2,7 +2,7 @@ import pytest
 import trio
 from resident_fakes import OWNER, Plan, at, started, taking
 
-from nullspace_actors.residents.decisions import Continue, Wait
+from nullspace_actors.residency.decisions import Continue, Wait
 from supervisors.residents.host import Host
 
 

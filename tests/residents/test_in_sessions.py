@@ -2,8 +2,8 @@ import pytest
 
 import nullspace
 from nullspace import BadInput, Call, Reply, TurnFailed
+from nullspace_actors.residency.decisions import Continue, Done, Wait
 from nullspace_actors.residents.custom import runtime
-from nullspace_actors.residents.decisions import Continue, Done, Wait
 from nullspace_actors.residents.runtime import CallingRuntime
 
 WORK = {"kind": "continue", "step": {"work": "index"}}
@@ -45,7 +45,7 @@ def test_a_cap_blocks_it(live):
 
 
 def test_a_free_script_that_takes_no_time_cannot_hang_the_run(live, monkeypatch):
-    monkeypatch.setattr("nullspace_actors.residents.metering.MAX_FREE_DECISIONS_AT_ONCE", 50)
+    monkeypatch.setattr("nullspace_actors.sessions.resident_budget.MAX_FREE_DECISIONS_AT_ONCE", 50)
     table = live(WORK, iris={"repeat": True}, session={"turn_cost": 0})
     assert table("runs", "reason")[-1] == "no_time_passes"
 

@@ -3,8 +3,8 @@ import trio
 from resident_fakes import Outbox, Plan, at, publish, run, started, taking
 
 from nullspace_actors.errors import CannotContinue
-from nullspace_actors.residents.decisions import Continue, Done
-from nullspace_actors.residents.results import NotSent, ResidencyStopped, Waiting
+from nullspace_actors.residency.decisions import Continue, Done
+from nullspace_actors.residency.results import NotSent, ResidencyStopped, Waiting
 
 
 def publisher(step=publish):

@@ -7,13 +7,13 @@ import trio
 
 from nullspace import Settings, build_scenario
 from nullspace.residents import Continue, Done, ResidencyStopped, Wait, runtime
-from nullspace_actors.residents.board import SessionBoard
+from nullspace.runs.running import new_sessions
+from nullspace.runs.worker import open_worker
 from nullspace_actors.scenario.loading import pack_scenario
+from nullspace_actors.sessions.board import SessionBoard
 from nullspace_actors.tables import read_tables
 from stores import open_memory_store, sessions
-from supervisors.operator import post_command, send_command
-from supervisors.runs import new_sessions
-from supervisors.worker import open_worker
+from supervisors.inbox import post_command, send_command
 
 
 async def create(store, entities=(), **iris):

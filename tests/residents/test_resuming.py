@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nullspace
+from nullspace.runs.running import finish_run, new_sessions
+from nullspace.settings import Settings
 from nullspace_actors.history import fold
 from nullspace_actors.scenario.loading import pack_scenario
 from stores import NewSession, budget, open_memory_store, sessions
 from stores.journal import SessionJournal
-from supervisors import Settings
-from supervisors.runs import finish_run, new_sessions
 
 
 async def finish(scenario, log, options=None, read=lambda db: sessions.log_page(db, 1, 0)):

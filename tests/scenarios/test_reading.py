@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 import nullspace
-from nullspace_console.shipped import shipped_scenarios
+from nullspace.shipped import shipped_scenarios
 
 CLEAN = """\
 name: talk

@@ -11,13 +11,14 @@ import nullspace
 from nullspace.testing import TrialFailed, fuzz, run_scenario, simulate, sweep
 from nullspace_actors.history import fold
 from nullspace_actors.history.turns import TurnEnded
-from nullspace_actors.residents import facts, guard, leases
-from nullspace_actors.residents.residency import Residency
+from nullspace_actors.residency import facts, leases
+from nullspace_actors.residency.state import Residency
+from nullspace_actors.residents import guard
 from nullspace_actors.residents.state import ResidentState
 from nullspace_actors.rules import gate, ledger, schedule, wakeups
-from nullspace_actors.sessions import verdict
+from nullspace_actors.sessions import replies
 from nullspace_actors.sessions.live import LiveSession
-from nullspace_actors.sessions.till import Till
+from nullspace_actors.sessions.spend_gate import SpendGate
 from stores import commands
 from stores import leases as writer_leases
 from stores.files import StoreFailed
@@ -126,8 +127,8 @@ def test_a_stop_that_does_not_fence(plant):
 
 def test_a_charged_crash(plant):
     @plant(LiveSession)
-    def end_turn(original, session, turn, event, billed):
-        original(session, turn, attrs.evolve(event, charge=1), billed)
+    def end_turn(original, session, turn, event):
+        original(session, turn, attrs.evolve(event, charge=1))
 
     @plant(TurnEnded)
     def _count_failure(original, event, state, entity):
@@ -138,7 +139,7 @@ def test_a_charged_crash(plant):
 
 
 def test_a_rejected_turn_that_keeps_its_note(plant):
-    @plant(verdict)
+    @plant(replies)
     def conclude(original, turn, now_ms, reply, action, *rest):
         return attrs.evolve(original(turn, now_ms, reply, action, *rest), note=getattr(action, "remember", None))
 
@@ -165,9 +166,9 @@ def test_a_wake_up_dropped_during_a_turn(plant):
 def test_a_bell_that_is_not_rung_on_the_wall_clock(plant):
     @plant(LiveSession)
     def record(original, session, event):
-        bell, session.changed = session.changed, session.clock.bell()
+        wake_signal, session.changed = session.changed, session.clock.wake_signal()
         original(session, event)
-        session.changed = bell
+        session.changed = wake_signal
 
     events = [{"at": "5s", "say": {"text": "wake up", "to": ["Ada"]}}]
     scenario = nullspace.build_scenario(until="30s", entities=[{"name": "Ada", "heartbeat": "10s"}], events=events)
@@ -184,10 +185,10 @@ def test_two_turns_in_one_cycle(plant):
 
 
 def test_a_hold_that_a_failed_turn_keeps(plant):
-    @plant(Till)
-    def settle(original, till, hold, billed):
+    @plant(SpendGate)
+    def settle(original, spend_gate, hold, billed):
         if billed:
-            original(till, hold, billed)
+            original(spend_gate, hold, billed)
 
     assert len(caught(simulated.room, "hold-resolves-once")) == 1
 

@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 USERS_TESTS = """
 import pytest, trio
 from nullspace import Settings, build_scenario
-from supervisors.runs import start_run
+from nullspace.runs.running import start_run
 
 @pytest.mark.trio
 async def test_order(virtual_time):

@@ -8,10 +8,10 @@ import simulated
 import trio
 
 import nullspace
+from nullspace.shipped import shipped_scenarios
 from nullspace.testing import fuzz, run_scenario, simulate, sweep
-from nullspace_console.shipped import shipped_scenarios
-from supervisors.testing.simulator.faults import KINDS
-from supervisors.testing.stress import CLOCKS, Target, random_stage
+from nullspace.testing.simulator.faults import KINDS
+from nullspace.testing.stress import CLOCKS, Target, random_stage
 
 HERE = Path(__file__).parent
 

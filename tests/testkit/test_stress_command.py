@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 import nullspace
-from supervisors.testing.stress import CLOCKS, SHORT_POINTS, Target
+from nullspace.testing.stress import CLOCKS, SHORT_POINTS, Target
 
 FORGETFUL = """
 import nullspace

@@ -13,12 +13,11 @@ import trio
 
 import nullspace
 from nullspace.residents import Controller, open_state
-from nullspace.testing import FakeBoard, verify
-from nullspace_actors.history import records
-from supervisors.testing import checker
-from supervisors.testing.checker.effects import EFFECTS
-from supervisors.testing.checker.session import EVENTS
-from supervisors.testing.checker.store import in_digest
+from nullspace.testing import FakeBoard, checker, verify
+from nullspace.testing.checker.effects import EFFECTS
+from nullspace.testing.checker.session import EVENTS
+from nullspace.testing.checker.store import in_digest
+from nullspace_actors.history import base
 
 FIRST_TURN = '(SELECT min(seq) FROM log WHERE session = 1 AND body LIKE \'%"k":"turn"%\')'
 
@@ -95,7 +94,7 @@ def test_the_command_exits_with_1_on_a_violation_and_2_on_bad_input(sound, tmp_p
 
 
 def test_the_checker_has_a_rule_for_every_kind_of_record():
-    shipped = {kind: records._KINDS.get(kind) for kind in records._KINDS.names()}
+    shipped = base.KINDS
     shipped = {kind: cls for kind, cls in shipped.items() if cls.__module__.startswith("nullspace_actors.")}
     assert shipped.keys() == EVENTS.keys() | EFFECTS.keys()
     for kind in EVENTS:
@@ -106,4 +105,4 @@ def test_the_checker_imports_nothing_that_it_checks():
     for source in Path(checker.__file__).parent.glob("*.py"):
         for node in ast.walk(ast.parse(source.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and not node.module.startswith(checker.__name__):
-                assert not node.module.startswith(("nullspace", "stores", "supervisors")), source
+                assert not node.module.startswith(("nullspace", "supervisors")), source

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nullspace.adapters.web.guard import address_range, may_connect
 from nullspace_actors.errors import BadInput
-from nullspace_actors.web.guard import address_range, may_connect
 
 NOT_PUBLIC = """
     0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 100.100.100.200 127.0.0.1 127.255.255.254 168.63.129.16 169.254.169.254

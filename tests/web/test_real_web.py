@@ -10,11 +10,11 @@ import pytest
 import trio
 import trustme
 
+from nullspace.adapters.web import download
+from nullspace.adapters.web.real import RealWeb
+from nullspace.adapters.web.settings import WebAccess
 from nullspace_actors.errors import BadInput
-from nullspace_actors.web import download
-from nullspace_actors.web.real import RealWeb
-from nullspace_actors.web.results import Page, Unavailable
-from nullspace_actors.web.settings import WebAccess
+from nullspace_actors.web.results import Unavailable, WebPage
 
 HTML, TEXT = {"Content-Type": "text/html"}, {"Content-Type": "text/plain"}
 ARTICLE = """<html><head><meta charset="{}"><title>Паром</title><script>track()</script></head><body>
@@ -91,7 +91,7 @@ async def test_redirects_are_followed_without_cookies_up_to_a_limit(site):
     site.pages["/old"] = 301, {"Location": "new", "Set-Cookie": "id=1"}, b""
     site.pages["/new"] = 200, TEXT, b"moved"
     site.pages["/loop"] = 307, {"Location": "/loop"}, b""
-    assert await web().browse(f"{site.url}/old") == Page(f"{site.url}/new", "moved")
+    assert await web().browse(f"{site.url}/old") == WebPage(f"{site.url}/new", "moved")
     assert "Cookie" not in site.requests[1].headers
     with pytest.raises(Unavailable, match="redirects more than 5 times"):
         await web().browse(f"{site.url}/loop")
@@ -166,7 +166,7 @@ async def test_search_speaks_searxng_and_opens_nothing_to_browse(site, suffix):
     results = [{"url": "https://a.example", "title": "A", "content": "about a"}, {"title": "no address"}]
     site.pages["/search"] = 200, {}, json.dumps({"results": results}).encode()
     searching = RealWeb(WebAccess(search_url=site.url + suffix))
-    assert await searching.search("a&format=csv é") == [Page("https://a.example", "about a", "A")]
+    assert await searching.search("a&format=csv é") == [WebPage("https://a.example", "about a", "A")]
     assert parse_qs(urlsplit(site.requests[0].path).query) == {"q": ["a&format=csv é"], "format": ["json"]}
     with pytest.raises(Unavailable, match="not on the public web"):
         await searching.browse(site.url)

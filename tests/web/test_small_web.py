@@ -1,14 +1,14 @@
 import pytest
 
 from nullspace_actors.errors import BadInput
-from nullspace_actors.web.results import MAX_HITS, MAX_PAGE_CHARS, Page, Unavailable, hits_text, page_text
+from nullspace_actors.web.results import MAX_HITS, MAX_PAGE_CHARS, Unavailable, WebPage, hits_text, page_text
 from nullspace_actors.web.small import SmallWeb
 
 WEB = SmallWeb(
     (
-        Page("https://town.example/", "The town has a ferry and a bridge.", "Town"),
-        Page("https://town.example/Café", "Filler about the town. " * 40 + "The ferry leaves at nine.", "Café"),
-        Page("https://town.example/zh", "渡轮九点出发"),
+        WebPage("https://town.example/", "The town has a ferry and a bridge.", "Town"),
+        WebPage("https://town.example/Café", "Filler about the town. " * 40 + "The ferry leaves at nine.", "Café"),
+        WebPage("https://town.example/zh", "渡轮九点出发"),
     )
 )
 
@@ -39,11 +39,11 @@ def test_nothing_found_says_so():
 
 
 def test_results_are_bounded_and_ties_keep_their_order():
-    web = SmallWeb(tuple(Page(f"p{number}", "same") for number in range(50)))
+    web = SmallWeb(tuple(WebPage(f"p{number}", "same") for number in range(50)))
     assert [hit.url for hit in web.search("same")] == [f"p{number}" for number in range(MAX_HITS)]
-    assert page_text(Page("p", "x" * (MAX_PAGE_CHARS + 7))).endswith("x\n[7 more characters are not shown]")
+    assert page_text(WebPage("p", "x" * (MAX_PAGE_CHARS + 7))).endswith("x\n[7 more characters are not shown]")
 
 
 def test_two_pages_cannot_share_an_address():
     with pytest.raises(BadInput, match=r"2 pages have the address 'a\.example'"):
-        SmallWeb((Page("http://a.example", "one"), Page("https://a.example/", "two")))
+        SmallWeb((WebPage("http://a.example", "one"), WebPage("https://a.example/", "two")))

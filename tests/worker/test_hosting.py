@@ -6,12 +6,12 @@ import pytest
 import trio
 
 import nullspace
+from nullspace.live.creating import PlannedSessions
+from nullspace.live.host import open_host
+from nullspace.live.steering import steer, switch_paid
 from nullspace_actors.tables import read_tables
 from stores import Reader, sessions
 from stores.store import InlineDriver, open_memory_store
-from supervisors.hosting import open_host
-from supervisors.hosting.creating import Draft
-from supervisors.hosting.steering import steer, switch_paid
 
 SPEAKS = {"repeat": True, "script": [{"action": "speak", "text": "hi"}]}
 
@@ -37,7 +37,7 @@ class World:
 
     def create(self, name="s", **fields):
         scenario = nullspace.build_scenario(name=name, **{"until": {"forever": True}, **fields})
-        Draft.of(scenario).store(self.db, trio.current_time())
+        PlannedSessions.of(scenario).store(self.db, trio.current_time())
 
     def rows(self, table, name="s"):
         return [row for _, row in read_tables(sessions.log(self.db, sessions.named(self.db, name).id), [table])]

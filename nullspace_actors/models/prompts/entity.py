@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from nullspace_actors.actions import ACTIONS
+from nullspace_actors.history.memories import MemoryItem, Recalled
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.models.prices import most_tokens
 from nullspace_actors.models.prompts import sections
 from nullspace_actors.models.prompts.quoting import as_json, data, quoted
 from nullspace_actors.models.prompts.replies import reply_guide, reply_schema
-from nullspace_actors.models.prompts.space import Space
-from nullspace_actors.models.prompts.template import Prompt, Template
-from nullspace_actors.models.recall.ranking import cues
+from nullspace_actors.models.prompts.space import PromptSpace
+from nullspace_actors.models.prompts.template import Prompt, PromptTemplate
+from nullspace_actors.models.recall.ranking import queries
 from nullspace_actors.models.recall.terms import FILED_CHARS, excerpt
-from nullspace_actors.models.recall.traces import Recalled, Trace
 
 GROWTH_BYTES = 4_000
 """Beside its context, the most by which a prompt and its schema can grow after the first turn."""
@@ -21,7 +21,7 @@ GROWTH_BYTES = 4_000
 _FRAME_BYTES = 500  # around a file's or a page's text
 _MOVES_IN_SCHEMA_BYTES = 2_000
 
-TEMPLATE = Template(
+TEMPLATE = PromptTemplate(
     system=f"""\
 You take part in a shared session that goes on over time. On each turn you are shown what has happened, and you \
 choose exactly one action. Nothing obliges you to speak: wait when you have nothing to add. Every turn costs \
@@ -46,7 +46,7 @@ class EntityPrompt:
 
     def __init__(self, observation: Observation, context_bytes: int) -> None:
         self.observation = seen = observation
-        space = Space(context_bytes)
+        space = PromptSpace(context_bytes)
         slots = self._slots = {"name": as_json(seen.name), "directive": as_json(seen.directive)}
         slots["rules"] = f"The rules of your environment:\n{seen.environment.rules}" if seen.environment else ""
         slots["actions"] = _guide(seen.actions)
@@ -66,12 +66,12 @@ class EntityPrompt:
 
     def memories(self, recalled: Sequence[Recalled]) -> str:
         def line(memory: Recalled, most_bytes: int) -> str:
-            return _memory_line(memory.trace, self.observation, min(most_bytes, 600))
+            return _memory_line(memory.item, self.observation, min(most_bytes, 600))
 
-        space = Space(self._memory_bytes)
+        space = PromptSpace(self._memory_bytes)
         return space.listing("You remember:", recalled, line, space.left_bytes, order=lambda each: each.position)[0]
 
-    def finish(self, template: Template, memories: str) -> Prompt:
+    def finish(self, template: PromptTemplate, memories: str) -> Prompt:
         """Memories that were chosen for an earlier observation are left out if they no longer fit."""
         memories = memories if most_tokens(memories) <= self._memory_bytes else ""
         return template.fill(
@@ -137,9 +137,9 @@ def _result(seen: Observation, most_bytes: int) -> str:
     return "\n".join(lines)
 
 
-def _memory_line(trace: Trace, seen: Observation, most_bytes: int) -> str:
-    text = trace.text
+def _memory_line(item: MemoryItem, seen: Observation, most_bytes: int) -> str:
+    text = item.text
     if len(text) > most_bytes:
-        text = excerpt(text[:FILED_CHARS], " ".join(cue.text for cue in cues(seen)), most_bytes * 2 // 3)
-    what = {"note": "noted", "deed": "recorded", "speech": f"said to {sections.audience(trace.to)}"}[trace.kind]
-    return f"At {sections.at(trace.t_ms)}, {as_json(trace.author)} {what}: {quoted(text, most_bytes)}"
+        text = excerpt(text[:FILED_CHARS], " ".join(query.text for query in queries(seen)), most_bytes * 2 // 3)
+    what = {"note": "noted", "deed": "recorded", "speech": f"said to {sections.audience(item.to)}"}[item.kind]
+    return f"At {sections.at(item.t_ms)}, {as_json(item.author)} {what}: {quoted(text, most_bytes)}"

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from nullspace_actors.actions.parsing import ENVELOPE
-from nullspace_actors.shapes.schema import Schema, schema_of
+from nullspace_actors.validation.schema import Schema, schema_of
 
 
 def reply_schema(tag: str, kinds: Mapping[str, type], narrowed: Mapping[str, Schema] | None = None) -> str:
@@ -20,18 +20,18 @@ def reply_schema(tag: str, kinds: Mapping[str, type], narrowed: Mapping[str, Sch
     required, and no bounds.
     """
     variants = []
-    for kind, shape in kinds.items():
-        fields = {name: (narrowed or {}).get(name) or _bare(field) for name, field in _fields(shape).items()}
+    for kind, data_type in kinds.items():
+        fields = {name: (narrowed or {}).get(name) or _bare(field) for name, field in _fields(data_type).items()}
         variants.append(_closed({tag: {"type": "string", "enum": [kind]}, **fields}))
     return orjson.dumps(_closed({ENVELOPE: {"anyOf": variants}})).decode()
 
 
 def reply_guide(tag: str, kinds: Mapping[str, type]) -> str:
-    shapes = {kind: _fields(shape) for kind, shape in kinds.items()}
-    first = next(iter(shapes.values()))
-    common = {name: field for name, field in first.items() if all(name in fields for fields in shapes.values())}
+    data_types = {kind: _fields(data_type) for kind, data_type in kinds.items()}
+    first = next(iter(data_types.values()))
+    common = {name: field for name, field in first.items() if all(name in fields for fields in data_types.values())}
     lines = []
-    for kind, fields in shapes.items():
+    for kind, fields in data_types.items():
         own = {name: field for name, field in fields.items() if name not in common}
         example = ", ".join([f'"{tag}": "{kind}"', *(f'"{name}": {_type(field)}' for name, field in own.items())])
         summary = " ".join(inspect.cleandoc(kinds[kind].__doc__ or "").partition("\n\n")[0].split())
@@ -42,9 +42,9 @@ def reply_guide(tag: str, kinds: Mapping[str, type]) -> str:
     return "\n".join(lines)
 
 
-def _fields(shape: type) -> dict[str, Schema]:
+def _fields(data_type: type) -> dict[str, Schema]:
     """Inherited fields go last, so that a model chooses what to do before it writes a note about it."""
-    fields: dict[str, Schema] = schema_of(shape)["properties"]
+    fields: dict[str, Schema] = schema_of(data_type)["properties"]
     return dict(sorted(fields.items(), key=lambda item: item[0] in ("remember", "agenda")))
 
 

@@ -3,10 +3,10 @@
 import heapq
 from collections.abc import Mapping, Sequence
 
-from nullspace_actors.history.facts import Message
-from nullspace_actors.history.state import ArtifactEntry
 from nullspace_actors.models.prompts.quoting import as_json, data, quoted
-from nullspace_actors.models.prompts.space import Space
+from nullspace_actors.models.prompts.space import PromptSpace
+from nullspace_actors.state.rows import Message
+from nullspace_actors.state.session import ArtifactEntry
 from nullspace_actors.units import seconds
 
 LISTED_FILES = 40
@@ -33,18 +33,20 @@ def message_line(message: Message, most_bytes: int) -> str:
     return f"#{message.id} at {at(message.t_ms)}, {route}: {quoted(message.text, most_bytes)}"
 
 
-def messages(space: Space, heading: str, by_need: Sequence[Message], most_bytes: int) -> tuple[str, Sequence[Message]]:
+def messages(
+    space: PromptSpace, heading: str, by_need: Sequence[Message], most_bytes: int
+) -> tuple[str, Sequence[Message]]:
     return space.listing(heading, by_need, message_line, most_bytes, order=lambda message: message.id)
 
 
-def people(space: Space, names: Sequence[str], me: str) -> str:
+def people(space: PromptSpace, names: Sequence[str], me: str) -> str:
     others = [name for name in names if name != me]
     if not others:
         return space.put("Nobody else is here.")
     return space.listing("Also here:", others, quoted, space.share(0.08))[0]
 
 
-def files(space: Space, artifacts: Mapping[str, ArtifactEntry]) -> str:
+def files(space: PromptSpace, artifacts: Mapping[str, ArtifactEntry]) -> str:
     def line(entry: ArtifactEntry, _most_bytes: int) -> str:
         return f"{as_json(entry.path)}, version {entry.version} by {as_json(entry.author)}, {entry.chars} characters"
 

@@ -12,7 +12,7 @@ SHORTEST_LINE_BYTES = 300
 _FOOTER_BYTES = 40
 
 
-class Space:
+class PromptSpace:
     """Sections are filled in order of need. What one leaves unused goes to those after it."""
 
     def __init__(self, total_bytes: int) -> None:

@@ -23,7 +23,7 @@ class Prompt:
 
 
 @frozen
-class Template:
+class PromptTemplate:
     system: str
     user: str
 
@@ -35,9 +35,9 @@ class Template:
         )
         return Prompt(system, user, schema_json)
 
-    def override(self, system: str | None, user: str | None) -> "Template":
+    def override(self, system: str | None, user: str | None) -> "PromptTemplate":
         """The new parts may use the slots that this template uses."""
-        known, changed = self._slots(), Template(system or self.system, user or self.user)
+        known, changed = self._slots(), PromptTemplate(system or self.system, user or self.user)
         for slot, count in changed._slots().items():
             if slot not in known:
                 raise BadInput(f"the prompt has no slot {quote(slot)}; {suggest(slot, known)}")

@@ -8,20 +8,20 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from attrs import frozen
 
+from nullspace_actors.history.memories import MemoryItem, Recalled
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.models.recall.terms import terms
-from nullspace_actors.models.recall.traces import Recalled, Trace
 
 RECALLED = 12
 CANDIDATES = 48
-"""For each cue. Some are in the prompt already."""
+"""For each query. Some are in the prompt already."""
 OF_A_KIND = 3
 """So that a room that repeats itself cannot fill the list. Two texts are of a kind if most of their terms agree."""
 LATEST_DEEDS = 3
-"""What an entity has just done is relevant whatever the cue."""
-TERMS_PER_CUE = 24
-PAIRS_PER_CUE = 4
-CUE_CHARS = 2_000
+"""What an entity has just done is relevant whatever the query."""
+TERMS_PER_QUERY = 24
+PAIRS_PER_QUERY = 4
+QUERY_CHARS = 2_000
 MATCHES_PER_TERM = 256
 """A term is followed back to this many memories. One that occurs more often says little, and the cost stays flat."""
 
@@ -34,40 +34,40 @@ _LONG_CHARS = 2_000
 
 
 @frozen
-class Cue:
+class Query:
     """A text that may bring memories back."""
 
     text: str
     weight: float
 
 
-def cues(observation: Observation) -> list[Cue]:
+def queries(observation: Observation) -> list[Query]:
     """What was just said to the entity counts most; then the latest talk, its own train of thought, and its aim."""
     me, new = observation.name, observation.new_messages
     weights = {observation.directive: 0.6}
     weights |= dict.fromkeys(observation.notes[-1:], 0.6)
     weights |= {message.text: 0.8 for message in (new or observation.messages)[-2:]}
     weights |= {message.text: 1.0 for message in [each for each in new if me in each.to][-2:]}
-    return [Cue(text[:CUE_CHARS], weight) for text, weight in weights.items() if text]
+    return [Query(text[:QUERY_CHARS], weight) for text, weight in weights.items() if text]
 
 
-def lexical_relevance(cues: Iterable[Cue], matches: Callable[[str], Collection[int]]) -> dict[int, float]:
+def lexical_relevance(queries: Iterable[Query], matches: Callable[[str], Collection[int]]) -> dict[int, float]:
     """From 0 to 1, by position. A term weighs more the rarer it is among the entity's memories.
 
     Two common terms may be rare together, so neighbours among them are looked up as a pair, with a space between.
     """
     relevance: dict[int, float] = {}
-    for cue in cues:
+    for query in queries:
         evidence: defaultdict[int, float] = defaultdict(float)
-        words = _both_ends(terms(cue.text), TERMS_PER_CUE)
+        words = _both_ends(terms(query.text), TERMS_PER_QUERY)
         common = [word for word in words if len(matches(word)) >= MATCHES_PER_TERM]
-        pairs = _both_ends([f"{one} {other}" for one, other in itertools.pairwise(common)], PAIRS_PER_CUE)
+        pairs = _both_ends([f"{one} {other}" for one, other in itertools.pairwise(common)], PAIRS_PER_QUERY)
         for positions in map(matches, (*words, *pairs)):
             weight = math.log(1 + 1_000 / max(1, len(positions)))
             for position in positions:
                 evidence[position] += weight
         for position, total in _best(evidence):
-            relevance[position] = max(relevance.get(position, 0), cue.weight * total / (total + _HALF_RELEVANCE))
+            relevance[position] = max(relevance.get(position, 0), query.weight * total / (total + _HALF_RELEVANCE))
     return relevance
 
 
@@ -79,35 +79,35 @@ def candidates(lexical: Mapping[int, float], semantic: Mapping[int, float], deed
 
 
 def choose(
-    traces: Mapping[int, Trace], relevance: Mapping[int, float], me: str, now_ms: int, shown: Collection[str]
+    items: Mapping[int, MemoryItem], relevance: Mapping[int, float], me: str, now_ms: int, shown: Collection[str]
 ) -> tuple[Recalled, ...]:
     """The best, best first, without repeats or texts that the prompt holds anyway."""
 
     def rank(position: int) -> tuple[float, int]:
-        trace = traces[position]
-        dilution = 1 + min(len(trace.text), _LONG_CHARS) / _LONG_CHARS / 4  # a long text matches more by chance
-        recency = HALF_RECENCY_MS / (HALF_RECENCY_MS + max(0, now_ms - trace.t_ms))
-        worth = IMPORTANCE_WEIGHT * _importance(trace, me) + RECENCY_WEIGHT * recency
+        item = items[position]
+        dilution = 1 + min(len(item.text), _LONG_CHARS) / _LONG_CHARS / 4  # a long text matches more by chance
+        recency = HALF_RECENCY_MS / (HALF_RECENCY_MS + max(0, now_ms - item.t_ms))
+        worth = IMPORTANCE_WEIGHT * _importance(item, me) + RECENCY_WEIGHT * recency
         return relevance[position] / dilution + worth, position
 
     chosen: list[Recalled] = []
     kinds: list[set[str]] = []
     passed = set(shown)
-    for position in sorted(traces, key=rank, reverse=True):
-        trace = traces[position]
-        if trace.text not in passed and len(chosen) < RECALLED:
-            passed.add(trace.text)
-            kind = set(terms(trace.text[:_LONG_CHARS]))
+    for position in sorted(items, key=rank, reverse=True):
+        item = items[position]
+        if item.text not in passed and len(chosen) < RECALLED:
+            passed.add(item.text)
+            kind = set(terms(item.text[:_LONG_CHARS]))
             if sum(3 * len(kind & other) > len(kind) + len(other) for other in kinds) < OF_A_KIND:
-                chosen.append(Recalled(position, trace))
+                chosen.append(Recalled(position, item))
                 kinds.append(kind)
     return tuple(chosen)
 
 
-def _importance(trace: Trace, me: str) -> float:
-    if trace.kind == "note":
+def _importance(item: MemoryItem, me: str) -> float:
+    if item.kind == "note":
         return 1.0
-    return 0.6 if me in trace.to else 0.4 if trace.author == me else 0.2
+    return 0.6 if me in item.to else 0.4 if item.author == me else 0.2
 
 
 def _best(scores: Mapping[int, float]) -> list[tuple[int, float]]:

@@ -32,8 +32,8 @@ def terms(text: str) -> list[str]:
     return list(found)
 
 
-def excerpt(text: str, cue: str, chars: int) -> str:
-    """The stretch of a long text that shares most terms with the cue."""
-    wanted = set(terms(cue))
+def excerpt(text: str, query: str, chars: int) -> str:
+    """The stretch of a long text that shares most terms with the query."""
+    wanted = set(terms(query))
     start = max(range(0, len(text), chars // 2), key=lambda at: len(wanted.intersection(terms(text[at : at + chars]))))
     return f"{'...' if start else ''}{text[start : start + chars]}{'...' if start + chars < len(text) else ''}"

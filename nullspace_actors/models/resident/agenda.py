@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from attrs import asdict, frozen
 
-from nullspace_actors.residents.residency import Message
+from nullspace_actors.residency.state import InboxMessage
+from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.runtime import Context
-from nullspace_actors.residents.values import Json
 
 KEPT_STEPS = 6
 KEPT_MESSAGES = 4
@@ -34,8 +34,8 @@ class Agenda:
         )
 
     @property
-    def messages(self) -> list[Message]:
-        return [Message(*each) for each in self.heard]
+    def messages(self) -> list[InboxMessage]:
+        return [InboxMessage(*each) for each in self.heard]
 
     def after(self, plan: str | None, step: Json, *, waits: bool = False) -> Json:
         steps = [*self.steps, step][-KEPT_STEPS:]

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from nullspace_actors import limits
-from nullspace_actors.shapes import Misfit, resolve, setting
+from nullspace_actors.validation import InvalidValue, resolve, setting
 
 TAG = "action"
 AGENDA_CHARS = 16_000
@@ -32,7 +32,7 @@ class Publish(Choice):
 
 
 @frozen(kw_only=True)
-class Read(Choice):
+class ReadFile(Choice):
     """Read a shared file."""
 
     path: str = setting("Such as /room/notes.md.", most=limits.PATH_CHARS)
@@ -52,7 +52,7 @@ class CallTool(Choice):
         except (ValueError, RecursionError):
             arguments = None
         if not isinstance(arguments, dict):
-            raise Misfit("must hold one JSON object", "arguments")
+            raise InvalidValue("must hold one JSON object", "arguments")
         return dict(resolve(arguments))
 
 
@@ -62,7 +62,7 @@ class Replan(Choice):
 
     def __attrs_post_init__(self) -> None:
         if self.agenda is None:
-            raise Misfit("is needed", "agenda")
+            raise InvalidValue("is needed", "agenda")
 
 
 @frozen(kw_only=True)
@@ -75,4 +75,4 @@ class Pause(Choice):
 
 def choices(*, with_tools: bool) -> dict[str, type[Choice]]:
     tools: dict[str, type[Choice]] = {"call_tool": CallTool} if with_tools else {}
-    return {"speak": Publish, "read_artifact": Read, **tools, "choose_next": Replan, "wait": Pause}
+    return {"speak": Publish, "read_artifact": ReadFile, **tools, "choose_next": Replan, "wait": Pause}

@@ -10,9 +10,9 @@ from nullspace_actors import limits, names
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.scenario.document import Document, bare_word
-from nullspace_actors.shapes import key_of, read_written
-from nullspace_actors.shapes.strict import is_null
 from nullspace_actors.units import quote
+from nullspace_actors.validation import key_of, read_written
+from nullspace_actors.validation.strict import is_null
 
 MIND_KEYS = ("script", "repeat", "mind", "model")
 _RANGE = re.compile(r"(-?\d{1,18})\.\.(-?\d{1,18})(?:\.\.([1-9]\d{0,17}))?")
@@ -51,30 +51,30 @@ def axis_values(written: object) -> list[Any]:
     return list(written)
 
 
-def assign(shape: Any, data: Any, key: str, value: Any) -> Any:
-    """A copy of the data, which `shape` describes, with the key set. In a list, a step is a name, an index or `*`."""
+def assign(data_type: Any, data: Any, key: str, value: Any) -> Any:
+    """A copy of the data, of that type, with the key set. In a list, a step is a name, an index or `*`."""
     if key.count(".") > limits.NESTING:
         raise BadInput(f"cannot set {quote(key)}: it is nested more than {limits.NESTING} deep")
     try:
-        return _assign(shape, data, key, value)
+        return _assign(data_type, data, key, value)
     except BadInput as error:
         raise BadInput(f"cannot set {quote(key)}: {error}") from None
 
 
-def _assign(shape: Any, data: Any, path: str, value: Any) -> Any:
+def _assign(data_type: Any, data: Any, path: str, value: Any) -> Any:
     if not path:
         return value
     if isinstance(data, list):
         chosen, rest = _choose(data, path)
-        return [_assign(shape, item, rest, value) if at in chosen else item for at, item in enumerate(data)]
+        return [_assign(data_type, item, rest, value) if at in chosen else item for at, item in enumerate(data)]
     step, _, rest = path.partition(".")
     if not isinstance(data, dict):
-        if not is_null(data) and not hasattr(shape, "shorthand"):
+        if not is_null(data) and not hasattr(data_type, "shorthand"):
             raise BadInput(f"there is no {quote(step)} inside a plain value")
-        data = {} if is_null(data) else {shape.shorthand: data}
-    if step in MIND_KEYS and step != "repeat" and step not in data and _field_class(shape, "script"):
+        data = {} if is_null(data) else {data_type.shorthand: data}
+    if step in MIND_KEYS and step != "repeat" and step not in data and _field_class(data_type, "script"):
         data = {key: item for key, item in data.items() if key not in MIND_KEYS}
-    return data | {step: _assign(_field_class(shape, step), data.get(step), rest, value)}
+    return data | {step: _assign(_field_class(data_type, step), data.get(step), rest, value)}
 
 
 def _choose(items: list[Any], path: str) -> tuple[Iterable[int], str]:
@@ -95,9 +95,9 @@ def _choose(items: list[Any], path: str) -> tuple[Iterable[int], str]:
     raise BadInput(f"the list has no item {quote(step)}; {suggest(step, [*named, '*'])}")
 
 
-def _field_class(shape: Any, key: str) -> Any:
+def _field_class(data_type: Any, key: str) -> Any:
     """The attrs class under this key, through any list or union."""
-    types = [field.type for field in attrs.fields(shape) if key_of(field.name) == key] if shape else []
+    types = [field.type for field in attrs.fields(data_type) if key_of(field.name) == key] if data_type else []
     while types:
         if attrs.has(found := types.pop()):
             return found

@@ -6,9 +6,9 @@ from typing import Any
 
 from nullspace_actors import limits, names
 from nullspace_actors.registry import suggest
-from nullspace_actors.shapes import Misfit, Unquoted
-from nullspace_actors.shapes.fields import describe
 from nullspace_actors.units import quote
+from nullspace_actors.validation import InvalidValue, Unquoted
+from nullspace_actors.validation.fields import describe
 
 _PLACEHOLDER = re.compile(r"\$(?:\$|([^\W\d]\w*)|\{([^{}$]{1,100})\})")
 
@@ -49,19 +49,21 @@ class Filler:
     def _fill_at(self, step: str | int, data: Any, known: Mapping[str, Any] | None) -> Any:
         try:
             return self.fill(data, known)
-        except Misfit as misfit:
-            raise Misfit(misfit.cause, step, *misfit.path) from None
+        except InvalidValue as error:
+            raise InvalidValue(error.cause, step, *error.path) from None
 
     def _look_up(self, match: re.Match[str], known: Mapping[str, Any]) -> Any:
         if (key := key_for(match[1] or match[2])) not in known:
-            raise Misfit(f"unknown parameter {quote(match[0])}; {suggest(key, known)} (write $$ for a dollar sign)")
+            raise InvalidValue(
+                f"unknown parameter {quote(match[0])}; {suggest(key, known)} (write $$ for a dollar sign)"
+            )
         self.used.add(key)
         return known[key]
 
     def _as_text(self, match: re.Match[str], known: Mapping[str, Any]) -> str:
         value = self._look_up(match, known) if match.lastindex else "$"
         if isinstance(value, dict | list | tuple):
-            raise Misfit(f"{match[0]} is {describe(value)}, which cannot stand inside text")
+            raise InvalidValue(f"{match[0]} is {describe(value)}, which cannot stand inside text")
         text = value if isinstance(value, str) else value.text if isinstance(value, Unquoted) else describe(value)
         self._count(len(text))
         return text
@@ -71,4 +73,4 @@ class Filler:
         self._chars += chars
         if self._values > limits.VALUES or self._chars > limits.EXPANDED_CHARS:
             most = f"{limits.VALUES:,} values and {limits.EXPANDED_CHARS:,} characters"
-            raise Misfit(f"too large once its parameters and populations are filled in; the limit is {most}")
+            raise InvalidValue(f"too large once its parameters and populations are filled in; the limit is {most}")

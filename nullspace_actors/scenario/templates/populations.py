@@ -11,8 +11,8 @@ from nullspace_actors.scenario.document import bare_word
 from nullspace_actors.scenario.templates.assignments import MIND_KEYS
 from nullspace_actors.scenario.templates.personas import Sheet, read_sheet
 from nullspace_actors.scenario.templates.placeholders import Filler, placeholders_in
-from nullspace_actors.shapes import Misfit, inside, read_written, setting
 from nullspace_actors.units import quote
+from nullspace_actors.validation import InvalidValue, inside, read_written, setting
 
 POPULATION_KEYS = ("count", "personas")
 _NUMBER_KEYS = ("heartbeat", "first_turn", "compute")
@@ -42,7 +42,7 @@ def members(
     pattern = {key: value for key, value in entry.items() if key not in POPULATION_KEYS}
     if size.personas is None:
         if size.count is None:
-            raise Misfit("give a number of entities, or a file of personas", "count")
+            raise InvalidValue("give a number of entities, or a file of personas", "count")
         pattern = _numbered(pattern, parameters)
         for number in range(1, size.count + 1):
             yield filler.fill(pattern, {_NUMBER: number, **parameters, _SUFFIX: number}), None
@@ -50,7 +50,7 @@ def members(
     with inside("personas"):
         sheet, direct = _open_sheet(pattern, parameters, *read_file(size.personas))
     if size.count is not None and size.count > len(sheet.personas):
-        raise Misfit(f"{sheet.source} has only {len(sheet.personas):,} rows, not {size.count:,}", "count")
+        raise InvalidValue(f"{sheet.source} has only {len(sheet.personas):,} rows, not {size.count:,}", "count")
     pattern = pattern if "name" in direct else _numbered(pattern, parameters)
     for number, persona in enumerate(sheet.personas[: size.count], 1):
         cells = {column: bare_word(text) for column, text in persona.cells.items()}
@@ -66,7 +66,7 @@ def members(
 
 def _numbered(pattern: dict[str, Any], parameters: Mapping[str, Any]) -> dict[str, Any]:
     if "name" not in pattern:
-        raise Misfit("'name' is missing")
+        raise InvalidValue("'name' is missing")
     with inside("name"):
         name: str = read_written(str, pattern["name"])
     differs = any(key not in parameters for key in placeholders_in(name))
@@ -82,7 +82,7 @@ def _open_sheet(
     sheet = read_sheet(source, text, needed + ([] if "name" in pattern else ["name"]), _COLUMN_KEYS)
     for column in sheet.columns:
         if column in mentioned and column in parameters:
-            raise Misfit(f"{quote(column)} is both a parameter and a column of {source}; rename one")
+            raise InvalidValue(f"{quote(column)} is both a parameter and a column of {source}; rename one")
     direct = [key for key in _COLUMN_KEYS if key in sheet.columns and not any(placeholders_in(pattern.get(key)))]
     unused = [column for column in sheet.columns if column not in direct and column not in mentioned]
     for column in unused:
@@ -90,9 +90,9 @@ def _open_sheet(
         if nearest := difflib.get_close_matches(column, absent, n=1, cutoff=0.85) or [
             key for key in absent if column.startswith(f"{key}_")
         ]:
-            raise Misfit(f"{source}: nothing reads the column {quote(column)}; did you mean {quote(nearest[0])}?")
+            raise InvalidValue(f"{source}: nothing reads the column {quote(column)}; did you mean {quote(nearest[0])}?")
     thinks = "model" in pattern or "model" in direct
     if unused and thinks and not needed and "directive" not in direct:
         advice = f"head it `directive`, or write ${unused[0]} in the directive"
-        raise Misfit(f"{source}: nothing reads the column {quote(unused[0])}, so all would be alike; {advice}")
+        raise InvalidValue(f"{source}: nothing reads the column {quote(unused[0])}, so all would be alike; {advice}")
     return sheet, direct

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nullspace_actors.scenario.templates.populations import Population
-from nullspace_actors.shapes.schema import Schema, schema_of
+from nullspace_actors.validation.schema import Schema, schema_of
 
 _PLACEHOLDER = {"type": "string", "pattern": r"\$"}
 

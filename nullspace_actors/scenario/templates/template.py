@@ -14,10 +14,10 @@ from nullspace_actors.scenario.document import Document, decode_text, read_limit
 from nullspace_actors.scenario.templates.assignments import assign, axis_values
 from nullspace_actors.scenario.templates.placeholders import Filler, key_for
 from nullspace_actors.scenario.templates.populations import POPULATION_KEYS, is_population, members
-from nullspace_actors.shapes import Misfit, inside, key_of, resolve
-from nullspace_actors.shapes.fields import whole_text
-from nullspace_actors.shapes.strict import as_mapping, is_null
 from nullspace_actors.units import quote
+from nullspace_actors.validation import InvalidValue, inside, key_of, resolve
+from nullspace_actors.validation.fields import whole_text
+from nullspace_actors.validation.strict import as_mapping, is_null
 
 Origin = tuple[int, str | None]
 """The entry of `entities` that an entity came from, and its row in a file of personas."""
@@ -35,12 +35,12 @@ class Expansion(Document):
             path = ("entities", origin[0], *path[2:])
         return self._written.line_of(path) if self._written else 1
 
-    def locate(self, misfit: Misfit) -> str:
-        origin = self._origin(misfit.path)
+    def locate(self, error: InvalidValue) -> str:
+        origin = self._origin(error.path)
         notes = [f"from {origin[1]}"] if origin and origin[1] else []
         values = [f"{key}={getattr(value, 'text', None) or quote(value)}" for key, value in self._chosen.items()]
         notes += [f"with {', '.join(values)}"] if values else []
-        place = super().locate(misfit) if self._written else str(misfit)
+        place = super().locate(error) if self._written else str(error)
         return place + (f" ({', '.join(notes)})" if notes else "")
 
     def _origin(self, path: Sequence[Any]) -> Origin | None:
@@ -67,26 +67,26 @@ class Template:
         with self._locating():
             return self._axes()
 
-    def expand(self, shape: type) -> tuple[dict[str, Any], Document | None]:
+    def expand(self, data_type: type) -> tuple[dict[str, Any], Document | None]:
         """Plain scenario data, whose `parameters` record what was chosen, and what locates a fault in it."""
         entries = self.data.get("entities")
         has_populations = isinstance(entries, list) and any(map(is_population, entries))
         if not (has_populations or self.chosen or self.data.keys() & {"parameters", "grid"}):
             return self.data, self.document
         with self._locating():
-            data, origins = self._expand(shape)
+            data, origins = self._expand(data_type)
         return data, Expansion(self.document, origins, self.chosen)
 
     @contextmanager
     def _locating(self) -> Iterator[None]:
         try:
             yield
-        except Misfit as misfit:
-            raise BadInput(Expansion(self.document, (), self.chosen).locate(misfit)) from None
+        except InvalidValue as error:
+            raise BadInput(Expansion(self.document, (), self.chosen).locate(error)) from None
 
-    def _expand(self, shape: type) -> tuple[dict[str, Any], list[Origin]]:
+    def _expand(self, data_type: type) -> tuple[dict[str, Any], list[Origin]]:
         declared = self._declared()
-        keys = [*declared, *(key_of(field.name) for field in attrs.fields(shape) if "hidden" not in field.metadata)]
+        keys = [*declared, *(key_of(field.name) for field in attrs.fields(data_type) if "hidden" not in field.metadata)]
         for key in self._axes():
             with inside("grid", key):
                 _check_key(key, keys)
@@ -95,10 +95,10 @@ class Template:
         for key in paths:
             _check_key(key, keys)
         for key in [key for key in paths if _sizes_population(key)]:
-            data = assign(shape, data, key, paths.pop(key))
+            data = assign(data_type, data, key, paths.pop(key))
         data, origins = self._fill(data, {key: self.chosen.get(key, value) for key, value in declared.items()})
         for key, value in paths.items():
-            data = assign(shape, data, key, value)
+            data = assign(data_type, data, key, value)
         recorded = declared | {key: value for key, value in self.chosen.items() if key != "name" or key in declared}
         data |= {key: value for key, value in (("parameters", recorded), ("grid", self.data.get("grid"))) if value}
         return data, [] if "entities" in paths else origins
@@ -111,9 +111,9 @@ class Template:
         declared, seen = self._section("parameters"), set()
         for name in declared:
             if not name.isidentifier() or len(name) > limits.NAME_CHARS:
-                raise Misfit("a parameter's name has only letters, digits and _", "parameters", name)
+                raise InvalidValue("a parameter's name has only letters, digits and _", "parameters", name)
             if key_for(name) in seen:
-                raise Misfit("another parameter has this name, ignoring case", "parameters", name)
+                raise InvalidValue("another parameter has this name, ignoring case", "parameters", name)
             seen.add(key_for(name))
         return declared
 
@@ -136,10 +136,12 @@ class Template:
                     filled["entities"].append(entity)
                     origins.append((index, row))
                     if len(origins) > limits.ENTITIES:
-                        raise Misfit(f"a session has at most {limits.ENTITIES:,} entities")
+                        raise InvalidValue(f"a session has at most {limits.ENTITIES:,} entities")
         for name in values:
             if key_for(name) not in filler.used:
-                raise Misfit(f"nothing uses this parameter; write ${name} where its value belongs", "parameters", name)
+                raise InvalidValue(
+                    f"nothing uses this parameter; write ${name} where its value belongs", "parameters", name
+                )
         return filled, origins
 
     def _entities(self, entry: Any, known: dict[str, Any], filler: Filler) -> Iterator[tuple[Any, str | None]]:

@@ -1,17 +1,15 @@
 """An artifact and its versions."""
 
-import sqlite3
-
 import orjson
 from attrs import frozen
 
+from nullspace_actors.history.codec import decode
 from nullspace_actors.history.effects import Wrote
-from nullspace_actors.history.records import decode
 from nullspace_actors.registry import suggest
-from nullspace_actors.shapes import setting
 from nullspace_actors.units import quote, seconds
+from nullspace_actors.validation import setting
 from nullspace_console.api.problems import Problem
-from stores import Reader, StoredSession
+from stores import Connection, Reader, StoredSession
 from stores.hosting import checkpoints
 
 
@@ -39,7 +37,7 @@ class ArtifactText:
     versions: list[Version]
 
 
-def read_artifact(db: sqlite3.Connection, stored: StoredSession, query: ArtifactQuery) -> ArtifactText:
+def read_artifact(db: Connection, stored: StoredSession, query: ArtifactQuery) -> ArtifactText:
     entries = Reader(db).state(stored).artifacts
     if (entry := entries.get(query.path)) is None:
         raise Problem(404, f"there is no artifact {quote(query.path)}; {suggest(query.path, entries)}")

@@ -1,16 +1,15 @@
 """Money over a session's whole life, in a few hundred points."""
 
-import sqlite3
 from collections.abc import Iterator
 
 from attrs import frozen
 
 from nullspace_actors.history import fold
-from nullspace_actors.history.records import decode
-from nullspace_actors.history.state import COMPUTE, TREASURY, SessionState
-from nullspace_actors.shapes import setting
+from nullspace_actors.history.codec import decode
+from nullspace_actors.state.session import COMPUTE, TREASURY, SessionState
 from nullspace_actors.units import Credits, seconds
-from stores import sessions
+from nullspace_actors.validation import setting
+from stores import Connection, sessions
 from stores.hosting import checkpoints
 
 _POINTS = 400
@@ -35,7 +34,7 @@ class Balances:
     points: list[Point]
 
 
-def read_balances(db: sqlite3.Connection, session_id: int) -> Balances:
+def read_balances(db: Connection, session_id: int) -> Balances:
     last = checkpoints.last_seq(db, session_id)
     if last <= _FOLDED_EVENTS:
         return Balances(list(_fold(db, session_id, last)))
@@ -44,7 +43,7 @@ def read_balances(db: sqlite3.Connection, session_id: int) -> Balances:
     return Balances([_point(checkpoints.state_at(db, session_id, seq)) for seq in chosen])
 
 
-def _fold(db: sqlite3.Connection, session_id: int, last: int) -> Iterator[Point]:
+def _fold(db: Connection, session_id: int, last: int) -> Iterator[Point]:
     state, step = SessionState(), last // _POINTS + 1
     for body in sessions.log_page(db, session_id, 0, last):
         fold.apply(state, decode(body), body)

@@ -1,22 +1,21 @@
 """One session in full. Times are seconds from the session's start."""
 
-import sqlite3
 from functools import lru_cache
 from typing import Any
 
 from attrs import frozen
 
-from nullspace_actors.history.state import Caps, EntityState, SessionState
-from nullspace_actors.history.summary import EntitySummary, summarize
-from nullspace_actors.residents.members import Member, members
 from nullspace_actors.scenario.loading import unpack_scenario
-from nullspace_actors.scenario.model import EntitySpec, Scenario
-from nullspace_actors.shapes import resolve, setting
+from nullspace_actors.scenario.spec import EntitySpec, Scenario
+from nullspace_actors.state.residents import ResidentEntry, residents_of
+from nullspace_actors.state.session import Caps, EntityState, SessionState
+from nullspace_actors.state.summary import EntitySummary, summarize
+from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import Credits, seconds
+from nullspace_actors.validation import resolve, setting
 from nullspace_console.api.reading.sessions import SessionRow, row_fields
-from nullspace_console.exporting import row_as_data
-from stores import Reader, sessions
-from stores.hosting.listing import Listed
+from stores import Connection, Reader, sessions
+from stores.hosting.listing import ListedRow
 
 _unpack = lru_cache(maxsize=4)(unpack_scenario)
 
@@ -112,11 +111,11 @@ class SessionDetail(SessionRow):
     environment: EnvironmentView | None
 
 
-def read_scenario(db: sqlite3.Connection, listed: Listed) -> Scenario:
+def read_scenario(db: Connection, listed: ListedRow) -> Scenario:
     return _unpack(sessions.scenario(db, listed.stored.scenario_id))
 
 
-def read_detail(db: sqlite3.Connection, listed: Listed, wall_time: float) -> SessionDetail:
+def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionDetail:
     state, scenario, started_at = Reader(db).state(listed.stored), read_scenario(db, listed), listed.stored.started_at
     summary, specs = summarize(state), {spec.name: spec for spec in scenario.entities}
     return SessionDetail(
@@ -131,7 +130,7 @@ def read_detail(db: sqlite3.Connection, listed: Listed, wall_time: float) -> Ses
         people=state.people,
         turn=OpenTurn(state.turn.entity, seconds(state.turn.started_ms)) if state.turn else None,
         entities=[_entity(state, state.entities[each.name], each, specs) for each in summary.entities],
-        residents=[_resident(state, name, member) for name, member in members(state).items()],
+        residents=[_resident(state, name, member) for name, member in residents_of(state).items()],
         artifacts=[ArtifactView(a.path, a.version, a.author, a.chars) for a in state.artifacts.values()],
         environment=environment_of(scenario, state),
     )
@@ -163,7 +162,7 @@ def _entity(
     )
 
 
-def _resident(state: SessionState, name: str, member: Member) -> ResidentView:
+def _resident(state: SessionState, name: str, member: ResidentEntry) -> ResidentView:
     residency, unfinished = member.residency, member.residency.unfinished
     same = ("status", "reason", "detail", "generation", "token", "owner", "steps", "decisions", "agenda", "previous")
     return ResidentView(

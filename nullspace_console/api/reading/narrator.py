@@ -1,19 +1,18 @@
 """Rows from any stretch of a session's log, folded from the nearest checkpoint."""
 
-import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
 from attrs import frozen
 
 from nullspace_actors import names
-from nullspace_actors.history.facts import Artifact, Turn
-from nullspace_actors.history.records import Event
+from nullspace_actors.history.base import Event
 from nullspace_actors.history.turns import TurnEnded
-from nullspace_actors.shapes import Misfit, inside, setting
-from nullspace_actors.tables import TABLES, retell
-from nullspace_console.exporting import row_as_data
-from stores import sessions
+from nullspace_actors.state.rows import Artifact, Turn
+from nullspace_actors.tables import TABLES, fold_with_rows
+from nullspace_actors.tables.rows import row_as_data
+from nullspace_actors.validation import InvalidValue, inside, setting
+from stores import Connection, sessions
 from stores.hosting import checkpoints
 
 Row = dict[str, Any]
@@ -34,7 +33,7 @@ class Selection:
             for name in self.table_names:
                 TABLES.get(name)
         if not self.table_names:
-            raise Misfit("name at least one table", "tables")
+            raise InvalidValue("name at least one table", "tables")
 
     @property
     def table_names(self) -> list[str]:
@@ -67,19 +66,19 @@ class Narrator:
     """Tells what came after event number `after`, and can go on from where it stopped as the log grows."""
 
     def __init__(
-        self, db: sqlite3.Connection, session_id: int, selection: Selection, after: int, last: int | None = None
+        self, db: Connection, session_id: int, selection: Selection, after: int, last: int | None = None
     ) -> None:
         self._session_id, self._selection, self._after = session_id, selection, after
         self._tables = [(name, TABLES.get(name)()) for name in selection.table_names]
         remembers = "memories" in selection.table_names
         self.state = checkpoints.state_at(db, session_id, _lead_in(db, session_id, after, last) if remembers else after)
 
-    def tell(self, db: sqlite3.Connection, last: int) -> Iterator[Told]:
+    def tell(self, db: Connection, last: int) -> Iterator[Told]:
         state, keeps = self.state, self._selection.keeps
         while page := sessions.log_page(
             db, self._session_id, state.seq, max(0, min(last - state.seq, _EVENTS_AT_ONCE))
         ):
-            for event, facts in retell(page, state):
+            for event, facts in fold_with_rows(page, state):
                 rows = [(name, row) for name, table in self._tables for row in table.feed(event, facts, state)]
                 if state.seq > self._after and (kept := [each for each in rows if keeps(each[1])]):
                     yield Told(state.seq, state.turns if type(event) is TurnEnded else None, event, kept)
@@ -90,7 +89,7 @@ class Narrator:
         return [{"table": table, **_as_data(fact)} for table, fact in facts if self._selection.keeps(fact)]
 
 
-def _lead_in(db: sqlite3.Connection, session_id: int, after: int, last: int | None) -> int:
+def _lead_in(db: Connection, session_id: int, after: int, last: int | None) -> int:
     """Where to start for exact memories: a turn stores what was heard before it, and an heir all its parent's."""
     if last is None:
         return 0

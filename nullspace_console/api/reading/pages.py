@@ -1,13 +1,13 @@
 """Pages of a session's rows. The work for one page does not grow with the session's age."""
 
-import sqlite3
 from collections.abc import Iterable
 
 from attrs import frozen
 
-from nullspace_actors.shapes import Misfit, setting
 from nullspace_actors.units import Millis
+from nullspace_actors.validation import InvalidValue, setting
 from nullspace_console.api.reading.narrator import Narrator, Row, Selection, Told
+from stores import Connection
 from stores.hosting import checkpoints
 
 MOST_ROWS = 5_000
@@ -26,7 +26,7 @@ class PageQuery(Selection):
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         if self.before is not None and self.after is not None:
-            raise Misfit("give `before` or `after`, not both")
+            raise InvalidValue("give `before` or `after`, not both")
 
 
 @frozen
@@ -38,7 +38,7 @@ class Page:
     standing: list[Row] = setting("At the log's end: rows that are still open, or that describe the present.")
 
 
-def read_page(db: sqlite3.Connection, session_id: int, query: PageQuery) -> Page:
+def read_page(db: Connection, session_id: int, query: PageQuery) -> Page:
     end = checkpoints.last_seq(db, session_id)
     floor = 0 if query.from_ms is None else checkpoints.events_before(db, session_id, query.from_ms)
     ceiling = end if query.to_ms is None else min(end, checkpoints.events_before(db, session_id, query.to_ms + 1))
@@ -64,7 +64,7 @@ def take(told: Iterable[Told], rows: int) -> list[Told]:
 
 
 def _read_backwards(
-    db: sqlite3.Connection, session_id: int, query: PageQuery, floor: int, last: int
+    db: Connection, session_id: int, query: PageQuery, floor: int, last: int
 ) -> tuple[list[Told], int, Narrator]:
     """A stretch at a time, from checkpoint to checkpoint. Also gives the count of the events left before the page."""
     newest_first: list[Told] = []

@@ -1,18 +1,17 @@
 """Sessions as the API shows them. Times are seconds from the session's start."""
 
-import sqlite3
 from typing import Any, Literal
 
 import orjson
 from attrs import frozen
 
-from nullspace_actors.history.records import converter
-from nullspace_actors.history.summary import SessionSummary
-from nullspace_actors.shapes import setting
+from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.units import Credits
-from stores import Reader
+from nullspace_actors.validation import setting
+from stores import Connection, Reader
 from stores.hosting import listing
-from stores.hosting.listing import Listed, Standing
+from stores.hosting.listing import ListedRow, Standing
 
 _MEMBERS_LISTED = 12
 
@@ -70,7 +69,7 @@ class SessionList:
     total: int = setting("How many match.")
 
 
-def list_sessions(db: sqlite3.Connection, query: ListQuery) -> SessionList:
+def list_sessions(db: Connection, query: ListQuery) -> SessionList:
     found, total = listing.page(
         db,
         text=query.q,
@@ -84,13 +83,13 @@ def list_sessions(db: sqlite3.Connection, query: ListQuery) -> SessionList:
     return SessionList(rows, rows[-1].id if len(found) > query.limit else None, total)
 
 
-def _summary(db: sqlite3.Connection, listed: Listed) -> SessionSummary:
+def _summary(db: Connection, listed: ListedRow) -> SessionSummary:
     if listed.summary:
         return converter.structure(orjson.loads(listed.summary), SessionSummary)
     return Reader(db).summary(listed.stored)
 
 
-def listed_session(listed: Listed, summary: SessionSummary) -> ListedSession:
+def listed_session(listed: ListedRow, summary: SessionSummary) -> ListedSession:
     return ListedSession(
         **row_fields(listed, summary),
         entities=[Member(each.name, each.state, each.reason) for each in summary.entities[:_MEMBERS_LISTED]],
@@ -98,7 +97,7 @@ def listed_session(listed: Listed, summary: SessionSummary) -> ListedSession:
     )
 
 
-def row_fields(listed: Listed, summary: SessionSummary) -> dict[str, Any]:
+def row_fields(listed: ListedRow, summary: SessionSummary) -> dict[str, Any]:
     same = ("name", "state", "finished", "turns", "messages", "cycles", "compute", "treasury", "spent", "t", "seed")
     return {name: getattr(summary, name) for name in (*same, "digest")} | {
         "id": listed.stored.id,

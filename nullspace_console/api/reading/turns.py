@@ -1,16 +1,15 @@
 """One turn: what was asked, what was answered, the verdict and the charge."""
 
-import sqlite3
-
 from attrs import frozen
 
 from nullspace_actors.history.turns import TurnEnded
-from nullspace_actors.models.transcripts import Transcript, read_back
-from nullspace_actors.shapes import setting
+from nullspace_actors.models.call_records import CallRecord, decode_request
 from nullspace_actors.tables import TABLES
 from nullspace_actors.units import Credits
+from nullspace_actors.validation import setting
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.narrator import Narrator, Row, Selection, Told
+from stores import Connection
 from stores.calls import records
 from stores.hosting import checkpoints
 
@@ -42,7 +41,7 @@ class TurnDetail:
     calls: list[ModelCall] = setting("The model call behind it, if any.")
 
 
-def find_turn(db: sqlite3.Connection, session_id: int, number: int) -> Told:
+def find_turn(db: Connection, session_id: int, number: int) -> Told:
     tables = ",".join(name for name in TABLES.names() if name != "memories")
     start = checkpoints.latest_within(db, session_id, "turns", number - 1)
     narrator = Narrator(db, session_id, Selection(tables=tables), start)
@@ -54,7 +53,7 @@ def find_turn(db: sqlite3.Connection, session_id: int, number: int) -> Told:
     raise Problem(404, f"there is no turn {number}; turns are counted from 1")
 
 
-def read_turn(db: sqlite3.Connection, session_id: int, number: int) -> TurnDetail:
+def read_turn(db: Connection, session_id: int, number: int) -> TurnDetail:
     told = find_turn(db, session_id, number)
     event, rows = told.event, told.rows
     assert isinstance(event, TurnEnded)
@@ -65,8 +64,8 @@ def read_turn(db: sqlite3.Connection, session_id: int, number: int) -> TurnDetai
     return TurnDetail(turn, [row for row in rows if row is not turn], event.note, reply, calls)
 
 
-def _model_call(transcript: Transcript) -> ModelCall:
-    (options, prompt), outcome = read_back(transcript.asked), transcript.outcome
+def _model_call(transcript: CallRecord) -> ModelCall:
+    (options, prompt), outcome = decode_request(transcript.asked), transcript.outcome
     answer = outcome if outcome and outcome.failure is None else None
     usage = answer.usage if answer else None
     return ModelCall(

@@ -2,26 +2,25 @@
 
 import hmac
 import secrets
-import sqlite3
 
 from attrs import frozen
 
-from nullspace_actors.residents.commands import check_name
-from nullspace_actors.residents.members import members
-from nullspace_actors.residents.residency import Message
-from nullspace_actors.residents.results import ResidencyStopped
-from nullspace_actors.residents.spec import Post
-from nullspace_actors.shapes import read_exact, setting
+from nullspace.live.steering import await_outcome
+from nullspace_actors.residency.commands import check_name
+from nullspace_actors.residency.results import ResidencyStopped
+from nullspace_actors.residency.state import InboxMessage
+from nullspace_actors.scenario.residents import Post
+from nullspace_actors.state.residents import residents_of
 from nullspace_actors.units import quote, seconds
+from nullspace_actors.validation import read_exact, setting
 from nullspace_console.api.endpoints import Call, Caller, endpoint
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.routes.sessions import Named
-from stores import Reader
+from stores import Connection, Reader
 from stores.hosting import credentials
-from stores.hosting.listing import Listed
+from stores.hosting.listing import ListedRow
 from stores.hosting.requests import once
-from supervisors.hosting.board import queue_post, remote_resident
-from supervisors.hosting.steering import await_outcome
+from supervisors.residents.remote import queue_post, remote_resident
 
 
 @frozen
@@ -64,7 +63,7 @@ class BoardState:
     generation: int
     names: list[str] = setting("Everyone who can be addressed.")
     messages: list[Heard] = setting("The latest that everyone could hear.")
-    inbox: list[Message] = setting("The latest that addressed this resident.")
+    inbox: list[InboxMessage] = setting("The latest that addressed this resident.")
 
 
 @endpoint("POST", "/sessions/{session}/residents/{resident}/credential", status=201)
@@ -87,9 +86,9 @@ async def read_board(call: Call) -> BoardState:
     """Read the board. This works after a stop too."""
     name = _caller(call).name
 
-    def read(db: sqlite3.Connection, listed: Listed) -> BoardState:
+    def read(db: Connection, listed: ListedRow) -> BoardState:
         state = Reader(db).state(listed.stored)
-        member = members(state)[name]
+        member = residents_of(state)[name]
         return BoardState(
             session=Named(listed.stored.id, state.name),
             resident=name,

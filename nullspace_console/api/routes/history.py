@@ -1,12 +1,10 @@
 """Reading what has happened in a session."""
 
-import sqlite3
-
 from attrs import frozen
 
 from nullspace_actors.errors import BadInput
-from nullspace_actors.shapes import setting
 from nullspace_actors.units import quote
+from nullspace_actors.validation import setting
 from nullspace_console.api.endpoints import Call, endpoint
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.artifacts import ArtifactQuery, ArtifactText, read_artifact
@@ -14,8 +12,9 @@ from nullspace_console.api.reading.balances import Balances, read_balances
 from nullspace_console.api.reading.detail import EnvironmentView, environment_of, read_scenario
 from nullspace_console.api.reading.pages import Page, PageQuery, read_page
 from nullspace_console.api.reading.turns import TurnDetail, find_turn, read_turn
+from stores import Connection
 from stores.hosting import checkpoints
-from stores.hosting.listing import Listed
+from stores.hosting.listing import ListedRow
 
 
 @frozen(kw_only=True)
@@ -55,7 +54,7 @@ async def get_balances(call: Call) -> Balances:
 async def get_environment(call: Call) -> EnvironmentView:
     """Show a session's environment as it stood at some point."""
 
-    def read(db: sqlite3.Connection, listed: Listed) -> EnvironmentView:
+    def read(db: Connection, listed: ListedRow) -> EnvironmentView:
         session_id, moment = listed.stored.id, call.query
         seq = moment.seq if moment.turn is None else find_turn(db, session_id, moment.turn).seq if moment.turn else 1
         last = checkpoints.last_seq(db, session_id)

@@ -1,6 +1,5 @@
 """A session's rows as server-sent events. Each stream reads the log for itself, so a slow client holds up nobody."""
 
-import sqlite3
 from collections.abc import AsyncIterator
 
 import trio
@@ -9,17 +8,18 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from nullspace_actors.errors import BadInput
-from nullspace_actors.history.summary import summarize
-from nullspace_actors.shapes import setting
+from nullspace_actors.state.summary import summarize
 from nullspace_actors.units import quote
+from nullspace_actors.validation import setting
 from nullspace_console.api.endpoints import Call, endpoint
 from nullspace_console.api.problems import Problem, to_json
 from nullspace_console.api.reading.narrator import Narrator, Selection
 from nullspace_console.api.reading.pages import MOST_EVENTS, take
 from nullspace_console.api.reading.sessions import listed_session
 from nullspace_console.api.site import Site
+from stores import Connection
 from stores.hosting import checkpoints, listing
-from stores.hosting.listing import Listed
+from stores.hosting.listing import ListedRow
 
 MOST_STREAMS = 64
 _ROWS_AT_ONCE = 500
@@ -47,7 +47,7 @@ async def stream_rows(call: Call) -> Response:
 
 
 class _Stream(StreamingResponse):
-    def __init__(self, site: Site, db: sqlite3.Connection, listed: Listed, query: Selection, after: int | None) -> None:
+    def __init__(self, site: Site, db: Connection, listed: ListedRow, query: Selection, after: int | None) -> None:
         self._site, self._session_id = site, listed.stored.id
         last = checkpoints.last_seq(db, self._session_id)
         if after is not None and after > last:
@@ -80,7 +80,7 @@ class _Stream(StreamingResponse):
                 with trio.move_on_after(_LOOK_EVERY_S):
                     await committed.wait()
 
-    def _read_news(self, db: sqlite3.Connection) -> tuple[bytes, bool]:
+    def _read_news(self, db: Connection) -> tuple[bytes, bool]:
         state, last = self._narrator.state, checkpoints.last_seq(db, self._session_id)
         if last == self._shown:
             return b"", True

@@ -1,6 +1,5 @@
 """The worker as a whole."""
 
-import sqlite3
 import time
 from functools import cache
 from importlib.metadata import version
@@ -10,19 +9,19 @@ import trio
 from attrs import frozen
 from starlette.responses import Response
 
+from nullspace.live.steering import switch_paid
+from nullspace.shipped import shipped_scenarios
 from nullspace_actors.minds.custom import MINDS
 from nullspace_actors.scenario.document import Document
-from nullspace_actors.shapes import read_written, setting
 from nullspace_actors.units import Credits
+from nullspace_actors.validation import read_written, setting
 from nullspace_console.api import metrics
 from nullspace_console.api.endpoints import ENDPOINTS, Call, endpoint
 from nullspace_console.api.openapi import describe_api
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.site import Site
-from nullspace_console.shipped import shipped_scenarios
-from stores import budget
+from stores import Connection, budget
 from stores.hosting import alarms, listing
-from supervisors.hosting.steering import switch_paid
 
 _HEALTHY_WITHIN_S = 5
 
@@ -72,7 +71,7 @@ async def get_health(call: Call) -> Health:
     """Check that the server answers and that its store does. It needs no token."""
     host = call.site.hosting
     with trio.move_on_after(_HEALTHY_WITHIN_S):
-        await (host.store.transact(budget.terms) if host else call.site.read(budget.terms))
+        await (host.store.transact(budget.read_limit) if host else call.site.read(budget.read_limit))
         return Health("ok")
     raise Problem(503, f"the store has not answered for {_HEALTHY_WITHIN_S} s; another process may hold its lock")
 
@@ -82,7 +81,7 @@ async def get_worker(call: Call) -> WorkerView:
     """Show the worker: its sessions by state, its spending, and what it offers for new sessions."""
     site = call.site
 
-    def read(db: sqlite3.Connection) -> WorkerView:
+    def read(db: Connection) -> WorkerView:
         return WorkerView(
             version=_version(),
             store=site.path.name,
@@ -120,11 +119,11 @@ async def get_openapi(call: Call) -> dict[str, Any]:
     return await call.site.read(lambda db: describe_api(tuple(ENDPOINTS), _version()))
 
 
-def _paid(site: Site, db: sqlite3.Connection) -> Paid:
+def _paid(site: Site, db: Connection) -> Paid:
     if site.hosting is None:
-        return Paid(on=False, allowed=False, cap=budget.terms(db).cap, spent=budget.spent(db))
+        return Paid(on=False, allowed=False, cap=budget.read_limit(db).cap, spent=budget.spent(db))
     own, allowed = site.hosting.worker.budget, site.hosting.settings.max_spend is not None
-    return Paid(on=own.allows_paid, allowed=allowed, cap=own.terms.cap, spent=budget.spent(db))
+    return Paid(on=own.allows_paid, allowed=allowed, cap=own.limit.cap, spent=budget.spent(db))
 
 
 @cache

@@ -1,0 +1,1 @@
+"""The real web, behind a guard on the addresses that may be reached."""

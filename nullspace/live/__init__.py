@@ -1,0 +1,1 @@
+"""Creating and steering sessions and residents on the wall clock."""

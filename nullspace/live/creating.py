@@ -1,0 +1,36 @@
+"""New sessions on the wall clock."""
+
+from attrs import frozen
+
+from nullspace.runs.running import new_sessions
+from nullspace_actors.history import fold
+from nullspace_actors.scenario.loading import pack_scenario
+from nullspace_actors.scenario.spec import Scenario
+from stores import Connection, NewSession
+from stores.hosting import alarms, listing
+from stores.journal import summary_row
+from supervisors.hosting.idleness import next_need_ms, unix_time
+
+
+@frozen
+class PlannedSessions:
+    """All that can be worked out before the transaction, which other sessions' commits wait behind."""
+
+    packed: bytes
+    opened: list[NewSession]
+    summaries: list[tuple[int, bool, bytes]]
+    first_need_ms: int
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "PlannedSessions":
+        opened = new_sessions(scenario)
+        summaries = [summary_row(fold.restore(None, new.log)) for new in opened]
+        first_need_ms = next_need_ms(scenario, fold.restore(None, opened[0].log))
+        return cls(pack_scenario(scenario), opened, summaries, first_need_ms)
+
+    def store(self, db: Connection, now: float) -> list[dict[str, object]]:
+        """Stores them with their clocks starting now, and gives each one's id and name."""
+        started = [NewSession(new.name, new.log, now) for new in self.opened]
+        stored = listing.create_listed(db, self.packed, started, self.summaries)
+        alarms.set_first(db, range(stored[0].id, stored[-1].id + 1), unix_time(now, self.first_need_ms))
+        return [{"id": each.id, "name": each.name} for each in stored]

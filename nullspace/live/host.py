@@ -1,0 +1,40 @@
+"""The long-lived worker, put together from the operator's settings."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from nullspace.runs.preparing import prepare_scenario
+from nullspace.runs.worker import open_worker
+from nullspace.settings import Settings
+from stores.store import Store
+from supervisors.hosting.host import SessionHost
+from supervisors.worker import Worker
+
+log = logging.getLogger("nullspace")
+
+
+class LiveHost(SessionHost):
+    """A session host that also knows the operator's settings, by which new sessions are checked."""
+
+    def __init__(self, worker: Worker, settings: Settings) -> None:
+        super().__init__(worker, lambda scenario: prepare_scenario(scenario, settings))
+        self.settings: Settings = settings
+
+
+@asynccontextmanager
+async def open_host(store: Store, settings: Settings | None = None) -> AsyncIterator[LiveHost]:
+    """Runs the store's wall-clock sessions for as long as the block lasts. Leaving it is a shutdown, not a stop.
+
+    Paid execution needs `settings.max_spend`, whatever an earlier worker was allowed. If the operator has switched
+    it off, it stays off.
+    """
+    async with open_worker(store, settings, keeps_off=True) as worker:
+        assert isinstance(worker.settings, Settings)
+        if worker.settings.max_spend is None:
+            worker.keep_paid_off()
+        elif not worker.budget.allows_paid:
+            log.warning("paid execution was switched off, and stays off until `nullspace paid on`")
+        host = LiveHost(worker, worker.settings)
+        async with host.running():
+            yield host

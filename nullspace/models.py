@@ -1,6 +1,0 @@
-"""Looking into a run's model calls, and standing in for the providers. docs/models.md describes each name."""
-
-from nullspace_actors.models.exchange import Completer, Completion, ProviderFailure, Request, Usage
-from supervisors.models.inspection import Inspection, inspect
-
-__all__ = ["Completer", "Completion", "Inspection", "ProviderFailure", "Request", "Usage", "inspect"]

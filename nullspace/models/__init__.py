@@ -1,0 +1,6 @@
+"""Looking into a run's model calls, and standing in for the providers. docs/models.md describes each name."""
+
+from nullspace.models.inspection import Inspection, inspect
+from nullspace_actors.models.exchange import Completer, Completion, ProviderFailure, Request, Usage
+
+__all__ = ["Completer", "Completion", "Inspection", "ProviderFailure", "Request", "Usage", "inspect"]

@@ -1,0 +1,54 @@
+"""Makes the minds and resident runtimes that run on models, live or from a recording."""
+
+import functools
+
+import trio
+
+from nullspace.models.callers import LiveCaller
+from nullspace.models.mind import ModelMind
+from nullspace.models.pool import ProviderPool
+from nullspace.models.recall import RecallService
+from nullspace.models.recording import RecordedSession, Recording, recorded_session_of
+from nullspace.models.replay import ReplayedCaller, ReplayedEntityCaller
+from nullspace.models.resident import ModelRuntime
+from nullspace.models.tools import LiveTools, RecordedTools
+from nullspace.settings import Settings
+from nullspace_actors.errors import BadInput
+from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.scenario.residents import ResidentSpec
+from nullspace_actors.sessions.live import LiveSession
+from nullspace_actors.sessions.ports import SpendingCap
+from stores.store import Store
+
+
+class ModelServices:
+    """One worker's providers, recall, tools and recording. Their tasks go in the nursery."""
+
+    def __init__(self, settings: Settings, store: Store, cap: SpendingCap, nursery: trio.Nursery) -> None:
+        self._settings, self._nursery = settings, nursery
+        self._pool = ProviderPool(settings, cap, nursery)
+        self._recall = RecallService(store)
+        self._tools = LiveTools(settings.tools, nursery)
+        self._recording: Recording | None = None
+
+    def follow_recording(self, session: LiveSession) -> RecordedSession:
+        assert self._settings.replay is not None
+        if not session.clock.virtual:
+            raise BadInput("--replay needs virtual time: use it with `run`")
+        self._recording = self._recording or Recording(self._settings.replay, self._nursery)
+        return RecordedSession(session, self._recording)
+
+    def mind_for(self, session: LiveSession, name: str, spec: ModelSpec) -> ModelMind:
+        if recorded := recorded_session_of(session):
+            replayed = ReplayedEntityCaller(session, name, spec, recorded)
+            return ModelMind(replayed, replayed.recall)
+        embeddings = spec.recall == "embeddings" and self._settings.threads  # a simulated run can wait for no thread
+        recall = functools.partial(self._recall.recall, session, embeddings=embeddings)
+        return ModelMind(LiveCaller(session, name, spec, self._pool), recall)
+
+    def runtime_for(self, session: LiveSession, resident: ResidentSpec, spec: ModelSpec) -> ModelRuntime:
+        name = resident.name
+        if recorded := recorded_session_of(session):
+            tools = RecordedTools(recorded.db, recorded.stored.id, name)
+            return ModelRuntime(ReplayedCaller(session, name, spec, recorded), resident, tools)
+        return ModelRuntime(LiveCaller(session, name, spec, self._pool), resident, self._tools)

@@ -1,0 +1,90 @@
+"""What a model needs before it can be called. Each lack is a `BadInput` that says what to do."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from nullspace.adapters.mcp.config import read_tool_servers
+from nullspace.adapters.providers.endpoint import Endpoint, base_url
+from nullspace.extras import require_extra
+from nullspace.settings import Settings
+from nullspace_actors.errors import BadInput
+from nullspace_actors.models.prices import FREE, Price, parse_prices
+from nullspace_actors.models.prompts import entity
+from nullspace_actors.models.resident import prompt
+from nullspace_actors.scenario.model_names import ModelName
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.validation import inside
+from stores import open_reader
+
+_MODULES = {
+    "local": ("openai",),
+    "openai": ("openai", "genai_prices"),
+    "anthropic": ("anthropic", "genai_prices"),
+    "embeddings": ("fastembed",),
+    "mcp": ("mcp",),
+}
+
+
+def require(extra: str, purpose: str) -> None:
+    require_extra(extra, purpose, *_MODULES[extra])
+
+
+def price_of(model: ModelName, settings: Settings) -> Price:
+    """A local model is free unless the operator gives it a price."""
+    given = parse_prices(settings.prices).get(model)
+    if given or not model.paid or settings.model_provider:
+        return given or FREE
+    require(model.provider, str(model))
+    return _list_price(model, base_url(model.provider, os.environ))
+
+
+@cache
+def _list_price(model: ModelName, url: str | None) -> Price:
+    from nullspace.adapters.price_list import list_price
+
+    return list_price(model, url)
+
+
+def endpoint_of(model: ModelName) -> Endpoint:
+    require(model.provider, str(model))
+    return Endpoint.from_environment(model.provider, os.environ)
+
+
+def check_models(scenario: Scenario, settings: Settings) -> None:
+    """The faults of the scenario itself. Raises `InvalidValue`."""
+    for (key, spec), index in {(key, spec): index for key, index, spec in reversed([*scenario.models()])}.items():
+        with inside(key, index, "model"):
+            (entity.TEMPLATE if key == "entities" else prompt.TEMPLATE).override(spec.system, spec.prompt)
+            if not settings.replay:
+                price_of(spec.model, settings)
+
+
+def check_ready(scenario: Scenario, settings: Settings) -> None:
+    """The faults of the operator's set-up. While paid execution is off, a paid model needs no key."""
+    if settings.replay:
+        with open_reader(settings.replay) as reader:
+            recorded = {stored.name: stored for stored in reader.sessions()}
+        for name in scenario.session_names:
+            if name not in recorded:
+                held = ", ".join([*recorded][:5]) or "none"
+                raise BadInput(f"{settings.replay} has no session {name!r} to replay; its sessions start with: {held}")
+            if recorded[name].started_at is not None:
+                raise BadInput(f"{name} in {settings.replay} ran on the wall clock, whose times cannot be replayed")
+    if settings.replay or settings.model_provider:
+        return
+    if settings.tools:
+        require("mcp", "--tools")
+        read_tool_servers(Path(settings.tools))
+    for spec in {spec for _, _, spec in scenario.models()}:
+        if settings.max_spend is not None or not spec.model.paid:
+            endpoint_of(spec.model)
+        if spec.recall == "embeddings":
+            load_embeddings()
+
+
+def load_embeddings() -> None:
+    require("embeddings", "recall by embeddings")
+    from nullspace.adapters.embeddings import load_model
+
+    load_model()

@@ -1,0 +1,24 @@
+"""Sweeps, forks, measures and data frames. docs/research.md describes each name."""
+
+from nullspace.research.forks.diffs import Difference, Parting, diff
+from nullspace.research.forks.forking import fork
+from nullspace.research.frames import frame
+from nullspace.research.measures.custom import Subject, measure
+from nullspace.research.measures.summary import Cell, Estimate
+from nullspace.research.study import Study, read_study
+from nullspace.research.sweeps.running import sweep
+
+__all__ = [
+    "Cell",
+    "Difference",
+    "Estimate",
+    "Parting",
+    "Study",
+    "Subject",
+    "diff",
+    "fork",
+    "frame",
+    "measure",
+    "read_study",
+    "sweep",
+]

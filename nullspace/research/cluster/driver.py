@@ -1,0 +1,101 @@
+"""The driver holds every cell under its lease, sends batches out, and commits what comes back.
+
+Ray's own retries are off. A batch is sent again only from what the store holds, so none is counted twice.
+"""
+
+import logging
+import math
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import ray
+import trio
+
+from nullspace.research.cluster.shares import Shares
+from nullspace.research.cluster.task import Returned, run_parcel
+from nullspace.research.sweeps.batch import LIVE_CELLS, Tell
+from nullspace.research.sweeps.bundle import CodeBundle
+from nullspace.research.sweeps.retries import Lost, Retries
+from nullspace.runs.worker import open_worker
+from nullspace_actors.errors import CannotContinue
+from nullspace_actors.units import dollars
+from nullspace_actors.version import VERSION
+from stores import Store, StoredSession, budget, leases
+from stores.research import cells as stored_cells
+from stores.research import parcels
+from supervisors.worker import Worker
+
+log = logging.getLogger("nullspace")
+
+_BATCHES_PER_PLACE = 4  # so that a lost worker, or a slow one, holds up little
+
+
+async def run_on_ray(
+    store: Store, cells: Sequence[StoredSession], bundle: CodeBundle, jobs: int | None, tell: Tell
+) -> None:
+    if not cells:
+        return
+    places = jobs or max(1, int(ray.cluster_resources().get("CPU", 0)))
+    size = min(LIVE_CELLS, math.ceil(len(cells) / (places * _BATCHES_PER_PLACE)))
+    async with open_worker(store) as worker:
+        await worker.writer.claim([cell.id for cell in cells])
+        retries = Retries(store, _Driver(worker, bundle, places, tell).attempt, places, worker.writer.id)
+        await retries.run([cells[start : start + size] for start in range(0, len(cells), size)])
+
+
+class _Driver:
+    def __init__(self, worker: Worker, bundle: CodeBundle, places: int, tell: Tell) -> None:
+        self._worker, self._tell = worker, tell
+        self._bundle = ray.put(bundle)
+        self._task: Any = ray.remote(max_retries=0)(run_parcel)
+        self._shares = Shares(worker, places)
+        self._threads = trio.CapacityLimiter(places)
+
+    async def attempt(self, batch: Sequence[StoredSession]) -> None:
+        ids = {cell.id for cell in batch}
+        while ids and not self._shares.exhausted:
+            ids = await self._send(ids)
+        if ids:
+            cap, writer, now = dollars(self._worker.budget.limit.cap or 0), self._worker.writer.id, time.time()
+            detail = f"the spending cap of {cap} cannot cover another turn; raise it with --max-spend"
+            await self._worker.store.transact(lambda db: stored_cells.halt(db, ids, "cap_reached", detail, now, writer))
+
+    async def _send(self, ids: set[int]) -> set[int]:
+        """Returns the cells that must go out again."""
+        store, writer = self._worker.store, self._worker.writer
+        parcel = await store.transact(lambda db: parcels.pack(db, ids))
+        async with self._shares.hold() as share:
+            returned = await self._call(parcel, share.limit)
+            share.spent = returned.spent
+        now, money = writer.wall_time(), writer.money()
+
+        def take_back(db: Any) -> tuple[set[int], set[int]]:
+            leases.renew(db, writer.id, now, *money)  # refuses a driver that has lost its lease
+            return parcels.take_back(db, returned.parcel), stored_cells.finished(db, ids)
+
+        overtaken, finished = await store.transact(take_back)
+        self._tell(list(finished))
+        for level, text in returned.logs:
+            log.log(level, "%s", text)
+        if returned.refusal:
+            raise returned.refusal
+        if returned.wants_money and not returned.spent:
+            self._shares.was_too_small(share)
+        return overtaken | returned.wants_money
+
+    async def _call(self, parcel: parcels.Parcel, share: budget.SpendingLimit) -> Returned:
+        promise = self._task.remote(parcel, self._bundle, share, VERSION)
+        try:
+            returned: Returned = await trio.to_thread.run_sync(
+                ray.get, promise, abandon_on_cancel=True, limiter=self._threads
+            )
+        except ray.exceptions.RayTaskError as error:
+            advice = "every node needs this version of nullspace-actors, with the extras that the scenario uses"
+            raise CannotContinue(f"a Ray task failed: {str(error.cause).strip().splitlines()[-1:]}; {advice}") from None
+        except ray.exceptions.RayError as error:
+            raise Lost(f"Ray reports {type(error).__name__}") from None
+        except trio.Cancelled:
+            ray.cancel(promise, force=True)
+            raise
+        return returned

@@ -1,0 +1,106 @@
+"""What a fork may change, and the events and scenario that carry the change."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from nullspace_actors import limits
+from nullspace_actors.errors import BadInput
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.forks import DirectiveReplaced, MindReplaced, Reseeded
+from nullspace_actors.registry import suggest
+from nullspace_actors.scenario.commands import Command, event_for
+from nullspace_actors.scenario.loading import read_scenario
+from nullspace_actors.scenario.opening import opening_event
+from nullspace_actors.scenario.spec import EntitySpec, Scenario
+from nullspace_actors.scenario.spelling import spell_value
+from nullspace_actors.scenario.templates.assignments import assign
+from nullspace_actors.state.session import SessionState
+from nullspace_actors.units import quote
+from nullspace_actors.validation import inside, read_written, setting
+
+
+@attrs.frozen(kw_only=True)
+class ForkChange:
+    seed: int | None = None
+    directives: Mapping[str, str] = attrs.Factory(dict)
+    say: str | None = None
+    to: Sequence[str] = ()
+    values: Mapping[str, Any] = attrs.Factory(dict)  # keys of the scenario, by their paths
+
+    def flags(self) -> list[str]:
+        """Those that give this change on the command line."""
+        pairs = [("--seed", self.seed), ("--say", self.say), *(("--to", name) for name in self.to)]
+        pairs += [("--directive", f"{name}={text}") for name, text in self.directives.items()]
+        pairs += [("--set", f"{key}={spell_value(value)}") for key, value in self.values.items()]
+        return [str(word) for pair in pairs if pair[1] is not None for word in pair]
+
+
+@attrs.frozen
+class _Directive:
+    text: str = setting("An entity's private objective.", most=limits.TEXT_CHARS)
+
+
+def changed_scenario(scenario: Scenario, change: ForkChange, state: SessionState) -> Scenario:
+    """Its expectations are left out, as they describe the parent."""
+    written = {key: value for key, value in scenario.written.items() if key not in ("expect", "grid")}
+    changed = read_scenario(written)
+    for key, value in change.values.items():
+        if key.startswith("until.") and changed.until.forever:
+            written = written | {"until": {}}
+        if key in scenario.parameters and "." not in key and key != "seed":
+            advice = "name the key that it fills, such as entities.NAME.directive"
+            raise BadInput(f"the parameter {quote(key)} was filled in when the session began; {advice}")
+        changed = read_scenario(written := assign(Scenario, written, key, value))
+        if key.partition(".")[0] in ("name", "copies", "parameters") or not _opens_alike(scenario, changed):
+            raise BadInput(f"{quote(key)} is part of how the session began, so a fork cannot change it; sweep over it")
+    before, after = (sorted(each.events, key=lambda scheduled: scheduled.at_ms) for each in (scenario, changed))
+    moved = [
+        scheduled for scheduled in after[state.scheduled_done :] if scheduled not in before[state.scheduled_done :]
+    ]
+    if before[: state.scheduled_done] != after[: state.scheduled_done] or any(
+        scheduled.at_ms < state.now_ms for scheduled in moved
+    ):
+        raise BadInput("a fork cannot change the events that came before it")
+    return changed
+
+
+def change_events(change: ForkChange, before: Scenario, after: Scenario, state: SessionState) -> Iterator[Event]:
+    """Each must be applied to the state before the next is drawn."""
+    now_ms = state.now_ms
+    if change.seed is not None or "seed" in change.values:
+        with inside("seed"):
+            seed = after.seed if change.seed is None else read_written(int, change.seed)
+        if seed != state.seed:
+            yield Reseeded(now_ms, seed)
+    directives = dict(change.directives)
+    for old, new in zip(before.entities, after.entities, strict=True):
+        if new.directive != old.directive:
+            directives.setdefault(new.name, new.directive)
+        if (new.script, new.repeat, new.mind, new.model) != (old.script, old.repeat, old.mind, old.model):
+            is_same_kind = bool(old.model and new.model) or _mind_of(old) == _mind_of(new)
+            yield MindReplaced(now_ms, new.name, _mind_of(new), is_same_kind)
+    for name, text in directives.items():
+        if (entity := state.find(name)) is None or entity not in state.entities:
+            raise BadInput(f"unknown entity {quote(name)}; {suggest(name, state.entities)}")
+        yield DirectiveReplaced(now_ms, entity, read_written(_Directive, {"text": text}).text)
+    if change.to and change.say is None:
+        raise BadInput("there are recipients, but nothing to say to them")
+    if change.say is not None:
+        command = read_written(Command, {"say": {"text": change.say, "to": change.to}})
+        yield from filter(None, [event_for(command, state, now_ms)])
+
+
+def _mind_of(spec: EntitySpec) -> str:
+    return spec.model.name if spec.model else spec.mind.name if spec.mind else "a script"
+
+
+def _opens_alike(before: Scenario, after: Scenario) -> bool:
+    """Directives and the seed aside, which have events of their own."""
+
+    def opening(scenario: Scenario) -> Event:
+        entities = tuple(attrs.evolve(entity, directive="") for entity in scenario.entities)
+        return opening_event(attrs.evolve(scenario, seed=0, entities=entities), "")
+
+    return opening(before) == opening(after)

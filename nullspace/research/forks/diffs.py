@@ -1,0 +1,148 @@
+"""Where two histories part, and how their outcomes differ."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import orjson
+from attrs import frozen
+
+from nullspace.research.forks.forking import choose_session
+from nullspace.research.measures.taking import Measured, Measurer
+from nullspace.runs.preparing import StrPath
+from nullspace_actors.errors import BadInput
+from nullspace_actors.history.base import Event
+from nullspace_actors.history.codec import decode
+from nullspace_actors.history.forks import DirectiveReplaced, MindReplaced, Reseeded
+from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.units import seconds
+from nullspace_actors.validation import resolve
+from stores import StoredSession, open_reader
+
+Pair = tuple[Any, Any]
+
+_ASIDE = ("name", "description", "expect", "grid", "copies")
+
+
+@frozen
+class Parting:
+    """The first events that differ. One is None where that history has ended."""
+
+    cycle: int  # of the last turn that they share
+    t: float
+    events: tuple[dict[str, Any] | None, dict[str, Any] | None]
+    told: tuple[str, str]
+
+
+@frozen
+class Difference:
+    """Each pair has the first session's value, then the second's. Only what differs is listed."""
+
+    sessions: tuple[str, str]
+    digests: tuple[str, str]
+    finished: tuple[bool, bool]
+    shared_turns: int
+    parting: Parting | None  # None if the same things happened in both
+    setup: dict[str, Pair]
+    measures: dict[str, Pair]
+    entities: dict[str, dict[str, Pair]]
+
+
+class _Side:
+    def __init__(self, measurer: Measurer, stored: StoredSession) -> None:
+        self.name, self.summary = stored.name, measurer.reader.summary(stored)
+        self.measured: Measured = measurer.read(stored, with_entities=True)
+        written = {key: value for key, value in measurer.scenario(stored).written.items() if key not in _ASIDE}
+        self.setup = dict(_flat(resolve(written))) | {"seed": self.summary.seed}
+        for entity in measurer.reader.state(stored).entities.values():
+            self.setup[f"entities.{entity.name}.directive"] = entity.directive
+        self.log = measurer.reader.log(stored, after_seq=1)
+
+
+def diff(
+    db: StrPath,
+    first: str | None = None,
+    second: str | None = None,
+    *,
+    other_db: StrPath | None = None,
+    phrases: Sequence[str] = (),
+) -> Difference:
+    """Two sessions of one store or of two. A fork that is named alone is compared with its parent."""
+    with open_reader(db) as reader, open_reader(other_db or db) as other:
+        one = choose_session(reader, first)
+        if other_db or second:
+            two = choose_session(other, second or first)
+        elif "parent" in one.labels:
+            one, two = choose_session(reader, one.labels["parent"]), one
+        else:
+            raise BadInput(f"{one.name} is no fork; name a fork, or two sessions, or a second store")
+        left = _Side(Measurer(reader, Path(db), phrases), one)
+        right = _Side(Measurer(other, Path(other_db or db), phrases), two)
+        shared_turns, parting = _find_parting(left.log, right.log)
+    ours, theirs = left.measured.entities, right.measured.entities
+    entities = {name: _unlike(ours.get(name, {}), theirs.get(name, {})) for name in ours | theirs}
+    return Difference(
+        (left.name, right.name),
+        (left.summary.digest, right.summary.digest),
+        (left.summary.finished, right.summary.finished),
+        shared_turns,
+        parting,
+        _unlike(left.setup, right.setup),
+        _unlike(left.measured.session, right.measured.session),
+        {name: values for name, values in entities.items() if values},
+    )
+
+
+def _find_parting(left: Iterator[bytes], right: Iterator[bytes]) -> tuple[int, Parting | None]:
+    turns = cycle = 0
+    for one, two in zip_longest(_happenings(left), _happenings(right)):
+        if one is None or two is None or one[1] != two[1]:
+            t_ms = min(side[0].t_ms for side in (one, two) if side)
+            data = (orjson.loads(one[1]) if one else None, orjson.loads(two[1]) if two else None)
+            return turns, Parting(cycle, seconds(t_ms), data, _tell_apart(one, two))
+        if isinstance(one[0], TurnEnded):
+            turns, cycle = turns + 1, one[0].cycle
+    return turns, None
+
+
+def _happenings(log: Iterator[bytes]) -> Iterator[tuple[Event, bytes]]:
+    """A fork's changes are set-up, and it is their effect that is wanted."""
+    for body in log:
+        if (event := decode(body)).historic and not isinstance(event, Reseeded | DirectiveReplaced | MindReplaced):
+            yield event, body
+
+
+def _tell_apart(*sides: tuple[Event, bytes] | None) -> tuple[str, str]:
+    one, two = (_tell(side[0]) if side else "nothing more happened" for side in sides)
+    if one != two:
+        return one, two
+    unlike = _unlike(*(dict(_flat(orjson.loads(side[1]))) for side in sides if side))
+    key, (ours, theirs) = next(iter(unlike.items()))
+    return f"{one} ({key}: {ours})", f"{two} ({key}: {theirs})"
+
+
+def _tell(event: Event) -> str:
+    when = f"at {seconds(event.t_ms)}s"
+    if not isinstance(event, TurnEnded):
+        speech = getattr(event, "speech", None)
+        return f"{when}, {event.kind.replace('_', ' ')}" + (f": {speech.text}" if speech else "")
+    if event.status != "executed":
+        return f"{when}, {event.entity}'s turn {event.status}: {event.reason}"
+    deeds = " ".join(deed for effect in event.effects if (deed := effect.recollection()))
+    return f"{when}, {event.entity} {deeds.removeprefix('I ') or f'chose to {event.action}'}"
+
+
+def _unlike(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Pair]:
+    return {key: (ours.get(key), theirs.get(key)) for key in ours | theirs if ours.get(key) != theirs.get(key)}
+
+
+def _flat(data: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value under the path that `--set` would take."""
+    if isinstance(data, list) and data and all(isinstance(item, dict) and "name" in item for item in data):
+        data = {item["name"]: item for item in data}
+    if isinstance(data, dict) and data:
+        for key, value in data.items():
+            yield from _flat(value, f"{path}.{key}" if path else str(key))
+    else:
+        yield path, data

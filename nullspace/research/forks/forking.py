@@ -1,0 +1,158 @@
+"""A fork is a new session in its parent's store. Its log starts as a copy, so the shared past is never run again."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from nullspace.research.forks.changes import ForkChange, change_events, changed_scenario
+from nullspace.runs.preparing import StrPath, prepare_scenario
+from nullspace.runs.results import Run
+from nullspace.runs.running import Watch, check_resumable, run_blocking
+from nullspace.runs.worker import open_worker
+from nullspace.settings import Settings
+from nullspace_actors import limits, names
+from nullspace_actors.errors import BadInput
+from nullspace_actors.history import fold
+from nullspace_actors.history.codec import encode
+from nullspace_actors.history.forks import Forked
+from nullspace_actors.scenario.loading import pack_scenario, unpack_scenario
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.session import SessionState
+from nullspace_actors.state.summary import summarize
+from nullspace_actors.units import quote
+from stores import Connection, NewSession, Reader, Store, StoredSession, budget, open_reader, open_store, sessions
+from stores import settings as stored_settings
+from stores.research import branches
+
+
+@attrs.frozen
+class Branch:
+    """A fork that has been checked, and is not stored yet."""
+
+    name: str
+    parent: StoredSession
+    cycle: int
+    change: ForkChange
+    seq: int  # the last event that it shares
+    scenario: Scenario
+    events: list[bytes]
+    state: SessionState  # after those events
+
+
+def fork(
+    db: StrPath,
+    session: str | None = None,
+    *,
+    cycle: int,
+    name: str | None = None,
+    seed: int | None = None,
+    directives: Mapping[str, str] | None = None,
+    say: str | None = None,
+    to: Sequence[str] = (),
+    values: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> Run:
+    """Branches a session after the given cycle, and runs on. The `Run` holds just the fork.
+
+    The other keywords are the fields of `Settings`.
+    """
+    chosen = Settings(**settings)
+    change = ForkChange(
+        seed=seed, directives=directives or {}, say=say, to=[to] if isinstance(to, str) else to, values=values or {}
+    )
+    branch = plan_fork(db, session, cycle, name, change, chosen)
+
+    async def main() -> None:
+        async with open_store(db, create=False) as store:
+            await run_fork(store, branch, chosen)
+
+    run_blocking(main)
+    return read_fork(db, branch)
+
+
+def plan_fork(
+    db: StrPath, session: str | None, cycle: int, name: str | None, change: ForkChange, settings: Settings
+) -> Branch:
+    if settings.model:
+        change = attrs.evolve(change, values={"entities.*.model.name": settings.model, **change.values})
+    with open_reader(db) as reader:
+        parent = choose_session(reader, session)
+        last = reader.summary(parent).cycles
+        if type(cycle) is not int or not 0 <= cycle <= last:
+            raise BadInput(f"{parent.name} has cycles 1 to {last:,}; fork after one of them, or at 0 for the start")
+        seq = branches.end_of_cycle(reader.db, parent.id, cycle)
+        state = fold.restore(None, itertools.islice(reader.log(parent), seq))
+        before = unpack_scenario(sessions.scenario(reader.db, parent.scenario_id))
+        name = _free_name(reader, parent, name)
+        prices = (*(stored_settings.get(reader.db, "prices") or ()), *settings.prices)
+    after = changed_scenario(before, change, state)
+    prepare_scenario(after, attrs.evolve(settings, model=None, prices=prices))
+    if parent.started_at is not None and after.until.forever:
+        advice = f"give it one, as in --set until.cycles={cycle + 100}"
+        raise BadInput(f"a fork runs in virtual time, and this session has no end; {advice}")
+    events = []
+    for event in itertools.chain(
+        [Forked(state.now_ms, name, parent.name)], change_events(change, before, after, state)
+    ):
+        events.append(encode(event))
+        fold.apply(state, event, events[-1])
+    return Branch(name, parent, cycle, change, seq, after, events, state)
+
+
+async def run_fork(store: Store, branch: Branch, settings: Settings, watch: Watch | None = None) -> None:
+    """A fork is new work: it spends only if it is given a cap, and that comes on top of what the store has spent."""
+    stored = await store.transact(lambda db: _store_branch(db, branch, settings))
+    async with open_worker(store, attrs.evolve(settings, max_spend=None, model=None)) as worker:
+        if settings.max_spend is None:
+            worker.keep_paid_off()
+        if watch:
+            watch(worker, [stored])
+        await worker.run_sessions([stored])
+
+
+def read_fork(db: StrPath, branch: Branch) -> Run:
+    with open_reader(db) as reader:
+        return Run(Path(db).absolute(), (reader.summary(reader.sessions(branch.name)[0]),))
+
+
+def choose_session(reader: Reader, name: str | None) -> StoredSession:
+    """The name may be left out if the store has just one session that is no fork."""
+    found = [each for each in reader.sessions(name) if name is not None or "parent" not in each.labels]
+    if len(found) != 1:
+        raise BadInput(f"the store has {len(found):,} sessions; name one, as `nullspace status` lists them")
+    return found[0]
+
+
+def _free_name(reader: Reader, parent: StoredSession, wanted: str | None) -> str:
+    taken = {each.name for each in reader.sessions()}
+    if wanted is None:
+        stem = parent.name[: limits.NAME_CHARS - 12]
+        return next(name for number in itertools.count(1) if (name := f"{stem}-fork{number}") not in taken)
+    if fault := f"the store already has a session {quote(wanted)}" if wanted in taken else names.why_invalid(wanted):
+        raise BadInput(fault)
+    return wanted
+
+
+def _store_branch(db: Connection, branch: Branch, settings: Settings) -> StoredSession:
+    check_resumable(db, settings)
+    flags = ["--session", branch.parent.name, "--cycle", str(branch.cycle), "--name", branch.name]
+    labels: dict[str, Any] = {
+        "parent": branch.parent.name,
+        "cycle": branch.cycle,
+        "flags": flags + branch.change.flags(),
+    }
+    if branch.parent.started_at is not None or "wall_clock_past" in branch.parent.labels:
+        labels["wall_clock_past"] = True  # so its first turns began a little after they were due
+    if settings.max_spend is None and budget.read_limit(db).paid:
+        labels["unpaid"] = True  # so that a plain `resume` does not pay for it out of its parent's cap
+    (stored,) = sessions.create(db, pack_scenario(branch.scenario), [NewSession(branch.name, [], None, labels)])
+    last_calls = dict.fromkeys(branch.state.entities, branch.state.turns)
+    last_calls |= {resident.name: resident.decisions for resident in summarize(branch.state).residents}
+    branches.copy_past(db, branch.parent.id, stored.id, branch.seq, last_calls)
+    branches.continue_log(db, stored.id, branch.events, branch.state)
+    if settings.max_spend is not None:
+        budget.set_limit(db, budget.SpendingLimit(budget.spent(db) + settings.max_spend, paid=True))
+    return stored

@@ -1,0 +1,31 @@
+"""Tidy tables as pandas data frames."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from nullspace.extras import require_extra
+from nullspace.research.tidy import open_table
+from nullspace.runs.results import Run
+
+if TYPE_CHECKING:
+    import pandas
+
+_DTYPES = {"integer": "Int64", "number": "float64", "truth": "boolean"}
+
+
+def frame(
+    source: Run | str | os.PathLike[str], table: str, *, session: str | None = None, phrases: Sequence[str] = ()
+) -> "pandas.DataFrame":
+    """A table of a run, a study or a store's file, with the columns that `nullspace export` gives."""
+    require_extra("data", "a data frame", "pandas")
+    import pandas
+
+    with open_table(source.db if isinstance(source, Run) else source, table, session=session, phrases=phrases) as tidy:
+        values: dict[str, list[object]] = {name: [] for name in tidy.columns}
+        for row in tidy.rows:
+            for name, column in values.items():
+                column.append(row[name])
+    return pandas.DataFrame(
+        {name: pandas.Series(values[name], dtype=_DTYPES.get(kind)) for name, kind in tidy.columns.items()}
+    )

@@ -1,0 +1,122 @@
+"""Taking all of a session's measures, or reading those that a sweep took."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import orjson
+from attrs import Factory, define
+
+from nullspace.research.measures.custom import MEASURES, Subject, take
+from nullspace.research.measures.tally import Tally, Values
+from nullspace_actors import limits
+from nullspace_actors.errors import BadInput
+from nullspace_actors.scenario.expectations import Unmet, check_expectations
+from nullspace_actors.scenario.loading import unpack_scenario
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.summary import summarize
+from nullspace_actors.validation import resolve
+from stores import Reader, StoredSession, sessions
+from stores.research import measured
+
+MOST_PHRASES = 100
+
+
+@define
+class Measured:
+    seq: int
+    session: Values
+    entities: dict[str, Values]
+    faults: dict[str, str] = Factory(dict)  # why a user's measure has no value
+    checked: int = 0
+    unmet: list[Unmet] = Factory(list)
+
+    def packed(self) -> bytes:
+        """The entities are on a line of their own, since a sweep's summary skips them."""
+        unmet = [(each.session, each.number, each.subject, each.expected, each.actual) for each in self.unmet]
+        head = orjson.dumps([self.seq, self.session, self.faults, self.checked, unmet])
+        return head + b"\n" + orjson.dumps(self.entities)
+
+    @classmethod
+    def unpack(cls, packed: bytes, with_entities: bool) -> "Measured":
+        head, _, entities = packed.partition(b"\n")
+        seq, session, faults, checked, unmet = orjson.loads(head)
+        return cls(
+            seq, session, orjson.loads(entities) if with_entities else {}, faults, checked, [Unmet(*u) for u in unmet]
+        )
+
+
+def check_phrases(phrases: str | Sequence[str]) -> tuple[str, ...]:
+    listed = tuple(dict.fromkeys(phrase.strip() for phrase in ([phrases] if isinstance(phrases, str) else phrases)))
+    if len(listed) > MOST_PHRASES or not all(0 < len(phrase) <= limits.PATH_CHARS for phrase in listed):
+        raise BadInput(f"give at most {MOST_PHRASES} phrases, each of 1 to {limits.PATH_CHARS} characters")
+    return tuple(resolve(listed))
+
+
+class Measurer:
+    """Measures the sessions of one store. With `afresh`, phrases and registered measures replace a sweep's values."""
+
+    def __init__(self, reader: Reader, db: Path, phrases: Sequence[str] = (), *, afresh: bool = True) -> None:
+        self.reader, self._db, self._phrases = reader, db, check_phrases(phrases)
+        self._afresh = afresh and bool(self._phrases or MEASURES.entries)
+        self._scenarios: dict[int, Scenario] = {}
+        self._parameters: dict[int, dict[str, Any]] = {}
+
+    def scenario(self, stored: StoredSession) -> Scenario:
+        if stored.scenario_id not in self._scenarios:
+            self._scenarios[stored.scenario_id] = unpack_scenario(sessions.scenario(self.reader.db, stored.scenario_id))
+        return self._scenarios[stored.scenario_id]
+
+    def parameters(self, stored: StoredSession) -> dict[str, Any]:
+        """Most scenarios have none, and then they need not be read."""
+        if stored.scenario_id not in self._parameters:
+            has_any = b'"parameters":' in sessions.scenario(self.reader.db, stored.scenario_id)
+            self._parameters[stored.scenario_id] = resolve(self.scenario(stored).parameters) if has_any else {}
+        return self._parameters[stored.scenario_id]
+
+    def read(self, stored: StoredSession, *, with_entities: bool = False) -> Measured:
+        packed = measured.get(self.reader.db, stored.id)
+        if packed is None:
+            return self.take(stored)
+        earlier = Measured.unpack(packed, with_entities or self._afresh)
+        if not self._afresh:
+            return earlier
+        fresh = self.take(stored)
+        fresh.session = earlier.session | fresh.session
+        fresh.entities = {name: earlier.entities[name] | values for name, values in fresh.entities.items()}
+        return fresh
+
+    def take(self, stored: StoredSession) -> Measured:
+        tally = Tally(self.reader.log(stored), self._phrases)
+        result = Measured(tally.state.seq, tally.of_session(), {name: tally.of_member(name) for name in tally.members})
+        if MEASURES.entries:
+            summary, table = summarize(tally.state), tally.state.environment
+            subject = Subject(
+                self._db, stored.name, summary, self.parameters(stored), table, lambda: self.reader.log(stored)
+            )
+            _add_custom(result, subject)
+        if tally.state.ended and (expect := self.scenario(stored).expect):
+            result.checked, result.unmet = len(expect), check_expectations(expect, stored.name, self.reader.log(stored))
+        return result
+
+
+def _add_custom(result: Measured, subject: Subject) -> None:
+    """A measure for each entity has their mean as the session's."""
+    for name, function in MEASURES.entries.items():
+        if name in result.session or any(name in values for values in result.entities.values()):
+            result.faults[name] = "a built-in measure has this name; give yours another"
+            continue
+        try:
+            value = take(function, subject, result.entities)
+        except Exception as error:
+            value, result.faults[name] = (
+                None,
+                f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:500],
+            )
+        if isinstance(value, dict):
+            for entity, values in result.entities.items():
+                values[name] = value.get(entity)
+            known = [each for each in value.values() if each is not None]
+            value = fmean(known) if known else None
+        result.session[name] = value

@@ -1,0 +1,76 @@
+"""A store read as a study: its cells, their measures and the means."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from attrs import Factory, frozen
+
+from nullspace.research.measures.summary import Cell, Estimate, estimate, varied
+from nullspace.research.measures.taking import Measurer
+from nullspace.runs.results import Run, spending
+from stores import StoredSession, open_reader
+
+
+@frozen
+class Point:
+    cells: tuple[Cell, ...]
+    estimates: tuple[Estimate, ...]
+
+
+@frozen
+class Study(Run):
+    """A `Run` with measures. Forks are no part of it, as they are not independent of their parents."""
+
+    cells: tuple[Cell, ...] = ()
+    summary: tuple[Estimate, ...] = ()
+    faults: Mapping[str, int] = Factory(dict)  # in how many cells each of a user's measures failed, and how
+
+    @property
+    def varied(self) -> list[str]:
+        return varied(self.cells)
+
+    def by_point(self) -> list[Point]:
+        groups = [tuple(group) for _, group in groupby(self.cells, lambda cell: cell.point)]
+        size = len(self.summary) // max(1, len(groups))  # every point has an estimate of every measure
+        return [Point(group, self.summary[at * size : (at + 1) * size]) for at, group in enumerate(groups)]
+
+    @property
+    def failed(self) -> list[str]:
+        """The cells that did not finish, or did not meet the scenario's expectations."""
+        unmet = {each.session for each in self.unmet}
+        return [cell.session for cell in self.cells if not cell.finished or cell.session in unmet]
+
+    @property
+    def ok(self) -> bool:
+        return super().ok and not self.faults
+
+
+def read_study(db: str | os.PathLike[str], *, phrases: Sequence[str] = ()) -> Study:
+    """Any store can be read so. Registered measures are taken anew, and the rest are as a sweep took them."""
+    path = Path(db).absolute()
+    with open_reader(db) as reader:
+        return assemble(Measurer(reader, path, phrases), path)
+
+
+def assemble(measurer: Measurer, db: Path) -> Study:
+    summaries, cells, unmet, checked = [], [], [], 0
+    faults: Counter[str] = Counter()
+    for stored in _by_point(measurer.reader.sessions()):
+        summaries.append(summary := measurer.reader.summary(stored))
+        taken, parameters = measurer.read(stored), measurer.parameters(stored)
+        replicate = stored.labels.get("replicate")
+        cells.append(Cell(stored.name, stored.scenario_id, parameters, replicate, summary.finished, taken.session))
+        checked += taken.checked
+        unmet += taken.unmet
+        if summary.finished:
+            faults.update(f"the measure {name!r} failed: {why}" for name, why in taken.faults.items())
+    results = tuple(cells), tuple(estimate(cells)), dict(faults)
+    return Study(db, tuple(summaries), checked, tuple(unmet), *results, **spending(measurer.reader))
+
+
+def _by_point(stored: Sequence[StoredSession]) -> list[StoredSession]:
+    """Replicates that were added later stand with their point."""
+    return sorted((each for each in stored if "parent" not in each.labels), key=lambda each: each.scenario_id)

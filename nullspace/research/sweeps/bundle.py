@@ -1,0 +1,110 @@
+"""The operator's settings and code, packed for another process."""
+
+import importlib
+import logging
+import pickle
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+import attrs
+import orjson
+
+from nullspace.plugins import MODULE_PREFIX, load_plugins
+from nullspace.research.measures.custom import MEASURES
+from nullspace.settings import Settings
+from nullspace_actors.actions import ACTIONS
+from nullspace_actors.errors import BadInput
+from nullspace_actors.registry import Registry
+
+_OURS = ("nullspace.", "nullspace_actors.")
+
+Entry = tuple[str, str, str, Any]
+"""The module and variable of a registry, then a name and what is registered under it."""
+
+
+@attrs.frozen
+class CodeBundle:
+    plugins: dict[str, bytes]  # each file's source, by its path
+    pickled: bytes
+
+    def open(self, folder: Path | None = None) -> tuple[Settings, tuple[str, ...]]:
+        """Registers the code, and gives the settings and the phrases. With a folder, plug-ins are copied into it."""
+        paths = [Path(path) for path in self.plugins]
+        if folder:
+            paths = [folder / path.name for path in paths]
+            for path, source in zip(paths, self.plugins.values(), strict=True):
+                path.write_bytes(source)
+        load_plugins(paths)
+        try:
+            settings, phrases, entries = pickle.loads(self.pickled)
+        except Exception as error:
+            raise BadInput(f"another process cannot load your code: {type(error).__name__}: {error}") from None
+        for module, variable, name, entry in entries:
+            _entries_of(getattr(importlib.import_module(module), variable))[name] = entry
+        return settings, phrases
+
+
+def pack_bundle(settings: Settings, phrases: Sequence[str], scenarios: Iterable[bytes]) -> CodeBundle:
+    """Code that another process could not import, such as a script's or a notebook's, goes by value."""
+    import cloudpickle
+
+    entries = list(_registered(b"".join(scenarios)))
+    homes = {_home_of(each) for each in (*(e[3] for e in entries), *settings.minds.values())}
+    homes -= {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+    by_value = [sys.modules[home] for home in homes if home in sys.modules and not _can_be_imported(home)]
+    for module in by_value:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        pickled = cloudpickle.dumps((attrs.evolve(settings, max_spend=None), tuple(phrases), entries))
+    except Exception as error:
+        advice = "put it in a plug-in file or a module, or use one job"
+        raise BadInput(f"your code cannot be sent to another process ({error}); {advice}") from None
+    finally:
+        for module in by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+    return CodeBundle({str(Path(path).absolute()): Path(path).read_bytes() for path in settings.plugins}, pickled)
+
+
+@contextmanager
+def relaying_logs(send: Callable[[int, str], None]) -> Iterator[None]:
+    """Hands this process's warnings over, with each distinct traceback once."""
+    logger, seen = logging.getLogger("nullspace"), set()
+
+    class Relay(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            text = self.format(record)
+            if (key := record.exc_text or text) not in seen:
+                seen.add(key)
+                send(record.levelno, text)
+
+    logger.addHandler(relay := Relay())
+    try:
+        yield
+    finally:
+        logger.removeHandler(relay)
+
+
+def _can_be_imported(module: str) -> bool:
+    return module.startswith(_OURS) or PathFinder.find_spec(module.partition(".")[0]) is not None
+
+
+def _registered(scenarios: bytes) -> Iterator[Entry]:
+    """The user's measures, and whatever else of theirs the scenarios name. Plug-ins register their own again."""
+    for module_name, module in list(sys.modules.items()):
+        for variable, holder in list(vars(module).items()) if module_name.startswith(_OURS) else ():
+            for name, entry in _entries_of(holder).items():
+                is_theirs = not _home_of(entry).startswith((*_OURS, MODULE_PREFIX))
+                if is_theirs and (holder is MEASURES or orjson.dumps(name) in scenarios):
+                    yield module_name, variable, name, entry
+
+
+def _entries_of(holder: object) -> dict[str, Any]:
+    return holder.entries if isinstance(holder, Registry) else ACTIONS if holder is ACTIONS else {}
+
+
+def _home_of(code: object) -> str:
+    return getattr(code, "__module__", None) or ""

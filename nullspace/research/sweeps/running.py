@@ -1,0 +1,108 @@
+"""A whole sweep: plan it, run what is left of it, and read the results."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from nullspace.research.measures.taking import Measurer, check_phrases
+from nullspace.research.study import Study, assemble
+from nullspace.research.sweeps.batch import measure_cells, run_cells
+from nullspace.research.sweeps.bundle import pack_bundle
+from nullspace.research.sweeps.plan import Plan, plan_sweep, store_plan
+from nullspace.research.sweeps.processes import count_cores, run_on_processes
+from nullspace.runs.preparing import StrPath
+from nullspace.runs.running import reserve_path, run_blocking
+from nullspace.settings import Settings
+from nullspace_actors.errors import BadInput
+from nullspace_actors.scenario.loading import load_template
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.scenario.templates.template import Template
+from nullspace_actors.units import quote
+from stores import open_reader, open_store
+
+MOST_JOBS = 1_024
+Progress = Callable[[int, int], None]
+"""Hears how many cells have finished, and how many there are."""
+
+
+def sweep(
+    scenario: Scenario | StrPath,
+    *,
+    seeds: int = 1,
+    grid: Mapping[str, Any] | None = None,
+    values: Mapping[str, Any] | None = None,
+    phrases: Sequence[str] = (),
+    db: StrPath | None = None,
+    jobs: int | None = None,
+    ray: str | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Study:
+    """Runs each point of the grid `seeds` times. The other keywords are the fields of `Settings`.
+
+    Given the store of an earlier sweep, it runs only the cells that are new or unfinished.
+    """
+    chosen = Settings(**settings)
+    plan = plan_sweep(_template_of(scenario).choosing(values or {}), grid or {}, seeds, check_phrases(phrases), chosen)
+    with venue(ray, jobs, chosen):
+        path = Path(db) if db is not None else reserve_path(plan.name)
+        run_blocking(functools.partial(run_plan, path, plan, chosen, jobs, ray is not None, progress))
+    return read_sweep(path, plan)
+
+
+def venue(ray: str | None, jobs: int | None, settings: Settings) -> AbstractContextManager[object]:
+    """Checks where a sweep is to run, and connects to Ray if that is wanted. Enter it outside trio."""
+    if jobs is not None and (type(jobs) is not int or not 1 <= jobs <= MOST_JOBS):
+        raise BadInput(f"the number of jobs is a whole number from 1 to {MOST_JOBS:,}, not {quote(jobs)}")
+    if ray is None:
+        return nullcontext()
+    if settings.replay or settings.tools:
+        raise BadInput("--replay and --tools name files on this machine, so they cannot go with --ray")
+    from nullspace.research.cluster.connection import connected
+
+    return connected(ray, jobs or count_cores())
+
+
+async def run_plan(
+    db: Path, plan: Plan, settings: Settings, jobs: int | None, on_ray: bool, progress: Progress | None
+) -> None:
+    total = plan.size
+    async with open_store(db) as store:
+        cells = await store.transact(lambda connection: store_plan(connection, plan, settings, store.name))
+        unfinished = {cell.id for cell in cells if not cell.finished}
+
+        def tell(finished: Sequence[int]) -> None:
+            unfinished.difference_update(finished)
+            if progress:
+                progress(total - len(unfinished), total)
+
+        tell([])
+        places = min(jobs or count_cores(), len(cells), plan.calls_at_once or MOST_JOBS)
+        if on_ray:
+            from nullspace.research.cluster.driver import run_on_ray
+
+            await run_on_ray(store, cells, pack_bundle(settings, plan.phrases, plan.points), jobs, tell)
+        elif places > 1:
+            # Together the processes make no more calls at once than one run would.
+            share = attrs.evolve(settings, model_concurrency=plan.calls_at_once and plan.calls_at_once // places)
+            bundle = pack_bundle(share, plan.phrases, plan.points)
+            await run_on_processes(store, db.absolute(), cells, bundle, places, tell)
+        else:
+            await run_cells(store, cells, settings, tell)
+            with open_reader(db) as reader:
+                await measure_cells(store, cells, Measurer(reader, db.absolute(), plan.phrases))
+
+
+def read_sweep(db: Path, plan: Plan) -> Study:
+    with open_reader(db) as reader:
+        return assemble(Measurer(reader, db.absolute(), plan.phrases, afresh=False), db.absolute())
+
+
+def _template_of(scenario: Scenario | StrPath) -> Template:
+    if not isinstance(scenario, Scenario):
+        return load_template(scenario)
+    return scenario.template or Template({k: v for k, v in scenario.written.items() if k != "parameters"})

@@ -1,0 +1,157 @@
+"""A store as tidy tables: a row for each observation, with its session's parameters as columns."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import orjson
+from attrs import frozen
+
+from nullspace.research.measures.summary import Estimate
+from nullspace.research.measures.taking import Measurer
+from nullspace.research.measures.tally import Tally
+from nullspace.research.study import assemble
+from nullspace_actors.errors import BadInput
+from nullspace_actors.registry import suggest
+from nullspace_actors.tables import TABLES, columns_of, read_tables
+from nullspace_actors.tables.rows import row_as_data
+from nullspace_actors.units import quote
+from nullspace_actors.validation.strict import is_union
+from stores import StoredSession, open_reader
+
+log = logging.getLogger("nullspace")
+
+Row = dict[str, Any]
+Kind = Literal["integer", "number", "truth", "text", "names", "mixed"]
+Columns = dict[str, Kind]
+MEASURE_TABLES = ("measures", "entity_measures", "interactions", "summary")
+
+_KINDS: dict[object, Kind] = {int: "integer", float: "number", bool: "truth", str: "text", tuple[str, ...]: "names"}
+_TIES: Columns = {"from": "text", "to": "text", "messages": "integer", "replies": "integer", "reply_delay": "number"}
+
+
+@frozen
+class Tidy:
+    columns: Columns
+    rows: Iterator[Row]
+
+
+@contextmanager
+def open_table(
+    db: str | os.PathLike[str], table: str, *, session: str | None = None, phrases: Sequence[str] = ()
+) -> Iterator[Tidy]:
+    """The rows are read as they are drawn."""
+    if table not in (known := [*TABLES.names(load=table), *MEASURE_TABLES]):
+        raise BadInput(f"unknown table {quote(table)}; {suggest(table, known)}")
+    with open_reader(db) as reader:
+        measurer, chosen = Measurer(reader, Path(db).absolute(), phrases), reader.sessions(session)
+        if table == "summary":
+            if session is not None:
+                raise BadInput("the summary is over all sessions; one session's values are in the table `measures`")
+            yield _summary(measurer, Path(db))
+            return
+        contexts = [_context(measurer, stored) for stored in chosen]
+        if table in ("measures", "entity_measures"):
+            told: set[str] = set()
+            with _spooled(_measures(measurer, stored, table, told) for stored in chosen) as (columns, groups):
+                yield _joined(contexts, columns, groups)
+        elif table == "interactions":
+            yield _joined(contexts, _TIES, (_interactions(Tally(reader.log(stored))) for stored in chosen))
+        else:
+            rows = ((row_as_data(row) for _, row in read_tables(reader.log(stored), [table])) for stored in chosen)
+            yield _joined(contexts, _declared(TABLES.get(table).row), rows)
+
+
+def _context(measurer: Measurer, stored: StoredSession) -> tuple[Row, Row]:
+    labels = {key: stored.labels[key] for key in ("replicate", "parent") if key in stored.labels}
+    return {"session": stored.name, **labels}, measurer.parameters(stored)
+
+
+def _joined(contexts: Sequence[tuple[Row, Row]], columns: Columns, groups: Iterable[Iterable[Row]]) -> Tidy:
+    """Each group of rows gets its context in front. A name that the table itself uses gets a prefix."""
+    own = _inferred(head for head, _ in contexts) or {"session": "text"}
+    parameters = _inferred(values for _, values in contexts)
+    own_names = {key: f"session_{key}" if key in columns else key for key in own}
+    names = {key: f"parameter_{key}" if key in columns or key in own else key for key in parameters}
+
+    def rows() -> Iterator[Row]:
+        for (head, values), group in zip(contexts, groups, strict=True):
+            front = {name: head.get(key) for key, name in own_names.items()}
+            front |= {name: values.get(key) for key, name in names.items()}
+            for row in group:
+                yield front | row
+
+    front = {own_names[key]: kind for key, kind in own.items()} | {names[k]: kind for k, kind in parameters.items()}
+    return Tidy(front | columns, rows())
+
+
+def _summary(measurer: Measurer, db: Path) -> Tidy:
+    columns = {name: kind for name, kind in _declared(Estimate).items() if name != "parameters"}
+    estimates = assemble(measurer, db).summary
+    parameters = _inferred(dict(each.parameters) for each in estimates)
+    names = {key: f"parameter_{key}" if key in columns else key for key in parameters}
+    rows = (
+        {name: each.parameters.get(key) for key, name in names.items()} | {key: getattr(each, key) for key in columns}
+        for each in estimates
+    )
+    return Tidy({names[key]: kind for key, kind in parameters.items()} | columns, rows)
+
+
+def _measures(measurer: Measurer, stored: StoredSession, table: str, told: set[str]) -> list[Row]:
+    taken = measurer.read(stored, with_entities=table == "entity_measures")
+    for name in taken.faults.keys() - told:
+        told.add(name)
+        log.warning("note: the measure %r failed, first in %s: %s", name, stored.name, taken.faults[name])
+    if table == "measures":
+        return [{"finished": measurer.reader.summary(stored).finished, **taken.session}]
+    return [{"entity": name, **values} for name, values in taken.entities.items()]
+
+
+def _interactions(tally: Tally) -> Iterator[Row]:
+    for (sender, recipient), tie in tally.ties.items():
+        delay = tie.delay_ms / 1000 / tie.replies if tie.replies else None
+        yield dict(zip(_TIES, (sender, recipient, tie.messages, tie.replies, delay), strict=True))
+
+
+@contextmanager
+def _spooled(groups: Iterable[list[Row]]) -> Iterator[tuple[Columns, Iterator[list[Row]]]]:
+    """The columns are known only once all rows are, so these wait on disk."""
+    with tempfile.TemporaryFile() as spool:
+
+        def write() -> Iterator[Row]:
+            for group in groups:
+                spool.write(orjson.dumps(group) + b"\n")
+                yield from group
+
+        columns = _inferred(write(), nothing="number")
+        spool.seek(0)
+        yield columns, ([{key: row.get(key) for key in columns} for row in orjson.loads(line)] for line in spool)
+
+
+def _inferred(rows: Iterable[Row], nothing: Kind = "text") -> Columns:
+    types: dict[str, set[type]] = {}
+    for row in rows:
+        for key, value in row.items():
+            types.setdefault(key, set()).add(type(value))
+    return {key: _kind_of(found - {NoneType}) if found - {NoneType} else nothing for key, found in types.items()}
+
+
+def _declared(row: type) -> Columns:
+    return {name: "number" if c.is_time else _kind_of(_members(c.data_type)) for name, c in columns_of(row).items()}
+
+
+def _members(data_type: Any) -> set[Any]:
+    if get_origin(data_type) is Literal:
+        return set(map(type, get_args(data_type)))
+    if get_origin(data_type) is Annotated:
+        return {get_args(data_type)[0]}
+    return set().union(*map(_members, get_args(data_type))) - {NoneType} if is_union(data_type) else {data_type}
+
+
+def _kind_of(types: set[Any]) -> Kind:
+    return "number" if types == {int, float} else _KINDS.get(next(iter(types)), "mixed") if len(types) == 1 else "mixed"

@@ -1,0 +1,1 @@
+"""Putting a worker together, and running scenarios in it to their end."""

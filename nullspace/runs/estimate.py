@@ -1,0 +1,74 @@
+"""The most that a scenario can cost, worked out without running it."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from attrs import frozen
+
+from nullspace.models.setup import price_of
+from nullspace.settings import Settings
+from nullspace_actors.actions import allowed_actions
+from nullspace_actors.actions.base import Changes
+from nullspace_actors.minds.observation import observe
+from nullspace_actors.models.prices import FRAMING_TOKENS, most_tokens
+from nullspace_actors.models.prompts.entity import GROWTH_BYTES, TEMPLATE, EntityPrompt
+from nullspace_actors.models.resident.prompt import TEMPLATE as FOR_RESIDENTS
+from nullspace_actors.models.resident.prompt import ResidentPrompts
+from nullspace_actors.scenario.opening import opening_state
+from nullspace_actors.scenario.spec import EntitySpec, Scenario
+
+
+@frozen
+class CostEstimate:
+    dearest_turn: int
+    """Of those that the scenario names, with a full prompt and the longest reply, and before any tools."""
+    most: int
+    """Over all sessions."""
+    bound_by: str
+
+
+def estimate(scenario: Scenario, settings: Settings) -> CostEstimate:
+    dearest = scenario.session.turn_cost + max(dearest_calls(scenario, settings), default=0)
+    bounds = {why: amount * scenario.copies for why, amount in _session_bounds(scenario, dearest)}
+    if settings.max_spend is not None:
+        bounds["--max-spend"] = settings.max_spend
+    why = min(bounds, key=bounds.__getitem__)
+    return CostEstimate(dearest, bounds[why], why)
+
+
+def dearest_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
+    state = opening_state(scenario, scenario.name)
+    price = cache(lambda model: price_of(model, settings))
+
+    def first_prompt_tokens(entity: EntitySpec) -> int:
+        assert entity.model
+        me = state.entities[entity.name]
+        observation = observe(state, me, 0, allowed_actions(scenario, me), None, scenario)
+        template = TEMPLATE.override(entity.model.system, entity.model.prompt)
+        prompt = EntityPrompt(observation, entity.model.context_bytes).finish(template, "")
+        return sum(map(most_tokens, (prompt.system, prompt.user, prompt.schema_json)))
+
+    for key, index, spec in scenario.models():
+        if key == "entities":
+            fixed = first_prompt_tokens(scenario.entities[index])
+        else:
+            fixed = ResidentPrompts(scenario.residents[index], {}, FOR_RESIDENTS, spec.context_bytes).fixed_tokens
+        tokens = FRAMING_TOKENS + fixed + spec.context_bytes + GROWTH_BYTES
+        yield price(spec.model).worst_case(tokens, spec.max_output_tokens)
+
+
+def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str, int]]:
+    session, until = scenario.session, scenario.until
+    later = [scheduled.add_compute.amount for scheduled in scenario.events if scheduled.add_compute]
+    later += [scheduled.add_treasury for scheduled in scenario.events if scheduled.add_treasury]
+    own = [entity.compute or 0 for entity in scenario.entities]
+    treasury = session.treasury if session.control == "entity" or scenario.enables(Changes.ACCOUNTS) else 0
+    yield "the money in the scenario", session.compute + treasury + sum(own) + sum(later)
+    if session.caps.session is not None and not any(scheduled.set_caps for scheduled in scenario.events):
+        yield "the session's cap", session.caps.session
+    if scenario.enables(Changes.ENTITIES) or scenario.residents:
+        return  # neither their number of calls nor their prompts are known in advance
+    if until.turns is not None:
+        yield "the number of turns", until.turns * dearest_turn
+    if until.cycles is not None:
+        yield "the number of cycles", until.cycles * len(scenario.entities) * dearest_turn

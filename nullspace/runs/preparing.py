@@ -1,0 +1,70 @@
+"""Finding every fault in a scenario and the operator's set-up before anything is written."""
+
+import os
+
+from nullspace.models.setup import check_models, check_ready
+from nullspace.runs.model_override import recast
+from nullspace.settings import Settings
+from nullspace_actors.actions.base import ACTIONS, OptionalAction
+from nullspace_actors.errors import BadInput
+from nullspace_actors.minds.custom import bind_options, find_mind
+from nullspace_actors.registry import suggest
+from nullspace_actors.residents.custom import bind_runtime
+from nullspace_actors.scenario.loading import amend_scenario, load_scenario
+from nullspace_actors.scenario.opening import opening_event
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.units import quote
+from nullspace_actors.validation import inside
+from nullspace_actors.validation.fields import InvalidValue
+
+StrPath = str | os.PathLike[str]
+
+
+def prepare_scenario(
+    scenario: Scenario | StrPath, settings: Settings, seed: int | None = None, *, to_run: bool = True
+) -> Scenario:
+    """Finds every fault that can be found before anything is written. Only a run needs keys and endpoints."""
+    scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
+    scenario = scenario if seed is None else amend_scenario(scenario, seed=seed)
+    if settings.model:
+        scenario = recast(scenario, settings)
+    check_runnable(scenario, settings)
+    if to_run and (settings.replay or any(scenario.models())):
+        check_ready(scenario, settings)
+    return scenario
+
+
+def check_runnable(scenario: Scenario, settings: Settings) -> None:
+    """Raises `BadInput` if the scenario names something that this operator's process lacks."""
+    try:
+        for index, entity in enumerate(scenario.entities):
+            if entity.mind:
+                with inside("entities", index, "mind"):
+                    source = find_mind(entity.mind.name, settings.minds)
+                    with inside("options"):
+                        bind_options(source, entity.mind.options)
+        check_models(scenario, settings)
+        _check_residents(scenario)
+        _check_world(scenario)
+    except InvalidValue as error:
+        raise BadInput(scenario.locate(error)) from None
+
+
+def _check_world(scenario: Scenario) -> None:
+    optional = [kind for kind, cls in ACTIONS.items() if issubclass(cls, OptionalAction)]
+    for index, kind in enumerate(scenario.session.enable):
+        if kind not in optional:
+            raise InvalidValue(
+                f"{quote(kind)} cannot be enabled; {suggest(kind, optional)}", "session", "enable", index
+            )
+    if scenario.environment:
+        with inside("environment"):
+            opening_event(scenario, scenario.name)
+
+
+def _check_residents(scenario: Scenario) -> None:
+    """Raises `InvalidValue` if a resident needs something that this operator's process lacks."""
+    for index, resident in enumerate(scenario.residents):
+        if resident.runtime:
+            with inside("residents", index, "runtime"):
+                bind_runtime(resident.runtime)

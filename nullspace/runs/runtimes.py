@@ -1,0 +1,39 @@
+"""Connects the residents that a scenario names to the runtimes that drive them."""
+
+from typing import NoReturn
+
+from nullspace.models.service import ModelServices
+from nullspace_actors.residency.results import Blocked, Refused
+from nullspace_actors.residency.values import describe
+from nullspace_actors.residents.controller import require_runtime
+from nullspace_actors.residents.custom import bind_runtime
+from nullspace_actors.residents.runtime import CallingRuntime, Runtime
+from nullspace_actors.residents.scripted import ScriptedRuntime
+from nullspace_actors.scenario.residents import ResidentSpec
+from nullspace_actors.sessions.live import LiveSession
+
+
+def runtime_for(models: ModelServices, session: LiveSession, spec: ResidentSpec) -> Runtime | CallingRuntime:
+    if spec.runtime:
+        try:
+            runtime = bind_runtime(spec.runtime)()
+            if not isinstance(runtime, CallingRuntime):
+                require_runtime(runtime)
+        except Exception as error:
+            return _Broken(describe(error))
+        return runtime
+    if spec.model:
+        return models.runtime_for(session, spec, spec.model)
+    return ScriptedRuntime(spec.script or (), spec.repeat)
+
+
+class _Broken:
+    """Stands in for a runtime that could not be made, so that its resident alone is blocked, with the cause."""
+
+    def __init__(self, cause: str) -> None:
+        self._cause = cause
+
+    async def decide(self, *_: object) -> NoReturn:
+        raise Refused(Blocked("error", f"its runtime could not be made: {self._cause}"))
+
+    execute_step = decide

@@ -1,0 +1,101 @@
+"""Connects what a scenario names to the code that runs it."""
+
+import functools
+from collections.abc import Callable
+
+import trio
+
+from nullspace.adapters.web.settings import WebAccess
+from nullspace.models.replay import recorded_web_answer
+from nullspace.models.service import ModelServices
+from nullspace.runs.preparing import check_runnable
+from nullspace.runs.runtimes import runtime_for
+from nullspace.settings import Settings
+from nullspace_actors.actions import OutsideRequest
+from nullspace_actors.actions.web import WebRequest, web_answer
+from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.minds.custom import adopt, bind_options, find_mind
+from nullspace_actors.minds.protocol import CallingMind, Mind
+from nullspace_actors.minds.scripted import scripted
+from nullspace_actors.pacing import Pacer
+from nullspace_actors.scenario.descendants import inherited_spec
+from nullspace_actors.scenario.spec import EntitySpec, Scenario
+from nullspace_actors.sessions.live import LiveSession, SessionExtension
+from nullspace_actors.state.session import EntityState
+from nullspace_actors.web.results import Unavailable
+from supervisors.residents.session_host import SessionResidents
+
+_CALLS_PER_PASS = 8
+_WEB_REQUESTS_AT_ONCE = 16  # so that ten thousand sessions do not open ten thousand connections
+
+
+class SharedServices:
+    """What all the sessions of one worker share."""
+
+    def __init__(self, settings: Settings, models: ModelServices, nursery: trio.Nursery) -> None:
+        self.settings, self.models = settings, models
+        self.pacer = Pacer(_CALLS_PER_PASS)
+        self._web_slots = trio.CapacityLimiter(_WEB_REQUESTS_AT_ONCE)
+        nursery.start_soon(self.pacer.keep)
+
+    async def fetch(self, request: WebRequest) -> Outcome:
+        """Asks the real web, if the operator allows it."""
+        if not self.settings.allow_web:
+            return Refusal("the scenario defines no web, and the operator has not allowed the real one")
+        from nullspace.adapters.web.real import RealWeb
+
+        web = RealWeb(WebAccess(search_url=self.settings.search_url, allow=self.settings.allow_addresses))
+        async with self._web_slots:
+            try:
+                found = await (web.browse if request.action == "browse" else web.search)(request.request)
+            except Unavailable as cause:
+                return (web_answer(request, cause),)
+        return (web_answer(request, found),)
+
+
+class ScenarioServices:
+    """Implements `nullspace_actors.sessions.services.Services` for one worker and one scenario."""
+
+    def __init__(self, scenario: Scenario, shared: SharedServices) -> None:
+        check_runnable(scenario, shared.settings)
+        self.scenario = scenario
+        self.pacer = shared.pacer
+        self._shared = shared
+        self._specs = {entity.name: entity for entity in scenario.entities}
+        self._makers: dict[str, Callable[[], object]] = {}
+        self.has_free_minds = any(map(self._is_free, scenario.entities)) or any(
+            resident.model is None or not resident.model.model.paid for resident in scenario.residents
+        )
+
+    def _is_free(self, spec: EntitySpec) -> bool:
+        if spec.mind:
+            source = find_mind(spec.mind.name, self._shared.settings.minds)
+            return not issubclass(source if isinstance(source, type) else type(source), CallingMind)
+        return spec.model is None or not spec.model.model.paid
+
+    def mind_for(self, session: LiveSession, entity: EntityState) -> Mind:
+        spec = self._specs.get(entity.name) or inherited_spec(self.scenario, session.state, entity.name)
+        settings = self._shared.settings
+        if spec.mind:
+            founder = session.state.ancestry(entity.name)[-1]
+            if founder not in self._makers:
+                self._makers[founder] = bind_options(find_mind(spec.mind.name, settings.minds), spec.mind.options)
+            return adopt(self._makers[founder](), in_thread=settings.threads)
+        if spec.model:
+            return self._shared.models.mind_for(session, entity.name, spec.model)
+        return scripted(spec.script or (), spec.repeat)
+
+    async def send_request(self, session: LiveSession, entity: EntityState, request: OutsideRequest) -> Outcome:
+        if not isinstance(request, WebRequest):
+            raise TypeError(f"nothing sends requests of the kind {type(request).__name__}")
+        if self._shared.settings.replay:
+            return recorded_web_answer(session, entity.name, request)
+        return await self._shared.fetch(request)
+
+    def extensions_for(self, session: LiveSession) -> list[SessionExtension]:
+        extensions: list[SessionExtension] = []
+        if self._shared.settings.replay:
+            extensions.append(self._shared.models.follow_recording(session))
+        if self.scenario.residents:
+            extensions.append(SessionResidents(session, functools.partial(runtime_for, self._shared.models)))
+        return extensions

@@ -1,0 +1,29 @@
+"""What every run asks about models, with or without one. It imports next to nothing."""
+
+from pathlib import Path
+
+from attrs import evolve
+
+from nullspace.settings import Settings
+from nullspace_actors.models.prices import parse_prices
+from stores import Connection
+from stores import settings as stored
+
+
+def merge_stored_settings(db: Connection, settings: Settings) -> Settings:
+    """Prices stay with the store, and a replay stays one, so `resume` needs neither again. Later prices win.
+
+    Tools start programs, so a store never names any.
+    """
+    if settings.prices:
+        parse_prices(settings.prices)  # so that a malformed one is never stored
+    prices = tuple(
+        dict.fromkeys([*(p for p in stored.get(db, "prices") or () if p not in settings.prices), *settings.prices])
+    )
+    replay = str(Path(settings.replay).absolute()) if settings.replay else stored.get(db, "replay")
+    if settings.prices or settings.replay:
+        stored.put(db, "prices", prices)
+        stored.put(db, "replay", replay)
+    if settings.tools and not replay:
+        stored.put(db, "used_tools", True)
+    return evolve(settings, prices=prices, replay=replay)

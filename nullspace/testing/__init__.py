@@ -1,0 +1,37 @@
+"""The test kit. docs/testing.md teaches it, and docs/simulator.md describes each name."""
+
+from nullspace.testing.checker.invariants import INVARIANTS, Violation
+from nullspace.testing.checker.store import Verdict
+from nullspace.testing.fakes.board import FakeBoard
+from nullspace.testing.fakes.mind import FakeMind
+from nullspace.testing.fakes.provider import FakeProvider
+from nullspace.testing.search import Failure, Tally
+from nullspace.testing.simulator.faults import Fault
+from nullspace.testing.simulator.simulation import moment
+from nullspace.testing.subjects.resident import Resided, run_resident
+from nullspace.testing.subjects.scenario import Played, run_scenario
+from nullspace.testing.trials import TrialFailed, fuzz, simulate, sweep, under_faults
+from nullspace.testing.verifying import verify
+
+__all__ = [
+    "INVARIANTS",
+    "Failure",
+    "FakeBoard",
+    "FakeMind",
+    "FakeProvider",
+    "Fault",
+    "Played",
+    "Resided",
+    "Tally",
+    "TrialFailed",
+    "Verdict",
+    "Violation",
+    "fuzz",
+    "moment",
+    "run_resident",
+    "run_scenario",
+    "simulate",
+    "sweep",
+    "under_faults",
+    "verify",
+]

@@ -1,0 +1,169 @@
+"""One session's log, followed event by event."""
+
+from collections.abc import Callable, Sequence
+
+from nullspace.testing.checker.effects import Record, Room, no_rule_applies, rule_for
+from nullspace.testing.checker.invariants import Broken
+from nullspace.testing.checker.roster import NEVER
+
+
+class SessionCheck(Room):
+    def __init__(self, slack_ms: float, scripted: Sequence[bool]) -> None:
+        super().__init__(slack_ms, scripted)
+        self.turns = 0
+        self.open_turn: Record | None = None
+        self.ended = False
+        self._switch = "ACTIVE"
+        self._slack_ms = slack_ms
+        self._unblocked_ms = -1
+
+    def follow(self, event: Record) -> None:
+        if event["t"] < self.now_ms:
+            raise Broken("nothing-lost", "the log goes back in time")
+        self.now_ms = event["t"]
+        rule_for(event, EVENTS)(self, event)
+
+    def _opened(self, event: Record) -> None:
+        self.roster.gap_ms = event["wake_gap"]
+        self.books.set_caps(event.get("caps", {}), -1)
+        self.take_effects(event, "operator")
+
+    def _ended(self, event: Record) -> None:
+        if self.open_turn:
+            raise Broken("hold-resolves-once", f"the session ends with a turn of {self.open_turn['entity']} still open")
+        self.ended = True
+        if self._switch == "ACTIVE" and "nothing left" in event["why"]:
+            self.roster.check_nobody_overdue(NEVER)
+            for name in self.residents.keys() - self.remote:
+                self.residents[name].check_not_overdue(NEVER)
+        elif self._switch == "ACTIVE" and "time limit" in event["why"] and not self.residents:
+            self.roster.check_nobody_overdue(self.now_ms)
+
+    def _turn_started(self, event: Record) -> None:
+        if self.open_turn:
+            raise Broken("hold-resolves-once", f"a turn starts while that of {self.open_turn['entity']} is open")
+        self._begin_turn(event, self.now_ms)
+        self.open_turn = event
+
+    def _begin_turn(self, event: Record, t_ms: int) -> None:
+        if self.ended or self._switch != "ACTIVE":
+            why = "has ended" if self.ended else f"is {self._switch}"
+            raise Broken("stop-holds", f"{event['entity']} takes a turn while the session {why}")
+        self.roster.begin_turn(event["entity"], event["cycle"], event.get("followers", []), t_ms)
+
+    def _turn(self, event: Record) -> None:
+        name, status, charge = event["entity"], event.get("status", "executed"), event.get("charge", 0)
+        began_ms, opened, member = self.now_ms - event.get("took", 0), self.open_turn, self.roster.members[name]
+        if opened is None:
+            self._begin_turn(event, began_ms)
+        elif opened["entity"] != name:
+            raise Broken("hold-resolves-once", f"a turn of {name} ends while that of {opened['entity']} is open")
+        elif charge > opened.get("hold", 0):
+            raise Broken("hold-resolves-once", f"{name} is charged {charge} on a hold of {opened.get('hold', 0)}")
+        elif status != "failed" and "STOPPED" in (self._switch, member.status):
+            raise Broken("no-stale-commit", f"a turn of {name} commits after the operator's stop")
+        traces = [key for key in ("effects", "note", "mind_state") if event.get(key)]
+        if status == "failed" and (traces or charge):
+            raise Broken("failed-is-free", f"a failed turn of {name} has {traces[0] if traces else 'a charge'}")
+        if status == "rejected" and traces:
+            raise Broken("rejected-has-no-effect", f"a rejected turn of {name} has {traces[0]}")
+        self.open_turn, self.turns, self._unblocked_ms = None, self.turns + 1, self.now_ms
+        idled = status == "executed" and event.get("action") in ("wait", "rest")
+        self.roster.end_turn(self.now_ms, idled=idled, failed=status == "failed")
+        self.books.charge(name, member.account, charge, began_ms, self.now_ms)
+        self.take_effects(event, name)
+
+    def _deposited(self, event: Record) -> None:
+        self.pay("operator", event["account"], event["amount"])
+
+    def _person_spoke(self, event: Record) -> None:
+        self.said(event["speech"], event["sender"])
+
+    def _switched(self, event: Record) -> None:
+        if event.get("entity") is None:
+            self._switch = event["to"]
+            self._excuse_waiting()
+            return
+        member = self.roster.members[event["entity"]]
+        if event["to"] == "ACTIVE":
+            member.failures = 0
+            member.bring_back(self.now_ms)
+        else:
+            self.roster.set_aside(member, event["to"])
+
+    def _caps_set(self, event: Record) -> None:
+        self.books.set_caps(event["caps"], self.now_ms)
+        self.bring_back(lambda member: member.barred == "cap_reached")
+
+    def _barred(self, event: Record) -> None:
+        member, until_ms = self.roster.members[event["entity"]], event.get("until")
+        if member.status != "ACTIVE":
+            raise Broken("stop-holds", f"{member.name} comes before the gate while {member.status}")
+        status = "DORMANT" if event["reason"] == "out_of_compute" else "ACTIVE"
+        self.roster.set_aside(member, status, NEVER if until_ms is None else until_ms)
+        member.barred, member.refused_outside = event["reason"], event.get("outside", False)
+
+    def _unbarred(self, event: Record) -> None:
+        self.bring_back(lambda member: member.refused_outside)
+
+    def _gift_spent(self, event: Record) -> None:
+        member = self.roster.members[event["entity"]]
+        account, member.account = member.account, "compute"
+        self.pay(account, "compute", self.books.balances[account])
+
+    def _residency(self, event: Record) -> None:
+        resident, fact = self.residents[event["resident"]], event["fact"]
+        if fact["k"] == "run_began":
+            resident.check_not_overdue(self._lateness_counts_from(self.now_ms))
+        if resident.deciding_since_ms is not None:
+            self._excuse_waiting()
+        resident.follow(fact["k"], fact, self.now_ms)
+
+    def _lateness_counts_from(self, t_ms: float) -> float:
+        """A resident may wait for the session to be resumed, or for another's hold, and for nothing else."""
+        waited = self._switch != "ACTIVE" or t_ms <= self._unblocked_ms + self._slack_ms
+        return -1 if waited else t_ms - self._slack_ms
+
+    def _excuse_waiting(self) -> None:
+        self._unblocked_ms = self.now_ms
+        self.roster.excused_until_ms = self.now_ms
+
+    def _published(self, event: Record) -> None:
+        name, key = event["resident"], event["key"]
+        resident = self.residents[name]
+        if resident.halted == "stopped" or self._switch == "STOPPED":
+            raise Broken("no-stale-commit", f"{name} publishes after the operator's stop")
+        if name not in self.remote and (resident.intent or {}).get("key") != key:
+            raise Broken("intent-before-send", f"{name} publishes {key!r} with no open intent")
+        if resident.intent and resident.intent.get("published"):
+            raise Broken("at-most-one-effect", f"{name} publishes {key!r} twice")
+        if resident.intent:
+            resident.intent["published"] = True
+        self.said(event["speech"], name)
+
+    def _decision_charged(self, event: Record) -> None:
+        name, resident = event["resident"], self.residents[event["resident"]]
+        if (began_ms := resident.deciding_since_ms) is None:
+            raise Broken("hold-resolves-once", f"{name} is charged with no decision open, or twice for one")
+        resident.deciding_since_ms = None
+        self._excuse_waiting()
+        self.books.charge(name, "compute", event["charge"], began_ms, self.now_ms)
+
+
+EVENTS: dict[str, Callable[..., None]] = {
+    "opened": SessionCheck._opened,
+    "ended": SessionCheck._ended,
+    "turn_started": SessionCheck._turn_started,
+    "turn": SessionCheck._turn,
+    "deposited": SessionCheck._deposited,
+    "person_spoke": SessionCheck._person_spoke,
+    "switched": SessionCheck._switched,
+    "caps_set": SessionCheck._caps_set,
+    "barred": SessionCheck._barred,
+    "unbarred": SessionCheck._unbarred,
+    "gift_spent": SessionCheck._gift_spent,
+    "residency": SessionCheck._residency,
+    "published": SessionCheck._published,
+    "decision_charged": SessionCheck._decision_charged,
+}
+EVENTS |= dict.fromkeys(("halted", "cued", "forked", "reseeded", "redirected", "recast"), no_rule_applies)

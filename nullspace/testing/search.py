@@ -1,0 +1,136 @@
+"""Runs a trial under many plans of faults, and makes the first failure as small as it can."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations, zip_longest
+
+from attrs import Factory, define, frozen
+
+from nullspace.testing.checker.invariants import INVARIANTS, Violation
+from nullspace.testing.checker.store import in_digest
+from nullspace.testing.simulator.faults import KINDS, Fault, random_faults
+from nullspace.testing.simulator.simulation import Simulation, Trial
+from nullspace.testing.simulator.timeline import describe_record
+from nullspace_actors.errors import BadInput
+from nullspace_actors.registry import suggest
+from nullspace_actors.units import quote
+
+Plan = tuple[int, tuple[Fault, ...]]
+"""A seed and faults. With the trial, they decide a run entirely."""
+
+MOST_POINTS = 200_000
+SWEPT = ("cancel", "stop", "crash")
+
+
+@frozen
+class Failure:
+    violation: Violation
+    seed: int
+    faults: tuple[Fault, ...]
+    timeline: tuple[str, ...]
+
+    @property
+    def written_faults(self) -> str:
+        return ",".join(map(str, self.faults)) or "none"
+
+    def describe(self, command: str) -> str:
+        invariant = self.violation.invariant
+        faults = [f"  {fault}: {fault.meaning}" for fault in self.faults]
+        return "\n".join(
+            [
+                f"Broken: {invariant} ({INVARIANTS[invariant]})",
+                f"  {self.violation.detail}",
+                f"The fewest faults that cause it, with seed {self.seed}:" if faults else "It takes no fault at all.",
+                *faults,
+                "Timeline:",
+                *self.timeline,
+                f"Reproduce it:\n  {command}",
+            ]
+        )
+
+
+@define
+class Tally:
+    runs: int = 0
+    points: int = 0
+    faults: Counter[str] = Factory(Counter)  # those that struck, by kind
+
+
+class Search:
+    def __init__(self, trial: Trial, *, seed: int = 0, most_points: int = MOST_POINTS) -> None:
+        """Starts with the quiet run, which has no faults. It shows where they can strike, and how all should end."""
+        self.tally = Tally()
+        self._trial = trial
+        self.quiet = Simulation(seed, (), most_points).run(trial)
+        # Waiting out a fault takes points too: a worker polls, and its rival keeps knocking.
+        self._most_points = 20 * self.quiet.reached["point"] + 15_000
+
+    def sweep(self, kinds: Iterable[str] = SWEPT, at: str = "point") -> list[Plan]:
+        """One plan for each kind of fault and each time that the quiet run reaches the moment."""
+        self.require_reached(at)
+        firsts = [Fault.parse(f"{kind}@{at}") for kind in kinds]
+        occurrences = range(1, self.quiet.reached[at] + 1)
+        return [(self.quiet.seed, (Fault(f.kind, at, n, f.amount),)) for n in occurrences for f in firsts]
+
+    def random(self, seeds: Iterable[int], without: Collection[str] = ()) -> Iterator[Plan]:
+        if unknown := [kind for kind in without if kind not in KINDS]:
+            raise BadInput(f"unknown fault {quote(unknown[0])}; {suggest(unknown[0], KINDS)}")
+        return ((seed, random_faults(seed, self.quiet.reached, without)) for seed in seeds)
+
+    def require_reached(self, moment: str) -> None:
+        if moment not in self.quiet.reached:
+            raise BadInput(f"the run never reaches {quote(moment)}; {suggest(moment, sorted(self.quiet.reached))}")
+
+    def run(self, seed: int, faults: Sequence[Fault]) -> Simulation:
+        simulation = Simulation(seed, faults, self._most_points).run(self._trial)
+        simulation.violation = simulation.violation or self._compare_with_quiet(simulation)
+        return simulation
+
+    def attempt(self, plan: Plan) -> Failure | None:
+        simulation = self.run(*plan)
+        self.tally.runs += 1
+        self.tally.points += simulation.reached["point"]
+        self.tally.faults.update(fault.kind for fault in simulation.struck)
+        return failure_of(self._shrink(simulation)) if simulation.violation else None
+
+    def _shrink(self, failed: Simulation) -> Simulation:
+        """Plans are short, so every subset is tried, the smallest first."""
+        assert failed.violation is not None
+        for size in range(len(failed.struck)):
+            for faults in combinations(failed.struck, size):
+                smaller = self.run(failed.seed, faults)
+                if smaller.violation and smaller.violation.invariant == failed.violation.invariant:
+                    return smaller
+        return failed
+
+    def _compare_with_quiet(self, simulation: Simulation) -> Violation | None:
+        if simulation.unfinished and not self.quiet.unfinished:
+            return Violation("work-finishes", simulation.unfinished)
+        expected, found = self.quiet.histories, simulation.histories
+        if expected is None or found is None or not all(KINDS[each.kind].keeps_history for each in simulation.struck):
+            return None
+        for name, log in found.items():
+            pairs = (
+                zip_longest(filter(in_digest, expected[name]), filter(in_digest, log)) if log != expected[name] else ()
+            )
+            for quiet, other in pairs:
+                if quiet != other:
+                    return Violation(
+                        "same-history",
+                        f"session {name} has {_show(other, quiet)} where the first run had {_show(quiet, other)}",
+                    )
+        return None
+
+
+def _show(body: bytes | None, other: bytes | None) -> str:
+    if body is None:
+        return "nothing"
+    looks_alike = other is not None and describe_record(body) == describe_record(other)
+    return f"[{body.decode()[:300] if looks_alike else describe_record(body)}]"
+
+
+def failure_of(simulation: Simulation, *, whole: bool = False) -> Failure | None:
+    if simulation.violation is None:
+        return None
+    timeline = tuple(simulation.timeline.lines(whole=whole))
+    return Failure(simulation.violation, simulation.seed, tuple(simulation.struck), timeline)

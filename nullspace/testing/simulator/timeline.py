@@ -1,0 +1,74 @@
+"""What happened in a run, in order. Entries are put into words only if somebody asks."""
+
+from typing import Any
+
+import orjson
+import trio
+
+from nullspace.testing.checker.invariants import seconds
+from nullspace_actors.units import quote
+
+_TELLING = (
+    "token",
+    "status",
+    "action",
+    "callback",
+    "result",
+    "reason",
+    "delivery",
+    "by",
+    "key",
+    "to",
+    "why",
+    "what",
+    "text",
+)
+_AROUND_A_FAULT = (4, 5)
+_LAST = 8
+
+
+class Timeline:
+    def __init__(self, clock: trio.abc.Clock) -> None:
+        self._clock = clock
+        self._entries: list[tuple[float, str, str | bytes]] = []
+        self._open = True
+
+    def note(self, who: str, what: str | bytes) -> None:
+        """Bytes are a record that was just committed."""
+        if self._open:
+            self._entries.append((self._clock.current_time(), who, what))
+
+    def close(self) -> None:
+        self._open = False
+
+    def lines(self, *, whole: bool = False) -> list[str]:
+        """In short: what lies around each fault, and the end."""
+        count = len(self._entries)
+        shown = set(range(0 if whole else max(count - _LAST, 0), count))
+        for place, (_, _, what) in enumerate(self._entries):
+            if isinstance(what, str) and what.startswith("FAULT"):
+                shown.update(range(max(place - _AROUND_A_FAULT[0], 0), min(place + _AROUND_A_FAULT[1] + 1, count)))
+        lines = []
+        for place in sorted(shown):
+            if place and place - 1 not in shown:
+                lines.append(f"{'...':>10}")
+            t, who, what = self._entries[place]
+            lines.append(f"{seconds(t * 1000):>10}  {who:<10}  {what if isinstance(what, str) else _commits(what)}")
+        return lines
+
+
+def _commits(body: bytes) -> str:
+    return f"commits {describe_record(body)}"
+
+
+def describe_record(body: bytes) -> str:
+    record: dict[str, Any] = orjson.loads(body)
+    if "fact" in record:
+        record |= record["fact"]
+        record.pop("status", None)
+    elif record["k"] == "turn" and record.get("effects"):
+        record = record["effects"][0] | record
+    subject = record.get("entity") or record.get("resident") or record.get("sender")
+    details = [f"{key}={quote(record[key], 40)}" for key in _TELLING if record.get(key)]
+    flags = ["uncertain"] if record.get("uncertain") else []
+    return " ".join([record["k"], *([f"of {subject}"] if subject else []), *details, *flags])

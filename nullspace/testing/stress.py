@@ -1,0 +1,113 @@
+"""Everything that the simulator can do, done to one scenario."""
+
+import functools
+import time
+from collections.abc import Callable, Iterable
+from random import Random
+
+import attrs
+import orjson
+
+from nullspace.testing.search import Failure, Plan, Search, Tally, failure_of
+from nullspace.testing.simulator.simulation import Simulation, Trial
+from nullspace.testing.subjects.scenario import ClockName, run_scenario
+from nullspace_actors.scenario.spec import Scenario
+
+CLOCKS: tuple[ClockName, ...] = ("virtual", "wall")
+SHORT_POINTS = 2_000
+"""Many short runs find more than a few long ones, so a scenario is cut to about this many scheduling points."""
+_MOST_COPIES = 2
+_LONGEST_ON_THE_WALL_MS = 15 * 60_000
+_WHOLE_POINTS = 5_000_000
+
+
+class Target:
+    """A scenario on one clock, cut down to size unless it is to be run `whole`."""
+
+    def __init__(self, scenario: Scenario, clock: ClockName, *, whole: bool = False) -> None:
+        self.clock = clock
+        self.scenario = scenario if whole else self._shorten(scenario)
+        self.search = Search(self._trial(self.scenario), most_points=_WHOLE_POINTS if whole else 10 * SHORT_POINTS)
+
+    def failures(self) -> list[str]:
+        """Why turns and runs failed with no fault at all. Code that never works passes every check."""
+        sql = """SELECT DISTINCT coalesce(json_extract(body, '$.fact.detail'), json_extract(body, '$.reason')) FROM log
+            WHERE json_extract(body, '$.status') = 'failed' OR json_extract(body, '$.fact.reason') = 'error'"""
+        return [reason for (reason,) in self.search.quiet.db.execute(sql) if not reason.startswith("the mind crashed")]
+
+    def _trial(self, scenario: Scenario) -> Trial:
+        return functools.partial(run_scenario, scenario, clock=self.clock)
+
+    def _shorten(self, scenario: Scenario) -> Scenario:
+        scenario = attrs.evolve(scenario, copies=min(scenario.copies, _MOST_COPIES))
+        if self.clock == "wall" or scenario.until.forever:
+            longest_ms = _LONGEST_ON_THE_WALL_MS if self.clock == "wall" else 2**50
+            scenario = _until(scenario, time_ms=min(_or(scenario.until.time_ms, longest_ms), longest_ms))
+        for _ in range(8):
+            probe = Simulation(0, (), SHORT_POINTS).run(self._trial(scenario))
+            if not probe.ran_out or probe.violation is None or probe.violation.invariant != "work-finishes":
+                break
+            scenario = _cut_to(scenario, probe)
+        return scenario
+
+
+def _or(limit: int | None, default: int) -> int:
+    return default if limit is None else limit
+
+
+def _until(scenario: Scenario, **limits: int) -> Scenario:
+    return attrs.evolve(scenario, until=attrs.evolve(scenario.until, forever=False, **limits))
+
+
+def _cut_to(scenario: Scenario, probe: Simulation) -> Scenario:
+    """To a little less than the probe got through. Residents that work in no time are stopped by money alone."""
+    turns = (probe.reached["think"] + probe.reached["model_call"]) * 3 // 4 // scenario.copies
+    decisions = probe.reached["decide"] * 3 // 4 // scenario.copies
+    if scenario.entities and turns > decisions and turns < _or(scenario.until.turns, turns + 1):
+        return _until(scenario, turns=turns)
+    events = [orjson.loads(body) for (body,) in probe.db.execute("SELECT body FROM log WHERE session = 1 ORDER BY seq")]
+    kept = events[: len(events) * 3 // 4 + 1]
+    if 0 < kept[-1]["t"] < events[-1]["t"]:
+        return _until(scenario, time_ms=kept[-1]["t"])
+    turn_cost = scenario.session.turn_cost or 1
+    compute = max(sum(event.get("charge", 0) for event in kept), decisions * turn_cost)
+    session = attrs.evolve(scenario.session, compute=compute, turn_cost=turn_cost)
+    return _until(attrs.evolve(scenario, session=session), time_ms=events[-1]["t"] + 1)
+
+
+@attrs.define
+class Stage:
+    """One search on one clock. `possible` is how many runs would cover it all."""
+
+    name: str
+    target: Target
+    plans: Iterable[Plan]
+    planned: int
+    possible: int
+    tally: Tally = attrs.Factory(Tally)
+
+    def run(self, on_run: Callable[[], object], most_s: float | None = None) -> Failure | None:
+        search = self.target.search
+        search.tally, began = self.tally, time.monotonic()
+        if failure := failure_of(search.quiet):
+            return failure
+        for plan in self.plans:
+            if failure := search.attempt(plan):
+                return failure
+            on_run()
+            if most_s is not None and time.monotonic() - began > most_s:
+                break
+        return None
+
+
+def sweep_stage(target: Target, most_points: int | None) -> Stage:
+    """With a limit on its work, it takes an even sample of the scheduling points."""
+    search = target.search
+    plans = [] if search.quiet.violation else search.sweep()
+    affordable = len(plans) if most_points is None else max(most_points // search.quiet.reached["point"], 30)
+    chosen = Random(0).sample(plans, min(affordable, len(plans)))
+    return Stage("sweep", target, chosen, len(chosen), len(plans))
+
+
+def random_stage(target: Target, seeds: range) -> Stage:
+    return Stage("random", target, target.search.random(seeds), len(seeds), len(seeds))

@@ -1,0 +1,191 @@
+"""A resident on the real host and the real SQL, with an operator who clears each stop and block in the end."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import attrs
+import orjson
+import trio
+
+from nullspace.testing.checker.invariants import Broken
+from nullspace.testing.checker.residency import ResidencyCheck
+from nullspace.testing.checker.store import check_store
+from nullspace.testing.fakes.board import FakeBoard
+from nullspace.testing.fakes.trouble import TroubledRuntime
+from nullspace.testing.fakes.wire import Wire
+from nullspace.testing.simulator.processes import Process
+from nullspace.testing.simulator.simulation import current
+from nullspace.testing.subjects.traced_state import CREATE_TRACE, READ_TRACE, DateClock, TracedState, traced
+from nullspace_actors.errors import BadInput
+from nullspace_actors.residency import commands
+from nullspace_actors.residency.facts import Fact
+from nullspace_actors.residency.limits import Limits
+from nullspace_actors.residency.rows import Record
+from nullspace_actors.residency.state import Residency
+from nullspace_actors.residency.values import Json, to_text
+from nullspace_actors.residents.controller import require_runtime
+from nullspace_actors.residents.guard import BOARD, Receiver
+from nullspace_actors.residents.runtime import Runtime
+from nullspace_actors.residents.state import ResidentState
+from nullspace_actors.tasks import open_service_nursery
+from stores import Store
+from stores.residents import sql
+from supervisors.residents.host import Host
+
+_WHO = ("simulation", "resident")
+_OWNER = "simulated host"
+_POLL_S = 0.2
+_LOOK_EVERY_S = 20
+
+
+@attrs.frozen
+class Resided:
+    """What a simulated resident left in its store."""
+
+    residency: Residency
+    record: Record
+
+    @property
+    def agenda(self) -> Json:
+        return self.residency.agenda
+
+
+async def run_resident(
+    make_runtime: Callable[[], Runtime],
+    *,
+    receivers: Mapping[str, Receiver] | None = None,
+    limits: Limits | None = None,
+    messages: Mapping[float, str] | None = None,
+    seconds: float = 600,
+) -> Resided:
+    """Runs it until it waits for a message alone, or for `seconds` past the last fault, and checks the invariants.
+
+    Each process calls `make_runtime` anew, so what a runtime keeps in memory dies with it. `messages` are by time.
+    """
+    if not callable(make_runtime):
+        raise BadInput("give the runtime's class, or a function that makes one: each process needs its own")
+    stage = _Stage(make_runtime, receivers or {BOARD: FakeBoard()}, limits, seconds)
+    await stage.play(sorted((messages or {}).items()))
+    return Resided(sql.load(current().db, _WHO), sql.record(current().db, _WHO))
+
+
+class _Stage:
+    def __init__(
+        self, make: Callable[[], Runtime], receivers: Mapping[str, Receiver], limits: Limits | None, seconds: float
+    ) -> None:
+        self._simulation = current()
+        self._make_runtime, self._limits, self._seconds = make, limits, seconds
+        self._clock = DateClock()
+        self._check = ResidencyCheck("the resident")
+        self._intents: set[tuple[str, int]] = set()
+        self._wires = {
+            name: Wire(receiver, lambda publication: (publication.key, publication.token) in self._intents)
+            for name, receiver in receivers.items()
+        }
+        self._states: dict[Process | None, ResidentState] = {}
+        self._facts_seen = self._restarts = 0
+        self._done = trio.Event()
+
+    async def play(self, messages: list[tuple[float, str]]) -> None:
+        simulation = self._simulation
+        simulation.take_subject(self._on_commit, lambda target: self._command(commands.stop))
+        simulation.db.execute(CREATE_TRACE)
+        simulation.start_outside(lambda: self._operate(messages))
+        await simulation.machine.keep_running(self._host)
+        for violation in check_store(simulation.db).violations:
+            simulation.fail(violation.invariant, violation.detail)
+        if lost := sorted(self._check.sent.difference(*(wire.receipts for wire in self._wires.values()))):
+            simulation.fail("at-most-one-effect", f"{lost[0]!r} is recorded as sent, and never arrived")
+
+    async def _host(self, store: Store) -> None:
+        state = TracedState(store, origin=_WHO[0], account=_WHO[1], clock=self._clock)
+        self._states[self._simulation.machine.current()] = state
+        require_runtime(runtime := self._make_runtime())
+        async with open_service_nursery() as nursery:
+            host = Host(
+                state,
+                TroubledRuntime(runtime),
+                owner=_OWNER,
+                nursery=nursery,
+                limits=self._limits,
+                receivers=self._wires,
+            )
+            nursery.start_soon(host.serve)
+            await self._done.wait()
+            self._simulation.machine.expect_shutdown()
+
+    def _command(self, rule: Callable[..., list[Fact]], *arguments: Any) -> None:
+        db = self._simulation.db
+        sql.change(
+            db, _WHO, traced(lambda residency, now_ms: rule(residency, now_ms, *arguments), db), self._clock.now_ms
+        )
+        self._on_commit(None)
+
+    def _on_commit(self, process: Process | None) -> None:
+        simulation, seen = self._simulation, self._facts_seen
+        facts = simulation.db.execute(READ_TRACE, (seen,)).fetchall()
+        self._facts_seen += len(facts)
+        for t_ms, body in facts:
+            simulation.timeline.note(process.name if process else "operator", body)
+            try:
+                if (fact := orjson.loads(body))["k"] == "run_began":
+                    self._check_punctual()
+                self._check.follow(fact["k"], fact, t_ms)
+            except Broken as broken:
+                simulation.fail_with(broken)
+            if fact["k"] == "intended":
+                self._intents.add((fact["key"], fact["token"]))
+        if others := [state for each, state in self._states.items() if each and each is not process and each.is_alive]:
+            simulation.start_outside(lambda: self._pass_on_news(others), simulation.random.choice((0, _POLL_S)))
+        if process and any(body.startswith(b'{"k":"intended"') for _, body in facts):
+            simulation.strike("intent", process)
+
+    async def _pass_on_news(self, states: list[ResidentState]) -> None:
+        """This stands in for each host's polling, which would make idle reads most of a run."""
+        residency = sql.load(self._simulation.db, _WHO)
+        for listener in (listener for state in states for listener in state.listeners):
+            listener(residency)
+
+    async def _operate(self, messages: list[tuple[float, str]]) -> None:
+        for t, text in messages:
+            self._simulation.start_outside(lambda text=text: self._tell(text), t)  # type: ignore[misc]
+        last_message_s = max((t for t, _ in messages), default=0)
+        while True:
+            await trio.sleep(max(_LOOK_EVERY_S, self._seconds / 500))
+            if self._look() and trio.current_time() > last_message_s + _POLL_S:
+                return self._done.set()
+
+    async def _tell(self, text: str) -> None:
+        self._command(commands.tell, "operator", text)
+
+    def _look(self) -> bool:
+        """Does what an operator would, and says whether the trial is over."""
+        simulation, now_ms = self._simulation, self._clock.now_ms()
+        residency = sql.load(simulation.db, _WHO)
+        if any(wire.in_flight for wire in self._wires.values()):
+            return False
+        if residency.status in ("stopped", "blocked"):
+            return not residency.lease_is_held(now_ms) and not self._restart(residency)
+        self._check_punctual()
+        calm_s = trio.current_time() - simulation.trouble_ends_s
+        return calm_s >= self._seconds or (residency.status == "waiting" and residency.due_ms() is None)
+
+    def _check_punctual(self) -> None:
+        self._check.check_not_overdue(self._clock.now_ms() - self._simulation.excusable_delay_ms)
+
+    def _restart(self, residency: Residency) -> bool:
+        """Twice for each fault: once it has blocked a run, the next may block on the doubt that it left."""
+        if self._restarts >= 2 * len(self._simulation.struck):
+            self._simulation.unfinished = f"the resident stays {residency.status}: {residency.detail}"
+            if not self._restarts and residency.reason in ("error", "invalid_result"):
+                self._simulation.fail("work-finishes", self._simulation.unfinished)
+            return False
+        self._restarts += 1
+        if residency.reason == "unreconciled" and (doubt := residency.unfinished):
+            wire = self._wires[doubt.receiver]
+            wire.in_doubt.discard(doubt.key)
+            arrived = doubt.key in wire.receipts
+            self._command(commands.resolve, doubt.key, to_text(wire.receipts[doubt.key], "") if arrived else None)
+        self._command(commands.start)
+        self._simulation.trouble_ends_s = max(self._simulation.trouble_ends_s, trio.current_time())
+        return True

@@ -1,0 +1,127 @@
+"""Watches a worker from outside, for what its store alone cannot show: who committed what, and who was told so."""
+
+from collections import Counter
+from typing import Any
+
+import orjson
+import trio
+
+from nullspace.testing.simulator.processes import Process
+from nullspace.testing.simulator.simulation import Simulation
+from nullspace_actors.rules.gate import GateRefusal, Hold
+from stores.journal import Batch
+from supervisors.worker import Worker
+
+_FENCED_FACTS = ("run_began", "callback_began", "saved", "intended")
+
+
+class Witness:
+    def __init__(self, simulation: Simulation) -> None:
+        self.logs: dict[int, list[bytes]] = {}
+        self.stops: dict[int, tuple[int, str | None]] = {}  # by command: the session, and whom it names
+        self.turns_begun: set[tuple[int, str, int]] = set()
+        self.decisions_begun: Counter[tuple[int, str]] = Counter()
+        self.intents: set[tuple[str, int]] = set()
+        self.ended: set[int] = set()
+        self.all_ended = trio.Event()
+        self.charged = 0
+        self._simulation, self._db = simulation, simulation.db
+        self._last_row = self._last_writer = 0
+        self._holders: dict[int, int | None] = {}
+
+    def on_commit(self, process: Process | None) -> None:
+        """With no process, it takes in the store as it was made."""
+        sql = "SELECT rowid, session, CAST(body AS BLOB) FROM log WHERE rowid > ? ORDER BY rowid"
+        rows = self._db.execute(sql, (self._last_row,)).fetchall()
+        for row, session, body in rows:
+            self._last_row = row
+            self.logs.setdefault(session, []).append(body)
+        if process is None:
+            return
+        for _, _, body in rows:
+            self._simulation.timeline.note(process.name, body)
+        self._check_holder(process, {session for _, session, _ in rows})
+        events = [(session, orjson.loads(body)) for _, session, body in rows]
+        for command in list(self.stops):
+            self._check_fence(command, events)
+        for session, event in events:
+            self._note(session, event, process)
+
+    def _check_holder(self, process: Process, written: set[int]) -> None:
+        """One transaction may both write to a session and let it go, so what counts is who held it before."""
+        for (writer,) in self._db.execute("SELECT id FROM writers WHERE id > ?", (self._last_writer,)):
+            process.writers.append(writer)
+            self._last_writer = writer
+        if any(self._holders.get(session) not in process.writers for session in written):
+            self._simulation.fail("no-stale-commit", f"{process.name} writes to a session that it has lost")
+        self._holders = dict(self._db.execute("SELECT id, writer FROM sessions"))
+
+    def _note(self, session: int, event: dict[str, Any], process: Process) -> None:
+        self.charged += event.get("charge", 0)
+        fact = event.get("fact", {})
+        if event["k"] == "turn_started":
+            self.turns_begun.add((session, event["entity"], event["cycle"]))
+        elif event["k"] == "ended":
+            self.ended.add(session)
+            if self.ended == self.logs.keys():
+                self.all_ended.set()
+        elif fact.get("callback") == "decide":
+            self.decisions_begun[session, event["resident"]] += 1
+        elif fact.get("k") == "intended":
+            self.intents.add((fact["key"], fact["token"]))
+            self._simulation.strike("intent", process)
+
+    def _check_fence(self, command: int, events: list[tuple[int, dict[str, Any]]]) -> None:
+        """From the moment that a stop is in the inbox, a resident that it names writes nothing."""
+        session, name = self.stops[command]
+        (outcome,) = self._db.execute("SELECT outcome FROM commands WHERE id = ?", (command,)).fetchone()
+        if outcome is not None:
+            del self.stops[command]
+            if outcome or name is None:
+                return
+        for number, event in events:
+            if number == session and "resident" in event and name in (None, event["resident"]):
+                kind = event.get("fact", event)["k"]
+                if kind == "stopped":
+                    return
+                if kind == "published" or kind in _FENCED_FACTS:
+                    self._simulation.fail("no-stale-commit", f"{event['resident']} commits {kind} after its stop")
+
+    def check_acknowledged(self, batch: Batch) -> None:
+        """Whoever listens to a worker is told that these rows are durable."""
+        for at in range(0, len(batch.rows), 4):
+            session, seq, _, body = batch.rows[at : at + 4]
+            if self.logs[session][seq - 1 : seq] != [body]:  # type: ignore[index,operator]
+                self._simulation.fail("nothing-lost", f"event {seq} is announced, and the store does not hold it")
+
+    def check_logs_kept(self) -> None:
+        sql = "SELECT CAST(body AS BLOB) FROM log WHERE session = ? ORDER BY seq"
+        for session, log in self.logs.items():
+            if [body for (body,) in self._db.execute(sql, (session,))] != log:
+                self._simulation.fail("nothing-lost", "a committed event was later changed or removed")
+
+    def watch_holds(self, worker: Worker) -> set[Hold]:
+        """Gives the live set of open holds. One task has one at a time, since it takes one turn at a time."""
+        budget, simulation = worker.budget, self._simulation
+        try_hold, settle = budget.try_hold, budget.settle
+        holds: set[Hold] = set()
+        settled: set[Hold] = set()
+        latest: dict[trio.lowlevel.Task, Hold] = {}
+
+        def watched_try_hold(hold: Hold) -> GateRefusal | bool:
+            if (placed := try_hold(hold)) is True:
+                if latest.get(task := trio.lowlevel.current_task()) in holds:
+                    simulation.fail("hold-resolves-once", f"{hold.spender} goes on with its last hold still open")
+                holds.add(hold)
+                latest[task] = hold
+            return placed
+
+        def watched_settle(hold: Hold, billed: int) -> None:
+            if hold in settled:
+                simulation.fail("hold-resolves-once", f"a hold of {hold.spender} is settled twice")
+            settled.add(hold)
+            holds.discard(hold)
+            settle(hold, billed)
+
+        budget.try_hold, budget.settle = watched_try_hold, watched_settle  # type: ignore[method-assign]
+        return holds

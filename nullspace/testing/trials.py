@@ -1,0 +1,101 @@
+"""What a test calls. Each function returns if all is well, and raises `TrialFailed` if not."""
+
+import functools
+import inspect
+import os
+import shlex
+import sys
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, ParamSpec
+
+from nullspace.testing.search import SWEPT, Failure, Plan, Search, Tally, failure_of
+from nullspace.testing.simulator.faults import Fault, parse_faults
+from nullspace.testing.simulator.simulation import Trial
+from nullspace_actors.errors import BadInput
+
+P = ParamSpec("P")
+REPLAY = "NULLSPACE_REPLAY"
+"""An environment variable, `SEED/FAULTS`. It replaces every search by that one run."""
+
+
+class TrialFailed(AssertionError):
+    def __init__(self, failure: Failure) -> None:
+        test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
+        command = shlex.join(["pytest", test] if test else ["python", *sys.argv])
+        super().__init__(failure.describe(f"{REPLAY}={failure.seed}/{failure.written_faults} {command}"))
+        self.failure = failure
+
+
+def simulate(trial: Trial, faults: str | Iterable[str | Fault] = (), *, seed: int = 0) -> Tally:
+    """One run, with the given faults, such as `"cancel@model_call"`. It is an error if one of them never strikes."""
+    __tracebackhide__ = True
+    chosen = parse_faults(faults)
+    tally = _explore(trial, seed, lambda search: [(seed, chosen)])
+    if tally.faults.total() < len(chosen) and REPLAY not in os.environ:
+        search = Search(trial, seed=seed)
+        missed = next(fault for fault in chosen if fault not in search.run(seed, chosen).struck)
+        search.require_reached(missed.moment)
+        raise BadInput(f"{missed} never strikes: the run reaches {missed.moment} too few times")
+    return tally
+
+
+def sweep(trial: Trial, faults: str | Iterable[str] = SWEPT, *, at: str = "point", seed: int = 0) -> Tally:
+    """One run for each kind of fault at each occurrence of the moment: by default, at every scheduling point."""
+    __tracebackhide__ = True
+    return _explore(trial, seed, lambda search: search.sweep(_words(faults), at))
+
+
+def fuzz(trial: Trial, seeds: int | Iterable[int] = 200, *, without: str | Iterable[str] = ()) -> Tally:
+    """One run for each seed, with its own task order and random faults, of any kind but those named."""
+    __tracebackhide__ = True
+    chosen = range(seeds) if isinstance(seeds, int) else seeds
+    return _explore(trial, 0, lambda search: search.random(chosen, _words(without)))
+
+
+def under_faults(
+    faults: str | Iterable[str] = SWEPT, *, at: str = "point", seeds: int = 100, without: str | Iterable[str] = ()
+) -> Callable[[Callable[P, Awaitable[object]]], Callable[P, None]]:
+    """Turns an async test into a plain one that is swept and then fuzzed. Its fixtures are shared by all its runs."""
+    if callable(faults):
+        raise TypeError("write @under_faults(), with the brackets")
+
+    def decorate(test: Callable[P, Awaitable[object]]) -> Callable[P, None]:
+        @functools.wraps(test)
+        def run(*arguments: P.args, **fixtures: P.kwargs) -> None:
+            __tracebackhide__ = True
+            trial = functools.partial(test, *arguments, **fixtures)
+            _explore(
+                trial,
+                0,
+                lambda search: [*search.sweep(_words(faults), at), *search.random(range(seeds), _words(without))],
+            )
+
+        run.__signature__ = inspect.signature(test)  # type: ignore[attr-defined]
+        del run.__wrapped__  # or an async plug-in would take it for its own
+        return run
+
+    return decorate
+
+
+def _words(written: str | Iterable[str]) -> list[Any]:
+    return written.replace(",", " ").split() if isinstance(written, str) else list(written)
+
+
+def _explore(trial: Trial, seed: int, plans: Callable[[Search], Iterable[Plan]]) -> Tally:
+    __tracebackhide__ = True
+    search = Search(trial, seed=seed)
+    if failure := failure_of(search.quiet):
+        raise TrialFailed(failure)
+    for plan in _replayed() or plans(search):
+        if failure := search.attempt(plan):
+            raise TrialFailed(failure)
+    return search.tally
+
+
+def _replayed() -> list[Plan]:
+    if not (written := os.environ.get(REPLAY)):
+        return []
+    seed, _, faults = written.partition("/")
+    if not seed.removeprefix("-").isdecimal():
+        raise BadInput(f"{REPLAY} holds a seed and faults, as in 7/crash@point:12, not {written!r}")
+    return [(int(seed), parse_faults(faults))]

@@ -1,1 +1,0 @@
-"""Money that entities move themselves: purchases from the treasury, gifts, and descendants."""

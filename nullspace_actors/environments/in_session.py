@@ -1,0 +1,72 @@
+"""An environment inside a session: who plays, who hears, and when a sealed round is revealed."""
+
+from collections.abc import Mapping, Sequence
+
+from attrs import frozen
+
+from nullspace_actors.environments.referee import EnvironmentView, Referee, read_game
+from nullspace_actors.errors import BadInput
+from nullspace_actors.history.base import Effect
+from nullspace_actors.history.environment import EnvironmentChanged, Move, Moved, OpenRound
+from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.randomness import generator
+from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
+
+
+@frozen
+class SessionEnvironment:
+    """The players are the entities that the session starts with."""
+
+    referee: Referee
+
+    def opening(self, players: Sequence[str], seed: int, session: str) -> Effect:
+        try:
+            return self.referee.set_up(players, generator(seed, session, "environment", "start"))
+        except BadInput:
+            raise
+        except Exception as error:
+            raise BadInput(f"the environment failed to start: {type(error).__name__}: {error}") from error
+
+    def view(self, state: SessionState, entity: EntityState) -> EnvironmentView | None:
+        return None if entity.parent else self.referee.view(state.environment, entity.name)
+
+    def hearers(self, state: SessionState, speaker: str) -> set[str] | None:
+        """A descendant hears and is heard as its first ancestor is, so that spawning opens no new channel."""
+        document, founder = state.environment, state.ancestry(speaker)[-1]
+        if (players := self.referee.environment.hearers(read_game(document), founder)) is None:
+            return None
+        near = {founder, *players}
+        if len(state.entities) > len(document["players"]):
+            near = {name for name in state.entities if state.ancestry(name)[-1] in near}
+        return near - {speaker}
+
+    def move(self, state: SessionState, player: str, move: Move) -> Outcome:
+        document = state.environment
+        if refusal_reason := self.referee.refusal_reason(document, player, move):
+            return Refusal(refusal_reason)
+        if not document["asked"]:
+            return Moved(move), self._play(state, {player: move})
+        return Moved(move, sealed=True), *self._reveal(state, player, {**document["sealed"], player: move})
+
+    def after_other_action(self, state: SessionState, actor: str) -> tuple[Effect, ...]:
+        """A turn spent on something else may use up the last missing player's patience."""
+        document = state.environment
+        return self._reveal(state, actor, document["sealed"]) if document["asked"] else ()
+
+    def _reveal(self, state: SessionState, actor: str, moves: Mapping[str, Move]) -> tuple[Effect, ...]:
+        for name in state.environment["asked"]:
+            if name not in moves and self._waits_for(state, state.entities[name], actor):
+                return ()
+        return (self._play(state, moves),)
+
+    def _waits_for(self, state: SessionState, player: EntityState, actor: str) -> bool:
+        """What the operator has paused is waited for, and so is a player that shares the session's empty purse."""
+        if (patience := self.referee.environment.turns_to_answer()) is None:
+            return True
+        if player.status in ("SUSPENDED", "STOPPED") or (player.status == "DORMANT" and player.account != COMPUTE):
+            return False
+        return player.turns + (player.name == actor) - state.part(OpenRound).turns_before[player.name] < patience
+
+    def _play(self, state: SessionState, moves: Mapping[str, Move]) -> EnvironmentChanged:
+        document = state.environment
+        return self.referee.play(document, moves, generator(state.seed, state.name, "environment", document["plays"]))

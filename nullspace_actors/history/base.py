@@ -1,0 +1,48 @@
+"""The base classes of what is logged: events, and the effects that they carry."""
+
+from typing import ClassVar, TypeVar
+
+import attrs
+
+from nullspace_actors.state.session import SessionState
+
+Kind = TypeVar("Kind", bound="type[Event] | type[Effect]")
+
+
+class Effect:
+    """One change that an action brings about. It holds all that it needs, so a log folds without any plug-in."""
+
+    __slots__ = ()
+    kind: ClassVar[str]
+
+    def apply(self, state: SessionState, actor: str) -> None:
+        raise NotImplementedError
+
+    def recollection(self) -> str | None:
+        """What the actor remembers of it, in the first person."""
+        return None
+
+
+@attrs.frozen
+class Event:
+    """One entry of a session's log.
+
+    An event that is not `historic` records how the run was carried out rather than what happened in it,
+    and stays out of the digest.
+    """
+
+    kind: ClassVar[str]
+    historic: ClassVar[bool] = True
+    t_ms: int
+
+    def apply(self, state: SessionState) -> None:
+        raise NotImplementedError
+
+
+KINDS: dict[str, type[Event] | type[Effect]] = {}
+
+
+def recorded(cls: Kind) -> Kind:
+    """Registers an event or effect class under its `kind`, which is the name that stores know it by."""
+    KINDS[cls.kind] = cls
+    return cls

@@ -1,0 +1,91 @@
+"""What an event leaves to be remembered. The `memories` table and recall both derive it from the log here."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from attrs import frozen
+
+from nullspace_actors.history.base import Effect, Event
+from nullspace_actors.history.economy import Spawned
+from nullspace_actors.history.effects import Said
+from nullspace_actors.history.events import PersonSpoke
+from nullspace_actors.history.residents import Published
+from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.randomness import derive
+
+PARTS = 4
+"""A item's position is its event's number times this, plus its place in the event."""
+LAST_POSITION = 2**36
+
+
+@frozen
+class MemoryItem:
+    t_ms: int
+    kind: Literal["speech", "deed", "note"]
+    author: str
+    text: str
+    to: tuple[str, ...] = ()
+    owners: tuple[str, ...] | None = None
+    """Who can remember it, if not everyone who was there."""
+
+
+@frozen
+class Recalled:
+    position: int
+    item: MemoryItem
+
+
+@frozen
+class MemoryScope:
+    """Traces are filed once for the whole session, or else once for each owner. An entity sees a stretch of a few."""
+
+    label: int
+    start: int = 0
+    end: int = LAST_POSITION
+
+
+def scope_label(session: int, owner: str | None) -> int:
+    return derive(session, "shelf") if owner is None else derive(session, "shelf", owner)
+
+
+def scope_labels(session: int, item: MemoryItem) -> list[int]:
+    return [scope_label(session, owner) for owner in item.owners or (None,)]
+
+
+def memory_items(event: Event) -> list[MemoryItem]:
+    """What recall can find of an event: its speech, and a turn's other deeds and its note."""
+    found = speeches_in(event)
+    if isinstance(event, TurnEnded):
+        t_ms, me = event.t_ms, event.entity
+        if deeds := deeds_in(effect for effect in event.effects if not isinstance(effect, Said)):
+            found.append(MemoryItem(t_ms, "deed", me, deeds, owners=(me,)))
+        if event.note:
+            found.append(MemoryItem(t_ms, "note", me, event.note, owners=(me,)))
+    return found[-PARTS:]
+
+
+def speeches_in(event: Event) -> list[MemoryItem]:
+    """What was said in an event, each with those who heard it."""
+    if isinstance(event, TurnEnded):
+        return [_speech(event.t_ms, event.entity, effect) for effect in event.effects if isinstance(effect, Said)]
+    if isinstance(event, PersonSpoke):
+        return [_speech(event.t_ms, event.sender, event.speech)]
+    return [_speech(event.t_ms, event.resident, event.speech)] if isinstance(event, Published) else []
+
+
+def deeds_in(effects: Iterable[Effect]) -> str:
+    """What an entity remembers having done, in the first person."""
+    return " ".join(deed for effect in effects if (deed := effect.recollection()))
+
+
+def births(event: Event) -> Iterator[tuple[str, str | None]]:
+    """Each entity that joins in mid-session, and whose memories it starts with."""
+    if isinstance(event, TurnEnded):
+        for effect in event.effects:
+            if isinstance(effect, Spawned):
+                yield effect.name, event.entity if effect.inherit_memory else None
+
+
+def _speech(t_ms: int, sender: str, said: Said) -> MemoryItem:
+    owners = None if said.audience is None else tuple(dict.fromkeys((sender, *said.audience)))
+    return MemoryItem(t_ms, "speech", sender, said.text, said.to, owners)

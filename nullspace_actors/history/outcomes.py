@@ -1,0 +1,15 @@
+"""What an action or a move comes to: effects, or a refusal."""
+
+from attrs import frozen
+
+from nullspace_actors.history.base import Effect
+
+
+@frozen
+class Refusal:
+    """The turn is rejected, and the entity reads this reason on its next turn."""
+
+    reason: str
+
+
+Outcome = tuple[Effect, ...] | Refusal

@@ -1,0 +1,82 @@
+"""What is kept of a call: all that was asked, and what came back."""
+
+import itertools
+
+import orjson
+from attrs import frozen
+
+from nullspace_actors.minds.protocol import Reply, TurnFailed
+from nullspace_actors.models.exchange import Finish, Usage
+from nullspace_actors.models.prompts.template import Prompt
+from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.units import quote
+
+_DEFECTS = {
+    "truncated": "the reply was cut off at its limit of tokens; be briefer",
+    "refused": "the model refused to answer",
+}
+
+
+@frozen
+class CallOutcome:
+    """Of a failed call, `cost` is what the provider may have billed."""
+
+    cost: int = 0
+    text: str = ""
+    finish: Finish = "complete"
+    usage: Usage | None = None
+    failure: str | None = None
+
+    def reply(self) -> Reply:
+        if self.failure is not None:
+            raise TurnFailed(self.failure, billed=self.cost)
+        usage = self.usage or Usage(0, 0)
+        return Reply(
+            self.text,
+            defect=_DEFECTS.get(self.finish),
+            cost=self.cost,
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+        )
+
+
+@frozen
+class CallRecord:
+    number: int
+    t_ms: int
+    asked: str
+    """As `encode_request` gives it."""
+    worst_case: int
+    memories: str = ""
+    """The part of the prompt that came from recall."""
+    outcome: CallOutcome | None = None
+    """None if the call was never made, or its end was never seen."""
+
+
+def encode_request(spec: ModelSpec, prompt: Prompt) -> str:
+    """One text of whole lines, which makes differences small: the options, the schema, and the two prompts."""
+    options = {
+        "model": str(spec.model),
+        "max_output_tokens": spec.max_output_tokens,
+        "temperature": spec.temperature,
+        "effort": spec.effort,
+        "recall": spec.recall,
+    }
+    lines = prompt.system.count("\n") + 1
+    return f"{orjson.dumps(options).decode()}\n{prompt.schema_json}\n{prompt.system}\n{prompt.user}\n{lines}"
+
+
+def decode_request(asked: str) -> tuple[dict[str, object], Prompt]:
+    options, schema_json, *lines, count = asked.split("\n")
+    system, user = lines[: int(count)], lines[int(count) :]
+    return orjson.loads(options), Prompt("\n".join(system), "\n".join(user), schema_json)
+
+
+def first_difference(recorded: str, now: str) -> str:
+    pairs = itertools.zip_longest(recorded.split("\n"), now.split("\n"), fillvalue="")
+    old, new = next((pair for pair in pairs if pair[0] != pair[1]), ("", ""))
+    same = next(
+        (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other), min(len(old), len(new))
+    )
+    start = max(0, same - 40)
+    return f"the recording has {quote(old[start:], 120)} where it now has {quote(new[start:], 120)}"

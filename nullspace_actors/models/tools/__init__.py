@@ -1,1 +1,0 @@
-"""MCP tools for model-driven residents. The operator names the servers and each tool that may be called."""

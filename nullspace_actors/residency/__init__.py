@@ -1,0 +1,1 @@
+"""The pure rules of residents: generations, fenced leases and the publication journal."""

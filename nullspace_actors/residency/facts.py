@@ -1,0 +1,231 @@
+"""What can happen to a residency. A rule returns facts, and `apply` folds them in, live and on restore alike.
+
+Every field is a plain JSON scalar, so a fact is stored as its `kind` and its fields.
+"""
+
+from typing import ClassVar
+
+import attrs
+from attrs import evolve
+
+from nullspace_actors.residency.state import (
+    MAX_UNREAD,
+    Callback,
+    CallbackKind,
+    Delivery,
+    InboxMessage,
+    Lease,
+    Publication,
+    Residency,
+    ResidentRun,
+    Status,
+)
+
+MAX_UNSAVED = 32
+FACTS: dict[str, type["Fact"]] = {}
+
+
+@attrs.frozen
+class Fact:
+    kind: ClassVar[str]
+
+    @classmethod
+    def __attrs_init_subclass__(cls) -> None:
+        FACTS[cls.kind] = cls
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        raise NotImplementedError
+
+
+@attrs.frozen
+class Bound(Fact):
+    kind = "bound"
+    owner: str
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        return evolve(residency, owner=self.owner)
+
+
+@attrs.frozen
+class Started(Fact):
+    kind = "started"
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        return evolve(residency, status="ready", reason="", detail="")
+
+
+@attrs.frozen
+class GenerationRaised(Fact):
+    """A stop. It leaves the lease alone: only the run that holds it knows whether it has stopped acting."""
+
+    kind = "stopped"
+    generation: int
+    reason: str
+    detail: str
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        run = residency.run
+        if run is not None and run.stopped_ms is None:
+            run = evolve(run, stopped_ms=now_ms)
+        stopped = evolve(residency, status="stopped", reason=self.reason, detail=self.detail, wake_at_ms=None)
+        return evolve(stopped, generation=self.generation, run=run)
+
+
+@attrs.frozen
+class Addressed(Fact):
+    kind = "addressed"
+    id: int
+    sender: str
+    text: str
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        inbox = (*residency.inbox[1 - MAX_UNREAD :], InboxMessage(self.id, self.sender, self.text))
+        return evolve(residency, inbox=inbox, last_message_id=self.id)
+
+
+@attrs.frozen
+class RunBegan(Fact):
+    kind = "run_began"
+    generation: int
+    token: int
+    lease_until_ms: int
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        running = evolve(residency, status="running", reason="", detail="", wake_at_ms=None)
+        run = ResidentRun(Lease(self.generation, self.token), now_ms)
+        return evolve(running, run=run, token=self.token, lease_until_ms=self.lease_until_ms)
+
+
+@attrs.frozen
+class RunRefused(Fact):
+    kind = "run_refused"
+    generation: int
+    reason: str
+    detail: str
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        return evolve(residency, status="blocked", reason=self.reason, detail=self.detail)
+
+
+@attrs.frozen
+class CallbackBegan(Fact):
+    kind = "callback_began"
+    token: int
+    callback: CallbackKind
+    lease_until_ms: int
+    read_through: int
+    step_json: str | None
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        run = residency.run
+        assert run is not None
+        new = int(self.callback == "decide")
+        decision = residency.decisions + new
+        callback = Callback(self.callback, run.lease, decision, now_ms, self.read_through, self.step_json)
+        run = ResidentRun(
+            run.lease, run.started_ms, run.steps, run.decisions + new, run.decisions_since_step + new, callback
+        )
+        return evolve(residency, run=run, decisions=decision, lease_until_ms=self.lease_until_ms)
+
+
+@attrs.frozen
+class Saved(Fact):
+    """Only a completed step has a `previous_json`. An `agenda_json` of None keeps the agenda."""
+
+    kind = "saved"
+    token: int
+    agenda_json: str | None
+    previous_json: str | None
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        run = residency.run
+        assert run is not None
+        read_through = run.callback.read_through if run.callback else 0
+        step = int(self.previous_json is not None)
+        since_step = 0 if step else run.decisions_since_step
+        return evolve(
+            residency,
+            run=ResidentRun(run.lease, run.started_ms, run.steps + step, run.decisions, since_step),
+            steps=residency.steps + step,
+            agenda_json=self.agenda_json or residency.agenda_json,
+            previous_json=self.previous_json or residency.previous_json,
+            inbox=tuple(message for message in residency.inbox if message.id > read_through),
+            interrupted_step_json=None,
+            unsaved=(),
+        )
+
+
+@attrs.frozen
+class RunEnded(Fact):
+    """`status` is None if the operator has spoken since the run began, for then the operator's word stands."""
+
+    kind = "run_ended"
+    token: int
+    result: str
+    reason: str
+    detail: str
+    uncertain: bool
+    wake_at_ms: int | None
+    lease_until_ms: int | None
+    status: Status | None
+    keeps_callback: bool
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        assert residency.run is not None
+        callback = residency.run.callback
+        if callback is not None and callback.step_json is not None:
+            residency = evolve(residency, interrupted_step_json=callback.step_json)
+        if callback is not None and callback.kind != "reconcile" and self.result == "interrupted":
+            residency = evolve(residency, interruptions=residency.interruptions + 1)
+        if callback is not None and self.keeps_callback:
+            residency = evolve(residency, abandoned=(*residency.abandoned, callback))
+        if self.status is not None:
+            residency = evolve(residency, status=self.status, reason=self.reason, detail=self.detail)
+        return evolve(residency, run=None, lease_until_ms=self.lease_until_ms, wake_at_ms=self.wake_at_ms)
+
+
+@attrs.frozen
+class Intended(Fact):
+    kind = "intended"
+    key: str
+    receiver: str
+    payload_json: str
+    generation: int
+    token: int
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        publication = Publication(self.key, self.receiver, self.payload_json, self.generation, self.token, now_ms)
+        return evolve(residency, unfinished=publication)
+
+
+@attrs.frozen
+class Settled(Fact):
+    """`by` names who knew the outcome: the sender, a reconciliation or the operator."""
+
+    kind = "settled"
+    key: str
+    delivery: Delivery
+    receipt_json: str | None
+    by: str
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        assert residency.unfinished is not None
+        settled = evolve(residency.unfinished, delivery=self.delivery, receipt_json=self.receipt_json)
+        return evolve(residency, unfinished=None, unsaved=(*residency.unsaved[1 - MAX_UNSAVED :], settled))
+
+
+@attrs.frozen
+class Audited(Fact):
+    """News from a run that is over: a receipt, which has a `key`, or the end of the callback it walked away from."""
+
+    kind = "audited"
+    generation: int
+    token: int
+    what: str
+    detail: str
+    key: str | None = None
+
+    def apply(self, residency: Residency, now_ms: int) -> Residency:
+        if self.key is not None:
+            return residency
+        return evolve(residency, abandoned=tuple(c for c in residency.abandoned if c.lease.token != self.token))

@@ -1,0 +1,38 @@
+"""A resident's view of the session that it lives in."""
+
+from collections.abc import Awaitable, Callable, Mapping
+
+from nullspace_actors.state.residents import residents_of
+from nullspace_actors.state.rows import Artifact, Message
+from nullspace_actors.state.session import COMPUTE, ArtifactEntry, SessionState
+
+
+class BoardView:
+    """What a resident may read of its session, as it is now."""
+
+    def __init__(self, state: SessionState, name: str, read: Callable[[ArtifactEntry], Awaitable[Artifact]]) -> None:
+        self._state, self._read = state, read
+        self.session = state.name
+        self.name = name
+        self.role = residents_of(state)[name].role
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._state.known.values())
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        """The latest that everyone could hear, oldest first."""
+        return self._state.messages
+
+    @property
+    def balance(self) -> int:
+        return self._state.balances[COMPUTE]
+
+    @property
+    def artifacts(self) -> Mapping[str, ArtifactEntry]:
+        return dict(self._state.artifacts)
+
+    async def read_artifact(self, path: str) -> Artifact:
+        """Raises `KeyError` if there is no such file."""
+        return await self._read(self._state.artifacts[path])

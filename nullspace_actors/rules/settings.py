@@ -1,0 +1,30 @@
+"""A scenario's `session`: the money and the rules that hold for all its members."""
+
+from typing import Literal
+
+from attrs import frozen
+
+from nullspace_actors import limits
+from nullspace_actors.rules.treasury import TreasuryPolicy
+from nullspace_actors.state.session import Caps
+from nullspace_actors.units import CREDITS_PER_DOLLAR, Credits, Millis
+from nullspace_actors.validation import setting
+
+
+@frozen(kw_only=True)
+class SessionSpec:
+    compute: Credits = setting("What the session starts with, to pay for turns.", CREDITS_PER_DOLLAR)
+    treasury: Credits = setting("Money that is not compute until it is bought.", 0)
+    turn_cost: Credits = setting("The price of a turn, beside a model's tokens.", 1)
+    wake_gap_ms: Millis = setting("How soon an entity wakes when it is addressed.", 3_000)
+    control: Literal["creator", "entity"] = setting("With `entity`, entities may buy compute.", "creator")
+    treasury_policy: TreasuryPolicy = setting("Limits on what entities buy.", TreasuryPolicy())
+    enable: tuple[Literal["fund", "spawn", "browse", "search"] | str, ...] = setting(
+        "Actions that are off by default.", ()
+    )
+    max_depth: int = setting("How many generations may be spawned.", 3, least=0, most=100)
+    max_descendants: int = setting("How many entities may be spawned in all.", 20, least=0, most=limits.ENTITIES)
+    speech: Literal["public", "private"] = setting("With `private`, only those in `to` hear directed speech.", "public")
+    caps: Caps = setting("Limits on what is charged.", Caps())
+    window: int = setting("How many of the latest messages an entity sees.", 20, least=1, most=limits.WINDOW)
+    turn_timeout_ms: Millis = setting("Real time that a mind of your own may take to answer.", 300_000, least=1)

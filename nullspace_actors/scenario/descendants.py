@@ -1,0 +1,19 @@
+"""What drives an entity that the scenario does not list, because it was spawned."""
+
+import attrs
+
+from nullspace_actors import names
+from nullspace_actors.scenario.spec import EntitySpec, Scenario
+from nullspace_actors.state.session import SessionState
+
+
+def inherited_spec(scenario: Scenario, state: SessionState, name: str) -> EntitySpec:
+    """Its parent's model; or else the script that the scenario gives it; or else its parent's mind, if any."""
+    *descent, founder = state.ancestry(name)
+    spec = next(entity for entity in scenario.entities if entity.name == founder)
+    scripts = {} if spec.model else {names.fold(each.name): each for each in scenario.descendants}
+    for child in reversed(descent):
+        spec = attrs.evolve(spec, name=child, directive=state.entities[child].directive, script=None)
+        if given := scripts.get(names.fold(child)):
+            spec = attrs.evolve(spec, mind=None, script=given.script, repeat=given.repeat)
+    return spec

@@ -1,0 +1,65 @@
+"""What `nullspace check` warns of: things that a scenario may say, but that were probably not meant."""
+
+from collections.abc import Collection, Iterator
+
+from nullspace_actors import names
+from nullspace_actors.actions import allowed_actions
+from nullspace_actors.actions.base import Changes
+from nullspace_actors.actions.parsing import parse_action, parse_text
+from nullspace_actors.actions.speak import Speak
+from nullspace_actors.history.outcomes import Refusal
+from nullspace_actors.residency.decisions import check_decision
+from nullspace_actors.residency.results import Refused
+from nullspace_actors.scenario.opening import opening_state
+from nullspace_actors.scenario.residents import ResidentSpec, ScriptedDecision
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.units import quote
+from nullspace_actors.validation import InvalidValue
+
+
+def scenario_warnings(scenario: Scenario) -> Iterator[InvalidValue]:
+    """Scripted turns that will be rejected, and events that come too late."""
+    state = opening_state(scenario, scenario.name)
+    known = {*state.known, *scenario.speakers}
+    for index, entity in enumerate(scenario.entities):
+        allowed = allowed_actions(scenario, state.entities[entity.name])
+        for place, step in enumerate(entity.script or ()):
+            if step.crashes or isinstance(data := parse_text(step.text), Refusal):
+                continue
+            parsed = parse_action(data, allowed)
+            if isinstance(parsed, Speak) and not scenario.enables(Changes.ENTITIES):
+                strangers = [name for name in parsed.to if names.fold(name) not in known]
+                parsed = Refusal(f"unknown recipient {quote(strangers[0])}") if strangers else parsed
+            if isinstance(parsed, Refusal):
+                yield InvalidValue(f"this turn will be rejected: {parsed.reason}", "entities", index, "script", place)
+    yield from _resident_warnings(scenario.residents, known)
+    for index, scheduled in enumerate(scenario.events):
+        if scenario.until.time_ms is not None and scheduled.at_ms > scenario.until.time_ms:
+            yield InvalidValue("the session ends before this, unless work is still under way", "events", index)
+
+
+def _resident_warnings(residents: Collection[ResidentSpec], known: Collection[str]) -> Iterator[InvalidValue]:
+    for index, resident in enumerate(residents):
+        script = resident.script or ()
+        for place, line in enumerate(script):
+            if fault := _fault_in(line, known):
+                yield InvalidValue(f"this will block the resident: {fault}", "residents", index, "script", place)
+        if (
+            script
+            and resident.repeat
+            and not any(line.takes_ms or line.answer.get("kind") == "wait" for line in script)
+        ):
+            cause = "this script never waits and takes no time, so it repeats at one instant until it is blocked"
+            yield InvalidValue(cause, "residents", index, "repeat")
+
+
+def _fault_in(line: ScriptedDecision, known: Collection[str]) -> str | None:
+    if line.crash is not None:
+        return None
+    try:
+        check_decision(line.answer, 0)
+    except Refused as refusal:
+        return refusal.result.detail
+    recipients = line.answer.get("step", {}).get("publish", {}).get("to", ())
+    strangers = [name for name in recipients if names.fold(name) not in known]
+    return f"unknown recipient {quote(strangers[0])}" if strangers else None

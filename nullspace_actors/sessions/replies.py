@@ -1,0 +1,82 @@
+"""From a mind's reply to the event that ends its turn."""
+
+from collections.abc import Collection, Mapping
+
+import attrs
+import orjson
+
+from nullspace_actors import limits
+from nullspace_actors.actions import Action
+from nullspace_actors.actions.parsing import parse_action, parse_text
+from nullspace_actors.failures import first_leaf, storable, without_addresses
+from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.minds.protocol import Reply, TurnFailed
+from nullspace_actors.sessions.live import RunningTurn
+from nullspace_actors.validation import key_of, resolve
+
+_REASON_CHARS = 1_000
+
+
+def choose(reply: Reply, allowed: Collection[str]) -> Action | Refusal:
+    """Text, a mapping and an action object all meet the same checks."""
+    if reply.defect is not None:
+        return Refusal(reply.defect)
+    data = parse_text(reply.output) if isinstance(reply.output, str) else _as_data(reply.output)
+    return data if isinstance(data, Refusal) else parse_action(data, allowed)
+
+
+def conclude(
+    turn: RunningTurn,
+    now_ms: int,
+    reply: Reply,
+    action: Action | Refusal,
+    outcome: Outcome,
+    old_state: str | None,
+) -> TurnEnded:
+    token, took_ms = turn.token, now_ms - turn.started_ms
+    kind = None if isinstance(action, Refusal) else action.kind
+    refused = outcome if isinstance(outcome, Refusal) else None
+    return TurnEnded(
+        now_ms,
+        token.entity,
+        token.cycle,
+        token.followers,
+        took_ms,
+        status="rejected" if refused else "executed",
+        action=kind,
+        charge=turn.metered.charge,
+        effects=() if isinstance(outcome, Refusal) else outcome,
+        note=None if refused or isinstance(action, Refusal) else action.remember or None,
+        reason=storable(refused.reason) if refused else None,
+        raw=_raw_text(reply.output) if refused else None,
+        mind_state=None if refused or reply.mind_state is None else _changed_state(reply.mind_state, old_state),
+        input_tokens=reply.input_tokens,
+        output_tokens=reply.output_tokens,
+    )
+
+
+def describe_failure(error: BaseException) -> str:
+    error = first_leaf(error)
+    text = str(error) if isinstance(error, TurnFailed) else f"{type(error).__name__}: {error}".removesuffix(": ")
+    return storable(without_addresses(text)[:_REASON_CHARS])
+
+
+def _as_data(output: object) -> object:
+    if isinstance(output, Action):
+        return {"action": output.kind, **{key_of(name): value for name, value in attrs.asdict(output).items()}}
+    if output is None:
+        return Refusal("the mind returned None; to do nothing, return a wait")
+    return dict(output) if type(output) is not dict and isinstance(output, Mapping) else output
+
+
+def _raw_text(output: object) -> str:
+    text = output if isinstance(output, str) else without_addresses(repr(output))
+    return storable(text[: limits.ARTIFACT_CHARS])
+
+
+def _changed_state(mind_state: object, old: str | None) -> str | None:
+    text = orjson.dumps(resolve(mind_state)).decode()
+    if len(text) > limits.MIND_STATE_CHARS:
+        raise TurnFailed(f"mind_state is longer than {limits.MIND_STATE_CHARS:,} characters")
+    return None if text == old else text

@@ -1,0 +1,143 @@
+"""A resident's decisions pass the same gate as turns, and are held and charged in the same ledger."""
+
+import math
+from collections.abc import Mapping
+from typing import NoReturn
+
+import trio
+
+from nullspace_actors.history.residents import DecisionCharged
+from nullspace_actors.minds.protocol import Call, TurnFailed
+from nullspace_actors.residency.decisions import Decision, Done
+from nullspace_actors.residency.results import Blocked, Refused, Yielded
+from nullspace_actors.residency.values import Json
+from nullspace_actors.residents.runtime import CallingRuntime, Context, Runtime
+from nullspace_actors.rules import gate
+from nullspace_actors.rules.gate import GateRefusal, Hold
+from nullspace_actors.sessions.live import LiveSession
+from nullspace_actors.sessions.metered_call import MeteredCall
+from nullspace_actors.sessions.resident_state import flush_fenced
+from nullspace_actors.state.residents import residents_of
+from nullspace_actors.state.session import COMPUTE
+
+MAX_FREE_DECISIONS_AT_ONCE = 10_000
+_BEHIND_OTHERS = Yielded("waiting_for_holds")
+
+
+class ResidentBudget:
+    """The controller's budget and its runtime in one, because a model's call is planned before it is held."""
+
+    def __init__(self, session: LiveSession, name: str, runtime: Runtime | CallingRuntime) -> None:
+        self._session = session
+        self._name = name
+        self._runtime = runtime
+        self._member = residents_of(session.state)[name]
+        self._turn_cost = session.scenario.session.turn_cost
+        self._wanted = Hold(name, COMPUTE, self._turn_cost)
+        self._metered: MeteredCall | None = None
+
+    def reason_to_pause(self) -> Yielded | None:
+        """Why no decision can start now, through no fault of the resident's. It is asked again after each event."""
+        session = self._session
+        if session.halted or session.why_over():
+            return Yielded("session_over")
+        if session.state.switch != "ACTIVE":
+            return Yielded("not_active")
+        asked = (session.state, session.clock.now_ms(), self._wanted)
+        behind_others = session.gate.holds and gate.check(*asked, session.gate.holds) and not gate.check(*asked)
+        return _BEHIND_OTHERS if behind_others else None
+
+    async def hold(self, context: Context) -> None:
+        session = self._session
+        if session.journal.crowded:
+            await session.journal.durable()
+        self._pause_if_due()
+        metered = self._meter(await self._plan(context))
+        self._wanted = metered.hold
+        if not metered.hold.amount and self._is_spinning():
+            cause = f"{MAX_FREE_DECISIONS_AT_ONCE:,} decisions took no time and cost nothing, so they might never end"
+            raise Refused(Blocked("no_time_passes", cause))
+        while True:
+            self._pause_if_due()
+            if (held := metered.try_hold()) is True:
+                break
+            if refusal := held or await self._wait_for_the_worker(metered.hold):
+                self._refuse(refusal)
+        self._metered = metered
+
+    def hold_again(self) -> None:
+        """Restores the hold of a scripted decision that was under way when the process ended."""
+        self._metered = self._meter(None)
+        self._session.gate.holds.append(self._metered.hold)
+
+    async def tell_the_worker(self) -> None:
+        """Counts a restored hold against the worker's cap too, which may mean a wait for the store."""
+        spend_gate = self._session.gate
+        while (metered := self._metered) and spend_gate.budget.try_hold(metered.hold) is not True:
+            if refusal := await spend_gate.wait_for_budget(metered.hold):
+                return self._session.halt(refusal)
+
+    def charge(self, input_tokens: int = 0, output_tokens: int = 0) -> None:
+        if metered := self._metered:
+            self._metered = None
+            metered.settle(answered=True)
+            if metered.charge or input_tokens or output_tokens:
+                now_ms = self._session.clock.now_ms()
+                self._session.record(DecisionCharged(now_ms, self._name, metered.charge, input_tokens, output_tokens))
+
+    def release(self) -> None:
+        if metered := self._metered:
+            self._metered = None
+            metered.settle(answered=False)
+
+    async def decide(self, context: Context) -> Decision | Mapping[str, Json]:
+        runtime = self._runtime
+        if not isinstance(runtime, CallingRuntime):
+            return await runtime.decide(context)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        metered = self._metered
+        assert metered is not None
+        try:
+            reply = await metered.send(lambda: flush_fenced(self._session))
+        except TurnFailed:
+            if isinstance(refusal := runtime.plan(context), GateRefusal):
+                self._refuse(refusal)
+            raise
+        if self._metered is metered:  # before it is read, since an answer that cannot be used is paid for all the same
+            self.charge(reply.input_tokens, reply.output_tokens)
+        return runtime.interpret(context, reply)
+
+    async def execute_step(self, context: Context, step: Json) -> Done | Mapping[str, Json]:
+        return await self._runtime.execute_step(context, step)
+
+    def _meter(self, call: Call | None) -> MeteredCall:
+        return MeteredCall(self._session.gate, self._name, COMPUTE, self._turn_cost, call)
+
+    def _pause_if_due(self) -> None:
+        if pause := self.reason_to_pause():
+            raise Refused(pause)
+
+    def _is_spinning(self) -> bool:
+        member = self._member
+        return member.decided_ms == self._session.clock.now_ms() and member.decisions_then >= MAX_FREE_DECISIONS_AT_ONCE
+
+    async def _plan(self, context: Context) -> Call | None:
+        if not isinstance(self._runtime, CallingRuntime):
+            return None
+        await self._runtime.recall(context)
+        plan = self._runtime.plan(context)
+        return self._refuse(plan) if isinstance(plan, GateRefusal) else plan
+
+    async def _wait_for_the_worker(self, hold: Hold) -> GateRefusal | None:
+        """On the wall clock the lease runs meanwhile, so the run yields well before it could expire."""
+        session = self._session
+        lease_left_ms = (self._member.residency.lease_until_ms or 0) - session.clock.now_ms()
+        with trio.move_on_after(math.inf if session.clock.virtual else max(lease_left_ms, 0) / 2000):
+            return await session.gate.wait_for_budget(hold)
+        raise Refused(_BEHIND_OTHERS)
+
+    def _refuse(self, refusal: GateRefusal) -> NoReturn:
+        if self._session.must_halt_for(refusal):
+            self._session.halt(refusal)
+            raise Refused(Yielded("session_over"))
+        raise Refused(Blocked(refusal.reason, refusal.detail))

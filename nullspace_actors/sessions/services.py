@@ -1,0 +1,25 @@
+"""What a supervisor is given to run the sessions of one scenario."""
+
+from typing import Protocol
+
+from nullspace_actors.actions.base import OutsideRequest
+from nullspace_actors.history.outcomes import Outcome
+from nullspace_actors.minds.protocol import Mind
+from nullspace_actors.pacing import Pacer
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.sessions.live import LiveSession, SessionExtension
+from nullspace_actors.state.session import EntityState
+
+
+class Services(Protocol):
+    """Connects what a scenario names to the code that runs it."""
+
+    scenario: Scenario
+    has_free_minds: bool
+    pacer: Pacer
+
+    def mind_for(self, session: LiveSession, entity: EntityState) -> Mind: ...
+
+    def extensions_for(self, session: LiveSession) -> list[SessionExtension]: ...
+
+    async def send_request(self, session: LiveSession, entity: EntityState, request: OutsideRequest) -> Outcome: ...

@@ -1,6 +1,0 @@
-"""One description of each input, as an attrs class, gives its strict reader and its JSON Schema."""
-
-from nullspace_actors.shapes.fields import Misfit, Raw, Unquoted, inside, key_of, resolve, setting
-from nullspace_actors.shapes.strict import read_exact, read_written
-
-__all__ = ["Misfit", "Raw", "Unquoted", "inside", "key_of", "read_exact", "read_written", "resolve", "setting"]

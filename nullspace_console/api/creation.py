@@ -1,0 +1,94 @@
+"""From a request for a new session to its scenario."""
+
+import secrets
+from typing import Any, Literal, NoReturn
+
+from attrs import frozen
+
+from nullspace.shipped import shipped_scenarios
+from nullspace_actors.errors import BadInput
+from nullspace_actors.registry import suggest
+from nullspace_actors.scenario.document import Document
+from nullspace_actors.scenario.loading import fill_template, load_template, read_scenario
+from nullspace_actors.scenario.spec import EntitySpec, Scenario
+from nullspace_actors.scenario.templates.template import Template
+from nullspace_actors.state.session import Caps
+from nullspace_actors.units import CREDITS_PER_DOLLAR, Credits, quote
+from nullspace_actors.validation import InvalidValue, Raw, inside, read_written, setting
+from nullspace_actors.validation.strict import as_mapping, is_null
+
+_THINKERS = ("script", "mind", "model")
+
+
+@frozen(kw_only=True)
+class FromEntities:
+    """A session with no end, whose entities have the actions that need no `enable`."""
+
+    name: str | None = setting("The default is made up.", None)
+    entities: tuple[EntitySpec, ...] = setting("A name and a directive are enough for each.", least=1)
+    model: Raw = setting("For each entity with no model, mind or script. The default is the worker's --model.", None)
+    compute: Credits = setting("What the session starts with.", CREDITS_PER_DOLLAR)
+    treasury: Credits = setting("Money that is not compute until it is bought.", 0)
+    control: Literal["creator", "entity"] = setting("With `entity`, entities may buy compute.", "creator")
+    caps: Caps = setting("Limits on what is charged.", Caps())
+    seed: int = setting("With the name, the source of all randomness.", 0)
+
+
+@frozen(kw_only=True)
+class FromScenario:
+    scenario: Raw = setting("A scenario as an object, as YAML text, or by the name of a shipped one.")
+    name: str | None = setting("Replaces the scenario's name.", None)
+    seed: int | None = setting("Replaces the scenario's seed.", None)
+    set: dict[str, Raw] = setting("Parameters, or other keys by their paths, as with --set.", factory=dict)
+
+
+def _spare_name() -> str:
+    return f"session-{secrets.token_hex(4)}"
+
+
+def scenario_for(data: dict[str, Any], default_model: str | None) -> Scenario:
+    """A body with an `until` is taken as a scenario itself. Raises `BadInput`."""
+    if "until" in data:
+        return fill_template(_sent(data))
+    if "scenario" in data:
+        return _from_scenario(read_written(FromScenario, data))
+    if "entities" not in data:
+        raise InvalidValue("give `entities`, or a `scenario`")
+    asked: FromEntities = read_written(FromEntities, data)
+    model = asked.model or default_model
+    entities = [
+        each if model is None or any(each.get(key) is not None for key in _THINKERS) else {**each, "model": model}
+        for each in (data["entities"] if isinstance(data["entities"], list) else [data["entities"]])
+    ]
+    session = {key: data[key] for key in ("compute", "treasury", "control", "caps") if key in data}
+    written = {"name": asked.name, "seed": asked.seed, "until": {"forever": True}, "session": session}
+    return read_scenario(written | {"entities": entities}, default_name=_spare_name())
+
+
+def _from_scenario(asked: FromScenario) -> Scenario:
+    if not isinstance(text := asked.scenario, str):
+        template = _sent(asked.scenario)
+    elif shipped := shipped_scenarios().get(text):
+        template = load_template(shipped)
+    elif isinstance((document := Document("scenario", text.encode())).data, str):
+        raise InvalidValue(
+            f"no shipped scenario is named {quote(text)}; {suggest(text, shipped_scenarios())}", "scenario"
+        )
+    else:
+        template = _sent(document.data, document)
+    chosen = {key: value for key, value in (("name", asked.name), ("seed", asked.seed)) if value is not None}
+    return fill_template(template.choosing(asked.set | chosen))
+
+
+class _Sent(Template):
+    def _read_file(self, written: str) -> NoReturn:
+        raise BadInput(f"a scenario that is sent to a worker cannot read {quote(written)}, or any file")
+
+
+def _sent(data: object, document: Document | None = None) -> Template:
+    with inside("scenario"):
+        written = as_mapping(data)
+    written.pop("$schema", None)
+    if is_null(written.get("name")):
+        written["name"] = _spare_name()  # in place, since a document knows its lines by the identity of its parts
+    return _Sent(written, document)

@@ -1,0 +1,48 @@
+import io
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from nullspace.extras import require_extra
+from nullspace.research.tidy import open_table
+from nullspace_actors.errors import BadInput
+from nullspace_console.cli import options, research_options
+from nullspace_console.cli.outputs import replacing
+from nullspace_console.rendering.exporting import WRITERS
+
+_FORMS = [*WRITERS, "parquet"]
+
+
+@click.command("export")
+@options.existing_store
+@click.option("--table", required=True, help="turns, messages, memories, ledger, events, measures, summary, ...")
+@click.option("--format", "form", type=click.Choice(_FORMS), help="The default is the suffix of --out, or else jsonl.")
+@click.option("--session", help="Only this session.")
+@click.option("--out", "-o", type=options.PATH, help="Write to this file.")
+@research_options.phrases
+@research_options.plugins
+def command(
+    db: Path, table: str, form: str | None, session: str | None, out: Path | None, phrases: tuple[str, ...]
+) -> None:
+    """Write a table's rows to standard output, in order. Times are seconds from the session's start."""
+    suffix = out.suffix.lower().removeprefix(".") if out else ""
+    form = form or (suffix if suffix in _FORMS else "jsonl")
+    if form == "parquet":
+        require_extra("data", "Parquet", "pyarrow")
+        if out is None and sys.stdout.isatty():
+            raise BadInput("Parquet is not text; give a file with --out")
+    with (
+        open_table(db, table, session=session, phrases=phrases) as tidy,
+        replacing(out) if out else nullcontext(sys.stdout.buffer) as file,
+    ):
+        if form == "parquet":
+            from nullspace_console.rendering.parquet import write_parquet
+
+            write_parquet(file, tidy)
+        else:
+            text = io.TextIOWrapper(file, "utf-8", newline="")
+            WRITERS[form](text, list(tidy.columns), tidy.rows)
+            text.detach()
+        file.flush()

@@ -1,0 +1,48 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from nullspace.research.forks.changes import ForkChange
+from nullspace.research.forks.forking import plan_fork, read_fork, run_fork
+from nullspace.settings import Settings
+from nullspace_actors.scenario.templates.assignments import split_pairs
+from nullspace_console.cli import options
+from nullspace_console.cli.running import run_and_report
+from nullspace_console.rendering import terminal
+
+
+@click.command("fork")
+@options.existing_store
+@click.option("--session", help="The parent. A store with one session needs none.")
+@click.option("--cycle", type=int, required=True, help="Branch after this cycle; 0 is the start.")
+@click.option("--name", help="The fork's name. The default is PARENT-fork1 and so on.")
+@click.option("--seed", type=int, help="Draw all later randomness from this seed.")
+@click.option("--directive", "directives", multiple=True, metavar="ENTITY=TEXT", help="Give an entity a new directive.")
+@click.option("--say", metavar="TEXT", help="Say this, as the operator.")
+@click.option("--to", multiple=True, metavar="NAME", help="To whom. The default is everyone.")
+@options.set_values
+@options.as_json
+@options.operator_settings
+def command(
+    db: Path,
+    session: str | None,
+    cycle: int,
+    name: str | None,
+    seed: int | None,
+    directives: tuple[str, ...],
+    say: str | None,
+    to: tuple[str, ...],
+    values: dict[str, object],
+    as_json: bool,
+    settings: Settings,
+) -> None:
+    """Branch a stored session with a change, and run on. The shared past is copied, not run again."""
+    change = ForkChange(seed=seed, directives=split_pairs("--directive", directives), say=say, to=to, values=values)
+    branch = plan_fork(db, session, cycle, name, change, settings)
+    if not as_json:
+        terminal.say(f"{branch.name} shares {terminal.count(branch.state.turns, 'turn')} with {branch.parent.name}.")
+        terminal.say(f"To compare them: nullspace diff --db {shlex.quote(str(db))} {shlex.quote(branch.name)}\n")
+    run_and_report(
+        db, lambda store, watch: run_fork(store, branch, settings, watch), as_json, read=lambda: read_fork(db, branch)
+    )

@@ -1,0 +1,49 @@
+import json
+from pathlib import Path
+
+import attrs
+import click
+
+from nullspace.models.inspection import Inspection, inspect
+from nullspace_actors.units import dollars
+from nullspace_console.cli import options
+from nullspace_console.rendering import terminal
+from nullspace_console.rendering.terminal import clock_time, count
+
+
+@click.command("inspect")
+@options.existing_store
+@click.option("--session", help="Needed if the store holds several.")
+@click.option("--turn", "--decision", "number", type=int, help="Counted from 1. The default is the last.")
+@click.option("--resident", help="Show a decision of this resident.")
+@options.as_json
+def command(db: Path, session: str | None, number: int | None, resident: str | None, as_json: bool) -> None:
+    """Show a turn's exact prompt, raw reply, verdict and cost."""
+    found = inspect(db, number, session=session, resident=resident)
+    if as_json:
+        return print(json.dumps({"t": found.t, **attrs.asdict(found, filter=attrs.filters.exclude("t_ms"))}))
+    what = "turn" if found.status else "decision"
+    heading = f"{found.session}, {what} {found.number}: {found.name} at {clock_time(found.t_ms)}"
+    terminal.say(terminal.one_line(f"{heading}, {f'on {found.model}' if found.model else 'with no model'}"))
+    tool_call = json.dumps(found.tool_call, ensure_ascii=False) if found.tool_call else None
+    parts = {"system": found.system, "prompt": found.prompt, "reply": found.reply, "tool call": tool_call}
+    for title, text in parts.items():
+        if text is not None:
+            # The margin keeps a reply from passing as a part of this report.
+            terminal.say("\n".join([f"\n{title}:", *(f"  | {line}" for line in text.split("\n"))]))
+    terminal.say()
+    if verdict := ", ".join(filter(None, (found.status, found.action, found.reason))):
+        terminal.say(terminal.one_line(f"verdict: {verdict}"))
+    terminal.say(f"cost: {'; '.join(_costs(found))}")
+
+
+def _costs(found: Inspection) -> list[str]:
+    parts = [] if found.charge is None else [f"charged {count(found.charge, 'credit')} ({dollars(found.charge)})"]
+    if usage := found.usage:
+        cached = f" ({usage.cache_read_tokens:,} from the cache)" if usage.cache_read_tokens else ""
+        parts.append(f"{usage.input_tokens:,} tokens in{cached} and {usage.output_tokens:,} out for {found.cost:,}")
+    elif found.finish:
+        parts.append("no usage was reported, so the worst case was billed")
+    elif found.cost:
+        parts.append(f"the provider may have billed the operator {found.cost:,}")
+    return parts if found.worst_case is None else [*parts, f"worst case {found.worst_case:,}"]

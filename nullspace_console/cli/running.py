@@ -1,0 +1,43 @@
+"""What `run` and `resume` share: follow the sessions, stop on a signal, report, and set the exit status."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from pathlib import Path
+
+from nullspace.runs.results import Run, read_run
+from nullspace.runs.running import Watch
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_console.cli import outcome
+from nullspace_console.cli.following import following
+from nullspace_console.interrupts import run_until_signal
+from nullspace_console.rendering import terminal
+from stores import Store, open_store
+
+
+def run_and_report(
+    db: Path,
+    work: Callable[[Store, Watch | None], Awaitable[None]],
+    as_json: bool,
+    scenario: Scenario | None = None,
+    read: Callable[[], Run] | None = None,
+) -> None:
+    """`scenario` is that of a new run, and None for a resumed one. `read` replaces reading the whole store."""
+
+    async def main() -> None:
+        with nullcontext() if as_json else following(db) as watch:
+            async with open_store(db, create=scenario is not None) as store:
+                await work(store, watch)
+
+    run_until_signal(main, f"\nInterrupted. {outcome.how_to_resume(db)}")
+    run = read() if read else read_run(db, scenario=scenario)
+    if as_json:
+        outcome.print_json(run)
+    else:
+        terminal.say()
+        outcome.print_standing(run, every_session=False)
+        if run.checked and not run.unmet:
+            terminal.say(f"{terminal.count(run.checked, 'expectation')} met")
+        terminal.say(f"Stored in {db}")
+    outcome.complain_of_faults(run, db, scenario)
+    sys.exit(0 if run.ok else 1)

@@ -1,0 +1,54 @@
+"""What the operator's commands share."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+import trio
+
+from nullspace_actors.errors import BadInput
+from nullspace_actors.units import parse_credits
+from nullspace_console.cli import options
+from nullspace_console.cli.options import Decorated
+from nullspace_console.rendering import terminal
+from stores import Connection, open_reader, open_store
+from supervisors.inbox import send_command
+
+Result = TypeVar("Result")
+
+key_flag = click.option("--key", help="An idempotency key: run again with it, the command takes effect once.")
+
+
+def steering_flags(command: Decorated) -> Decorated:
+    return click.argument("session")(options.existing_store(key_flag(command)))
+
+
+def typed_amount(_context: click.Context, _flag: click.Parameter, text: str | None) -> int | None:
+    if text is not None and text[:1] in ("", "."):
+        raise BadInput("the shell may have taken the $ from the amount; quote it, as in '$2.50'")
+    return None if text is None else parse_credits(text)
+
+
+def in_store(path: Path, job: Callable[[Connection], Result], *, create: bool = False) -> Result:
+    async def main() -> Result:
+        async with open_store(path, create=create) as store:
+            return await store.transact(job)
+
+    return trio.run(main)
+
+
+def steer(written: Mapping[str, Any], *, db: Path, session: str, key: str | None) -> None:
+    """Returns once the command is durable, and says where the session then stands."""
+
+    async def main() -> bool:
+        async with open_store(db, create=False) as store:
+            return await send_command(store, session, written, key=key)
+
+    if not trio.run(main):
+        return terminal.say("The command is stored. The session's worker has not answered yet, and will carry it out.")
+    with open_reader(db) as reader:
+        now = reader.summary(reader.sessions(session)[0])
+    why = f" ({now.reason})" if now.reason not in (None, "not_active") else ""
+    money = f"compute {now.compute:,}, treasury {now.treasury:,}"
+    terminal.say(terminal.one_line(f"Done. {now.name} is {now.state}{why}; {money}"))

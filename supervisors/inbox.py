@@ -1,0 +1,114 @@
+"""Sends an operator's command to a stored session, from any process, whether or not one is running it."""
+
+import contextlib
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import orjson
+import trio
+
+from nullspace_actors.errors import BadInput
+from nullspace_actors.scenario.commands import Command
+from nullspace_actors.scenario.loading import unpack_scenario
+from nullspace_actors.sessions.live import LiveSession
+from nullspace_actors.validation import read_written, resolve
+from stores import Connection, Store, StoredSession, budget, commands, leases, open_writer, sessions
+from stores.journal import SessionJournal
+from supervisors.budget import WorkerBudget
+from supervisors.residents.remote import carry_out_post
+from supervisors.residents.session_host import SessionResidents
+
+_ASK_EVERY_S = 0.05
+
+
+async def send_command(
+    store: Store,
+    session: str,
+    written: Mapping[str, Any],
+    *,
+    key: str | None = None,
+    patience_s: float = 10.0,
+    wall_time: Callable[[], float] = time.time,
+) -> bool:
+    """`written` is as in a scenario's `events`, without `at`. A repeated `key` is carried out once.
+
+    True means that it has been carried out, durably. False means that the session's process has not answered in
+    time: the command is durable all the same, and a stop already fences. A refusal raises `BadInput`.
+    """
+    stored, number = await post_command(store, session, written, key=key)
+    give_up_at = trio.current_time() + patience_s
+    while (outcome := await store.read(lambda db: commands.outcome(db, number))) is None:
+        if await store.transact(lambda db: leases.is_free(db, stored.id, wall_time())):
+            with contextlib.suppress(leases.SessionHeld):
+                await carry_out_waiting(store, stored, wall_time)
+        elif trio.current_time() >= give_up_at:
+            await fence_if_stop(store, written, number)
+            return False
+        else:
+            await trio.sleep(_ASK_EVERY_S)
+    if outcome:
+        raise BadInput(outcome)
+    return True
+
+
+async def post_command(
+    store: Store, session: str, written: Mapping[str, Any], *, key: str | None = None
+) -> tuple[StoredSession, int]:
+    """Checks the command and puts it in the inbox. Gives its number, for `stores.commands.outcome`."""
+    data = resolve(dict(written))
+    read_written(Command, data)
+    body = orjson.dumps(data, option=orjson.OPT_SORT_KEYS).decode()
+
+    def post(db: Connection) -> tuple[StoredSession, int]:
+        stored = sessions.named(db, session)
+        number = commands.post(db, stored.id, body, key=key)
+        if stored.finished and commands.outcome(db, number) is None:
+            commands.close(db, number, "the session has ended")
+        return stored, number
+
+    return await store.transact(post)
+
+
+async def fence_if_stop(store: Store, written: Mapping[str, Any], number: int) -> None:
+    """Makes a stop hold although its session's process has not answered, as one that is frozen cannot.
+
+    A fence drops all that the session has not committed, its other members' work too, so it is the last resort.
+    """
+    if written.get("stop") is not None:
+        await store.transact(lambda db: commands.fence(db, number))
+
+
+def carry_out(session: LiveSession, journal: SessionJournal, posted: commands.PostedCommand) -> None:
+    """Carries out a command from the store's inbox, and closes it in the commit that holds its events."""
+    if posted.id <= journal.last_command:
+        return
+    journal.last_command = posted.id
+    data, refusal = orjson.loads(posted.body), ""
+    try:
+        if post := data.get("publish"):
+            carry_out_post(session, post)
+        else:
+            session.execute(read_written(Command, data))
+    except BadInput as error:
+        refusal = str(error)
+    session.attach(lambda db: commands.close(db, posted.id, refusal))
+    journal.release(session.state)
+
+
+async def carry_out_waiting(store: Store, stored: StoredSession, wall_time: Callable[[], float] = time.time) -> None:
+    """Claims an idle session just long enough to empty its inbox. No mind runs, so no plug-in or key is needed."""
+    packed, limit = await store.transact(lambda db: (sessions.scenario(db, stored.scenario_id), budget.read_limit(db)))
+    scenario = unpack_scenario(packed)
+    async with open_writer(store, wall_time=wall_time) as writer:
+        await writer.claim([stored.id])
+        state, journal, waiting = await writer.load(stored.id)
+        age_ms = stored.age_ms(wall_time())
+        session = LiveSession(scenario, state, journal, WorkerBudget(writer, limit), age_ms)
+        if scenario.residents:
+            session.extensions.append(SessionResidents(session))
+        session.recover()
+        for posted in waiting:
+            carry_out(session, journal, posted)
+        journal.close(state)
+        await writer.flush()

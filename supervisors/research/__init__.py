@@ -1,1 +1,0 @@
-"""Sweeps, forks, measures and tidy tables. docs/research.md describes them."""
