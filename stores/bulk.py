@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def insert_rows(db: sqlite3.Connection, into: str, row: str, values: Sequence[object]) -> None:
-    """`values` is flat, and `row` is one row's placeholders.
+    """Inserts rows, whose `values` are one flat list. `row` is one row's placeholders.
 
     `executemany` gives up the interpreter lock for each row, and then waits up to 5 ms to get it back from a
     busy event loop. Sizes are powers of two, so that the statement cache holds them all.

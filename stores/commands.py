@@ -17,7 +17,7 @@ class PostedCommand:
 
 
 def post(db: sqlite3.Connection, session_id: int, body: str, *, key: str | None = None, fences: bool = False) -> int:
-    """`body` is the command as JSON. A repeated key gives the first command's id.
+    """Adds a command, as JSON, to the inbox, and gives its id. A repeated key gives the first command's.
 
     Once a command that `fences` is here, no fenced write that was made without knowing of it can commit.
     """

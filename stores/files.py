@@ -20,7 +20,7 @@ class StoreFailed(CannotContinue):
 
 
 def connect_to_read(path: Path) -> sqlite3.Connection:
-    """Changes nothing and leaves nothing behind. Raises `BadInput` if the file is no store that we can read."""
+    """Connects without changing or leaving anything. Raises `BadInput` if the file is no readable store."""
     if not path.is_file():
         raise BadInput(f"{path} is not a file" if path.exists() else f"there is no store at {path}")
     # Read-only mode would leave a new write-ahead log lying there, and read-write mode would fold in an old one.

@@ -123,7 +123,7 @@ class SessionJournal:
             self.save_snapshot(state)
 
     def save_snapshot(self, state: SessionState, least_events: int = 0) -> None:
-        """All that led to this state must have been released."""
+        """Stores a snapshot. All that led to this state must have been released."""
         if not self.sealed and self._unsaved_events >= least_events:
             self._writer.open_batch().snapshots[self.session_id] = (state.seq, fold.snapshot(state))
             self._unsaved_events = self._unsaved_bytes = 0

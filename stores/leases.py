@@ -39,7 +39,7 @@ def renew(db: sqlite3.Connection, writer: int, now: float, spent: int, at_risk: 
 
 
 def retire(db: sqlite3.Connection, writer: int) -> None:
-    """Frees its sessions. Calls that it had in flight count as spent in full, since nobody saw their bills."""
+    """Ends a writer's lease. Calls that it had in flight count as spent in full, since nobody saw their bills."""
     sql = "UPDATE budget SET spent = spent + (SELECT total(spent + at_risk) FROM writers WHERE id = ?)"
     db.execute(sql, (writer,))
     db.execute("DELETE FROM writers WHERE id = ?", (writer,))
@@ -54,7 +54,7 @@ def evict_dead(db: sqlite3.Connection, now: float, sparing: int | None = None) -
 
 
 def claim(db: sqlite3.Connection, writer: int, session_ids: Sequence[int], now: float) -> None:
-    """All of them or, raising `SessionHeld`, none. A writer that was evicted meanwhile can claim nothing."""
+    """Claims all the sessions or, raising `SessionHeld`, none. An evicted writer can claim nothing."""
     if not db.execute("SELECT 1 FROM writers WHERE id = ?", (writer,)).fetchone():
         raise LeaseLost
     evict_dead(db, now, sparing=writer)
@@ -72,7 +72,7 @@ def let_go(db: sqlite3.Connection, writer: int, session_id: int) -> None:
 
 
 def _is_running(pid: int, born_at: float) -> bool:
-    """A process that began after the lease did has only inherited its number."""
+    """Whether the process lives. One that began after the lease did has only inherited its number."""
     if pid == os.getpid():
         return True
     import psutil

@@ -13,7 +13,7 @@ MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*"), key=l
 
 
 def version_of(db: sqlite3.Connection, name: str) -> int:
-    """Reads only. 0 is an empty file. Raises `BadInput` for one that this release must not touch."""
+    """The store's format, or 0 for an empty file. Raises `BadInput` for one that this release must not touch."""
     try:
         application, version, tables = db.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
@@ -33,7 +33,7 @@ def version_of(db: sqlite3.Connection, name: str) -> int:
 
 
 def migrate(db: sqlite3.Connection, name: str) -> None:
-    """All steps commit together, so a store is never left between versions."""
+    """Brings a store to the current format in one transaction, so that it is never left between two."""
     if version_of(db, name) == len(MIGRATIONS):
         return
     with db:
@@ -45,7 +45,7 @@ def migrate(db: sqlite3.Connection, name: str) -> None:
 
 
 def _statements(folders: Sequence[Path]) -> list[str]:
-    """`executescript` would commit the transaction that guards against a second migrating process."""
+    """The scripts' statements one by one, since `executescript` would commit the migration's transaction."""
     scripts = [script.read_text("utf-8") for folder in folders for script in sorted(folder.glob("*.sql"))]
     statements = [""]
     for line in "\n".join(scripts).splitlines(keepends=True):

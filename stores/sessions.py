@@ -89,7 +89,7 @@ def log_page(db: sqlite3.Connection, session_id: int, after_seq: int, most: int 
 
 
 def log(db: sqlite3.Connection, session_id: int, after_seq: int = 0) -> Iterator[bytes]:
-    """In pages, so that a slow reader keeps no transaction open, which would keep the write-ahead log growing."""
+    """A session's events, read in pages, so that a slow reader keeps no transaction open."""
     while page := log_page(db, session_id, after_seq, _PAGE):
         yield from page
         after_seq += len(page)

@@ -42,7 +42,7 @@ class _Group:
 
 
 class Store:
-    """Each caller waits for its own job, so the queue is no longer than the number of tasks."""
+    """Commits jobs in groups. Each caller waits for its own, so the queue is no longer than the number of tasks."""
 
     def __init__(self, driver: Driver) -> None:
         self.name = driver.name
@@ -126,7 +126,7 @@ def _commit(db: sqlite3.Connection, requests: list[_Request]) -> None:
 
 
 def _attempt(db: sqlite3.Connection, request: _Request) -> bool:
-    """A job's own error is its caller's. An error of the disk or the file is everyone's."""
+    """Runs a job. Its own error goes to its caller, and an error of the disk or the file to everyone."""
     try:
         request.result = request.job(db)
     except Exception as error:
@@ -149,7 +149,7 @@ async def serve_store(driver: Driver) -> AsyncIterator[Store]:
 
 @asynccontextmanager
 async def open_store(path: str | os.PathLike[str], *, create: bool = True) -> AsyncIterator[Store]:
-    """Raises `BadInput`, and leaves the file as it is, if it is no store or comes from a newer version."""
+    """Opens or makes a store. Raises `BadInput`, and leaves the file alone, if it is no store or a newer one."""
     from stores.bridge import FileDriver  # asyncio is slow to import, and reading needs none of it
 
     driver = None
@@ -182,5 +182,5 @@ class InlineDriver:
 
 
 def open_memory_store(driver: InlineDriver | None = None) -> AbstractAsyncContextManager[Store]:
-    """Pass the same driver again to reopen the same contents."""
+    """Opens a store in memory. Pass the same driver again to reopen the same contents."""
     return serve_store(driver or InlineDriver())

@@ -126,7 +126,7 @@ class Writer:
 async def open_writer(
     store: Store, *, wall_time: Callable[[], float] = time.time, poll_s: float = 0.2
 ) -> AsyncIterator[Writer]:
-    """On the way out, even when cancelled, it commits what was released and gives up its lease."""
+    """Takes a lease. On the way out, even when cancelled, it commits what was released and gives it up."""
     now = wall_time()
     async with open_service_nursery() as nursery:
         with trio.CancelScope(shield=True):

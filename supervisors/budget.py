@@ -75,13 +75,13 @@ class WorkerBudget:
             self._settled.set()
 
     def adopt(self, limit: SpendingLimit) -> None:
-        """Takes up limit that were set in the store. A grant made under the old ones is void."""
+        """Takes up a limit that was set in the store. A grant made under the old one is void."""
         if limit != self.limit:
             self.limit, self._granted = limit, 0
             self.on_change()
 
     async def return_idle_grant(self, every_s: float) -> None:
-        """Runs for ever, so that a quiet worker does not sit on money that another one is waiting for."""
+        """Gives back what a quiet worker was granted, so that another can spend it. It runs for ever."""
         while True:
             spent = self._spent
             await trio.sleep(every_s)

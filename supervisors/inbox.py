@@ -31,7 +31,7 @@ async def send_command(
     patience_s: float = 10.0,
     wall_time: Callable[[], float] = time.time,
 ) -> bool:
-    """`written` is as in a scenario's `events`, without `at`. A repeated `key` is carried out once.
+    """Sends a command, written as in a scenario's `events` without `at`. A repeated `key` is carried out once.
 
     True means that it has been carried out, durably. False means that the session's process has not answered in
     time: the command is durable all the same, and a stop already fences. A refusal raises `BadInput`.

@@ -122,7 +122,7 @@ class SessionSupervisor:
                 token = token.passed_on() if state.entities[token.entity].reason else None
 
     def _models_have_failed(self) -> bool:
-        """A provider's bad quarter of an hour must not end a run for good, and pass for a result."""
+        """Whether every entity is suspended, which must not pass for a result when they run on models."""
         session = self.session
         if not (session.clock.virtual and self._on_models and session.no_turn_can_come()):
             return False
@@ -143,7 +143,7 @@ class SessionSupervisor:
         return actor
 
     def _refuse(self, token: TurnToken, refusal: GateRefusal) -> bool:
-        """Returns whether the session goes on."""
+        """Records the gate's refusal, and returns whether the session goes on."""
         session, now_ms = self.session, self.session.clock.now_ms()
         if refusal.reason == "out_of_compute" and session.state.entities[token.entity].lives_on_gift:
             session.record(GiftSpent(now_ms, token.entity))

@@ -47,7 +47,7 @@ class Worker:
         nursery.start_soon(cap.return_idle_grant, settings.poll_s * 5)
 
     async def services_for(self, stored: StoredSession, scenario: Scenario | None = None) -> Services:
-        """Raises `BadInput` if this process cannot run the session. Passing its scenario saves reading that back."""
+        """What runs this session's scenario. Raises `BadInput` if this process lacks something for it."""
         if stored.scenario_id not in self._services:
             if scenario is None:
                 scenario = unpack_scenario(
@@ -57,12 +57,12 @@ class Worker:
         return self._services[stored.scenario_id]
 
     def keep_paid_off(self) -> None:
-        """In this worker, whatever the store says."""
+        """Keeps paid execution off in this worker, whatever the store says."""
         self.follows_limit = False
         self.budget.adopt(budget.SpendingLimit())
 
     def forget_services(self, in_use: Collection[int]) -> None:
-        """Keeps those of the given scenarios only."""
+        """Drops the services of all but the given scenarios."""
         self._services = {number: services for number, services in self._services.items() if number in in_use}
 
     async def run_sessions(self, chosen: Sequence[StoredSession]) -> None:

@@ -1,4 +1,4 @@
-"""One caller's line to its model. Every call is recorded when it is planned, and again when it is answered."""
+"""An entity's or resident's calls to its model. Every call is recorded when it is planned, and again when it is answered."""
 
 from abc import ABC, abstractmethod
 
@@ -21,6 +21,8 @@ PAID_WAS_OFF = CallOutcome(failure="paid execution was off")
 
 
 class ModelCaller(ABC):
+    """Plans one entity's or resident's model calls, and records them."""
+
     def __init__(self, session: LiveSession, caller: str, spec: ModelSpec) -> None:
         self.session, self.caller, self.spec = session, caller, spec
         self.writer = CallWriter(session.journal.session_id, caller)
@@ -30,7 +32,7 @@ class ModelCaller(ABC):
     def plan(self, number: int, prompt: Prompt, memories: str = "") -> Call | GateRefusal: ...
 
     def _record_plan(self, call: CallRecord) -> None:
-        """A plan that the gate refuses is kept too: its worst case is part of the history, so a replay needs it."""
+        """Records a plan, even one that the gate refuses: its worst case shapes the history, so a replay needs it."""
         call = evolve(call, outcome=None)
         if call != self._planned:
             self._planned = call

@@ -31,7 +31,7 @@ class ModelMind(CallingMind):
                 self._memories = await self._recall(self._draft)
 
     def _holds_everything(self, draft: EntityPrompt) -> bool:
-        """A young entity that has only talked has nothing to recall, which saves a trip to the store."""
+        """Whether there is nothing to recall, as for a young entity that has only talked."""
         seen = draft.observation
         only_talked = not seen.environment and (seen.last is None or is_only_talk(seen.last.action))
         self._talked_until += seen.turn == self._talked_until + 1 and only_talked

@@ -31,6 +31,8 @@ Outage = tuple[str, str]
 
 
 class ProviderPool:
+    """Sends a worker's calls to the providers, prices them, and remembers which providers are out."""
+
     def __init__(self, settings: Settings, cap: SpendingCap, nursery: trio.Nursery) -> None:
         self._settings, self._budget, self._nursery = settings, cap, nursery
         self._providers: dict[str, Provider] = {}

@@ -21,7 +21,7 @@ from stores.calls import records
 
 
 class ReplayedCaller(ModelCaller):
-    """A resident's. What it records in the new store is what it read, so that one can be inspected and replayed too."""
+    """Answers a resident's calls from the recording, and records them again in the new store."""
 
     def __init__(self, session: LiveSession, caller: str, spec: ModelSpec, recorded_session: RecordedSession) -> None:
         super().__init__(session, caller, spec)
@@ -77,7 +77,7 @@ class ReplayedCaller(ModelCaller):
 
 
 class ReplayedEntityCaller(ReplayedCaller):
-    """An entity's. The recorded log has the last word on how a turn went, as a process can die after a reply."""
+    """Answers an entity's calls. The recorded log decides how a turn went, as a process can die after a reply."""
 
     async def recall(self, _draft: EntityPrompt) -> str:
         """The memories that came back then, so that a replay needs neither index nor embeddings."""

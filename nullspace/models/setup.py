@@ -31,7 +31,7 @@ def require(extra: str, purpose: str) -> None:
 
 
 def price_of(model: ModelName, settings: Settings) -> Price:
-    """A local model is free unless the operator gives it a price."""
+    """A model's price: the operator's if given, nothing for a local model, or else the list price."""
     given = parse_prices(settings.prices).get(model)
     if given or not model.paid or settings.model_provider:
         return given or FREE
@@ -52,7 +52,7 @@ def endpoint_of(model: ModelName) -> Endpoint:
 
 
 def check_models(scenario: Scenario, settings: Settings) -> None:
-    """The faults of the scenario itself. Raises `InvalidValue`."""
+    """Checks the scenario's templates and prices. Raises `InvalidValue`."""
     for (key, spec), index in {(key, spec): index for key, index, spec in reversed([*scenario.models()])}.items():
         with inside(key, index, "model"):
             (entity.TEMPLATE if key == "entities" else prompt.TEMPLATE).override(spec.system, spec.prompt)
@@ -61,7 +61,7 @@ def check_models(scenario: Scenario, settings: Settings) -> None:
 
 
 def check_ready(scenario: Scenario, settings: Settings) -> None:
-    """The faults of the operator's set-up. While paid execution is off, a paid model needs no key."""
+    """Checks the operator's keys, extras and recording. While paid execution is off, no key is needed."""
     if settings.replay:
         with open_reader(settings.replay) as reader:
             recorded = {stored.name: stored for stored in reader.sessions()}

@@ -27,7 +27,7 @@ class ToolSource(Protocol):
 
 
 class LiveTools:
-    """One worker's. The servers start when the first resident needs them, and end with the worker."""
+    """A worker's MCP tools. The servers start when the first resident needs them, and end with the worker."""
 
     def __init__(self, path: str | os.PathLike[str] | None, nursery: trio.Nursery) -> None:
         self._path, self._nursery = path, nursery

@@ -122,7 +122,7 @@ async def finish_run(store: Store, settings: Settings, watch: Watch | None = Non
 
 
 def keep_settings(db: Connection, settings: Settings) -> None:
-    """What a new run began with."""
+    """Stores the settings that a new run began with."""
     stored_settings.put(db, "version", stored_settings.get(db, "version") or VERSION)
     stored_settings.put(db, "plugins", settings.plugins)
     stored_settings.put(db, "allow_web", settings.allow_web)
@@ -131,7 +131,7 @@ def keep_settings(db: Connection, settings: Settings) -> None:
 
 
 def check_resumable(db: Connection, settings: Settings) -> None:
-    """What a store cannot grant by itself has to be given again."""
+    """Raises `BadInput` unless the operator has given again what a store cannot grant by itself."""
     if (plugins := stored_settings.get(db, "plugins")) and not settings.plugins and not settings.minds:
         raise BadInput(f"this run used plug-ins; give them again: --plugin {' --plugin '.join(plugins)}")
     if not settings.allow_web and stored_settings.get(db, "allow_web"):

@@ -1,4 +1,4 @@
-"""What every run asks about models, with or without one. It imports next to nothing."""
+"""The settings that stay with a store."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from stores import settings as stored
 
 
 def merge_stored_settings(db: Connection, settings: Settings) -> Settings:
-    """Prices stay with the store, and a replay stays one, so `resume` needs neither again. Later prices win.
+    """Adds the stored prices and recording to the settings, and stores any new ones. Later prices win.
 
     Tools start programs, so a store never names any.
     """

@@ -51,7 +51,7 @@ class ScenarioRules(Protocol):
 
 @frozen
 class Acting:
-    """What policy may look at. It changes nothing: changes are the effects that it returns."""
+    """What an action may look at. It changes nothing itself: changes are the effects that it returns."""
 
     scenario: ScenarioRules
     state: SessionState
@@ -72,7 +72,7 @@ class Acting:
 
 @frozen(kw_only=True)
 class Action:
-    """A subclass's docstring and field docs are what a model is told about it."""
+    """What an entity can do in a turn. A subclass's docstring and field docs are what a model is told about it."""
 
     kind: ClassVar[str]
     changes: ClassVar[Changes] = Changes.UNKNOWN

@@ -24,14 +24,14 @@ class Spawn(OptionalAction):
     inherit_memory: bool = setting("Whether it starts with a copy of your memory.", False)
 
     def perform(self, acting: Acting) -> Outcome:
-        if refusal_reason := self._name_fault(acting) or _cap_reached(acting):
+        if refusal_reason := self._why_name_is_unusable(acting) or _cap_reached(acting):
             return Refusal(refusal_reason)
         return acting.shortfall(self.compute) or (
             Spawned(self.name, self.directive, self.compute, self.inherit_memory),
         )
 
-    def _name_fault(self, acting: Acting) -> str | None:
-        """An entity that took the operator's name could pass for the operator, and would keep them from speaking."""
+    def _why_name_is_unusable(self, acting: Acting) -> str | None:
+        """Why the name cannot be used. The operator's is taken, since its bearer could pass for the operator."""
         speakers = {OPERATOR, *acting.scenario.speakers}
         taken = acting.state.find(self.name) or names.fold(self.name) in speakers
         return f"the name {quote(self.name)} is taken" if taken else names.why_invalid(self.name)

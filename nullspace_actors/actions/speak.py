@@ -36,7 +36,7 @@ class Speak(Action):
 
 
 def _within_earshot(acting: Acting, said: Said) -> Outcome:
-    """An environment limits only what entities hear. A person or a resident can always be addressed."""
+    """Limits speech to those who can hear it. A person or a resident can always be addressed."""
     state, scenario, speaker = acting.state, acting.scenario, acting.entity.name
     hearers = scenario.environment.in_session.hearers(state, speaker) if scenario.environment else None
     addressed = set(said.to) - {speaker}
@@ -52,7 +52,7 @@ def _within_earshot(acting: Acting, said: Said) -> Outcome:
 
 
 def is_blank(text: str) -> bool:
-    """Spaces, controls and invisible marks say nothing."""
+    """Whether the text holds only spaces, controls and invisible marks."""
     return not text[:1].isalnum() and all(unicodedata.category(char) in _UNSEEN for char in text)
 
 

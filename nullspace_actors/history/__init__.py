@@ -1,1 +1,1 @@
-"""A session's log of events, and the state that the log folds into."""
+"""A session's log: its events, their effects, and how they are stored and folded into state."""

@@ -39,7 +39,7 @@ class Bought(Effect):
 @recorded
 @frozen
 class AccountOpened(Effect):
-    """For a gift to an entity that had paid from the session's compute."""
+    """Gives an account of its own to an entity that is funded while it pays from the session's compute."""
 
     kind = "account_opened"
     name: str
@@ -52,7 +52,7 @@ class AccountOpened(Effect):
 @recorded
 @frozen
 class GiftSpent(Event):
-    """The entity goes back to the session's compute. Otherwise a gift of one credit would put it to sleep for good."""
+    """Returns an entity to the session's compute, or a gift of one credit would leave it dormant for good."""
 
     kind = "gift_spent"
     entity: str

@@ -37,7 +37,7 @@ class Moved(Effect):
 @recorded
 @frozen
 class EnvironmentChanged(Effect):
-    """The environment does the waking, so the entity whose move closed a round is woken with the rest."""
+    """A change to the game. It wakes those whom the environment names, who may include the mover."""
 
     kind = "environment"
     patch: list[list[Any]]

@@ -14,7 +14,7 @@ from nullspace_actors.state.session import COMPUTE, TREASURY, Caps, SessionState
 @recorded
 @frozen
 class Opened(Event):
-    """`others` can be addressed but take no turns."""
+    """A session's first event. `others` can be addressed but take no turns."""
 
     kind = "opened"
     name: str
@@ -86,9 +86,9 @@ class Switched(Event):
             state.switch = self.to
         elif self.to == "ACTIVE":
             state.entities[self.entity].failures = 0
-            schedule.reinstate(state, state.entities[self.entity])
+            schedule.reactivate(state, state.entities[self.entity])
         else:
-            schedule.sideline(state, state.entities[self.entity], self.to, "not_active")
+            schedule.deactivate(state, state.entities[self.entity], self.to, "not_active")
         happening = {"ACTIVE": "resumed", "PAUSED": "paused", "STOPPED": "stopped"}[self.to]
         state.report(Happening(self.t_ms, happening, self.entity, None if self.to == "ACTIVE" else "not_active"))
 
@@ -104,7 +104,7 @@ class CapsSet(Event):
         state.report(Happening(self.t_ms, "caps_set", detail=str(self.caps)))
         for entity in state.entities.values():
             if entity.reason == "cap_reached":
-                schedule.reinstate(state, entity)
+                schedule.reactivate(state, entity)
 
 
 @recorded
@@ -121,7 +121,7 @@ class TurnRefused(Event):
 
     def apply(self, state: SessionState) -> None:
         entity, dormant = state.entities[self.entity], self.reason == "out_of_compute"
-        schedule.sideline(state, entity, "DORMANT" if dormant else "ACTIVE", self.reason)
+        schedule.deactivate(state, entity, "DORMANT" if dormant else "ACTIVE", self.reason)
         entity.due_ms = END_OF_TIME if self.until_ms is None else self.until_ms
         entity.refused_outside = self.outside
         state.report(Happening(self.t_ms, "dormant" if dormant else "barred", self.entity, self.reason, self.detail))
@@ -130,14 +130,14 @@ class TurnRefused(Event):
 @recorded
 @frozen
 class RefusalsLifted(Event):
-    """What had kept entities out from outside the session may have changed."""
+    """Lets entities that the spending cap or a provider had kept out face the gate again."""
 
     kind = "unbarred"
 
     def apply(self, state: SessionState) -> None:
         for entity in state.entities.values():
             if entity.refused_outside:
-                schedule.reinstate(state, entity)
+                schedule.reactivate(state, entity)
                 state.report(Happening(self.t_ms, "unbarred", entity.name))
 
 

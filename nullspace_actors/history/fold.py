@@ -12,7 +12,7 @@ from nullspace_actors.state.session import SessionState
 
 
 def apply(state: SessionState, event: Event, body: bytes) -> None:
-    """`body` is the event's stored form. The digest chains those bytes, so it can be carried on from a snapshot."""
+    """Folds one event into the state. The digest chains `body`, its stored form, so it can go on from a snapshot."""
     state.seq += 1
     state.now_ms = event.t_ms
     if event.historic:

@@ -10,7 +10,7 @@ from nullspace_actors.state.session import SessionState
 @recorded
 @frozen
 class Forked(Event):
-    """Out of the digest, so a fork that changes nothing ends with its parent's digest."""
+    """Starts a fork. It is out of the digest, so a fork that changes nothing ends with its parent's."""
 
     kind = "forked"
     historic = False

@@ -20,6 +20,8 @@ LAST_POSITION = 2**36
 
 @frozen
 class MemoryItem:
+    """Something that can be remembered: a speech, a deed or a note."""
+
     t_ms: int
     kind: Literal["speech", "deed", "note"]
     author: str
@@ -37,7 +39,7 @@ class Recalled:
 
 @frozen
 class MemoryScope:
-    """Traces are filed once for the whole session, or else once for each owner. An entity sees a stretch of a few."""
+    """A stretch of the memories filed under one label: the whole session's, or one owner's."""
 
     label: int
     start: int = 0

@@ -7,7 +7,7 @@ from nullspace_actors.history.base import Effect
 
 @frozen
 class Refusal:
-    """The turn is rejected, and the entity reads this reason on its next turn."""
+    """Why an action cannot be done. The turn is rejected, and the entity reads the reason on its next turn."""
 
     reason: str
 

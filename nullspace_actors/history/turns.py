@@ -18,7 +18,7 @@ NOTES_AT_HAND = 20
 @recorded
 @frozen
 class TurnStarted(Event):
-    """Logged only when it matters: before an outside call, or when another event lands during the turn."""
+    """A turn's start. It is logged only before an outside call, or when another event lands during the turn."""
 
     kind = "turn_started"
     historic = False
@@ -35,7 +35,7 @@ class TurnStarted(Event):
 @recorded
 @frozen(slots=False)  # with this many fields, that takes half the time to make
 class TurnEnded(Event):
-    """`followers` is the rest of the cycle's order, on the turn that opens a cycle."""
+    """A whole turn. On the turn that opens a cycle, `followers` is the rest of the cycle's order."""
 
     kind = "turn"
     entity: str
@@ -61,7 +61,7 @@ class TurnEnded(Event):
         state.turns += 1
         entity.turns += 1
         idled = self.status == "executed" and self.action in IDLE_ACTIONS
-        schedule.rest_after_turn(entity, self.t_ms, idled, opened.kept_wake_ms if opened else END_OF_TIME)
+        schedule.schedule_next_turn(entity, self.t_ms, idled, opened.kept_wake_ms if opened else END_OF_TIME)
         if self.status == "failed":
             self._count_failure(state, entity)
         else:
@@ -73,7 +73,7 @@ class TurnEnded(Event):
         entity.failures += 1
         if entity.failures >= FAILURES_TO_SUSPEND and entity.status == "ACTIVE":
             reason = f"{entity.failures} failed turns in a row; the last: {self.reason}"
-            schedule.sideline(state, entity, "SUSPENDED", reason)
+            schedule.deactivate(state, entity, "SUSPENDED", reason)
             state.report(Happening(self.t_ms, "suspended", entity.name, reason))
 
     def _take_effect(self, state: SessionState, entity: EntityState, seen: int) -> None:

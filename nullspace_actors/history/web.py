@@ -23,6 +23,6 @@ class Fetched(Effect):
         state.report(result)
 
     def recollection(self) -> str:
-        """Not the text: a memory is shown as the entity's own, and a page is not to be trusted."""
+        """The request without the page's text, since a memory is shown as the entity's own."""
         deed = f"I opened {self.request}" if self.action == "browse" else f"I searched the web for {self.request}"
         return f"{deed}." if self.ok else f"{deed}, but {self.text}."

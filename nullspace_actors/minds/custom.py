@@ -45,7 +45,7 @@ def bind_options(source: MindSource, options: Mapping[str, Any]) -> Callable[[],
 
 
 def adopt(made: Any, *, in_thread: bool) -> Mind:
-    """A plain `def` may block, so it runs in a thread, where it holds up neither other sessions nor a stop."""
+    """Makes a user's callable a mind. A plain `def` runs in a thread, so that it blocks no session or stop."""
     if isinstance(made, CallingMind) or inspect.iscoroutinefunction(made):
         return made  # type: ignore[no-any-return]
     if inspect.iscoroutinefunction(type(made).__call__):

@@ -10,7 +10,7 @@ _WAIT = '{"action":"wait"}'
 
 
 def scripted(script: Sequence[ScriptStep], repeat: bool) -> Think:
-    """Its place in the script is the entity's count of turns, so it has no state of its own to restore."""
+    """A mind that plays the script. Its place is the entity's count of turns, so it has no state to restore."""
 
     async def think(observation: Observation) -> Reply | str:
         place = observation.turn % len(script) if repeat and script else observation.turn

@@ -1,1 +1,1 @@
-"""Language models as minds: providers, prices, prompts, recall and tools. Heavy libraries load on first use."""
+"""Language models as minds: prices, prompts, recall and the record of calls. The adapters do the I/O."""

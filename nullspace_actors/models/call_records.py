@@ -19,7 +19,7 @@ _DEFECTS = {
 
 @frozen
 class CallOutcome:
-    """Of a failed call, `cost` is what the provider may have billed."""
+    """How a call ended. For a failed one, `cost` is what the provider may have billed."""
 
     cost: int = 0
     text: str = ""
@@ -42,6 +42,8 @@ class CallOutcome:
 
 @frozen
 class CallRecord:
+    """One attempt at a call: what was asked, and how it ended."""
+
     number: int
     t_ms: int
     asked: str

@@ -28,7 +28,7 @@ class Usage:
     cache_write_tokens: int = 0
 
     def is_credible(self) -> bool:
-        """Some servers fill in zeros or nulls where they did not count, and no prompt is empty."""
+        """Whether the counts can be true. Some servers fill in zeros or nulls where they did not count."""
         counts = attrs.astuple(self)
         if not all(type(count) is int and 0 <= count < 2**32 for count in counts):
             return False

@@ -50,7 +50,7 @@ class Price:
         )
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> int:
-        """No usage within these two bounds costs more, however it is cached and whichever tier it falls in."""
+        """The most that usage within these bounds can cost, however it is cached and in whichever tier."""
         dearest = max(
             input_tokens * max(rates.input, rates.cache_read, rates.cache_write) + output_tokens * rates.output
             for rates in self._tiers_up_to(input_tokens)
@@ -65,7 +65,7 @@ FREE = Price((Rates(Decimal(0), Decimal(0), Decimal(0), Decimal(0)),))
 
 
 def most_tokens(text: str) -> int:
-    """A token is at least one byte. Some tokenizers normalise first, which can make a text longer."""
+    """The most tokens that the text can be: its bytes, before or after a tokenizer normalises it."""
     if text.isascii():
         return len(text)
     return max(len(text.encode()), len(unicodedata.normalize("NFKC", text).encode()))

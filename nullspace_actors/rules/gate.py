@@ -9,7 +9,7 @@ from nullspace_actors.state.session import SessionState
 
 @frozen
 class GateRefusal:
-    """A refusal. One from `outside` is the operator's or a provider's doing, and no part of the session's story."""
+    """Why a turn may not start. One from `outside` is the operator's or a provider's doing, not the session's."""
 
     reason: str
     detail: str

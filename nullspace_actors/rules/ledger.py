@@ -27,7 +27,7 @@ def deposit(state: SessionState, source: str, account: str, amount: int, purpose
     state.balances[account] = state.balances.get(account, 0) + amount
     for entity in state.entities.values():
         if entity.status == "DORMANT" and entity.account == account:
-            schedule.reinstate(state, entity)
+            schedule.reactivate(state, entity)
             state.report(Happening(state.now_ms, "revived", entity.name))
 
 

@@ -33,7 +33,7 @@ def next_due_ms(state: SessionState) -> int:
 
 
 def next_token(state: SessionState, now_ms: int) -> TurnToken | None:
-    """A cycle begins with its first turn, so one in which the gate lets nobody through is not counted."""
+    """The next turn, if one is due. A cycle begins with its first turn, so one with no turn is not counted."""
     if state.switch != "ACTIVE":
         return None
     if state.queue:
@@ -54,7 +54,7 @@ def take_slot(state: SessionState, name: str, cycle: int, followers: tuple[str, 
     state.halt, entity.reason, entity.refused_outside = None, None, False
 
 
-def rest_after_turn(entity: EntityState, now_ms: int, idled: bool, kept_wake_ms: int) -> None:
+def schedule_next_turn(entity: EntityState, now_ms: int, idled: bool, kept_wake_ms: int) -> None:
     """Sets the next turn. Earlier wake-ups are consumed; one that came during the turn is kept."""
     entity.waits = min(entity.waits + 1, MOST_DOUBLINGS) if idled else 0
     if entity.status == "ACTIVE":
@@ -63,13 +63,13 @@ def rest_after_turn(entity: EntityState, now_ms: int, idled: bool, kept_wake_ms:
         entity.waits = 0
 
 
-def sideline(state: SessionState, entity: EntityState, status: EntityStatus, reason: str) -> None:
+def deactivate(state: SessionState, entity: EntityState, status: EntityStatus, reason: str) -> None:
     entity.status, entity.reason, entity.due_ms = status, reason, END_OF_TIME
     entity.refused_outside = False
     if entity.name in state.queue:
         state.queue.remove(entity.name)
 
 
-def reinstate(state: SessionState, entity: EntityState) -> None:
+def reactivate(state: SessionState, entity: EntityState) -> None:
     entity.status, entity.reason, entity.due_ms = "ACTIVE", None, state.now_ms
     entity.refused_outside = False

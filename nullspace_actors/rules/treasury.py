@@ -15,7 +15,7 @@ Purchase = tuple[int, int]
 
 @frozen(kw_only=True)
 class TreasuryPolicy:
-    """The limits are the session's, not each buyer's, so that having children gains nothing."""
+    """Limits on purchases. They are the session's, not each buyer's, so that having children gains nothing."""
 
     max_purchase: Credits | None = setting("The most that one purchase may take.", None)
     max_per_day: Credits | None = setting("The most that all purchases may take in any 24 hours.", None)

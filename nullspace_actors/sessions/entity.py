@@ -111,7 +111,7 @@ class EntityActor:
     async def _think(self, turn: RunningTurn) -> Reply:
         session = self._session
         if turn.metered.call:
-            reply = await turn.metered.send(lambda: session.go_outward(turn))
+            reply = await turn.metered.send(lambda: session.record_start_durably(turn))
             await self._services.pacer.pace()
         else:
             assert callable(self._mind)
@@ -135,7 +135,7 @@ class EntityActor:
             outcome = action.perform(acting)
             if isinstance(outcome, OutsideRequest):
                 self._stop_timing()
-                await session.go_outward(turn)
+                await session.record_start_durably(turn)
                 outcome = await self._services.send_request(session, entity, outcome)
             if environment and not isinstance(outcome, Refusal) and not action.changes & Changes.GAME:
                 outcome += environment.in_session.after_other_action(session.state, entity.name)

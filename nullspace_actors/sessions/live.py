@@ -140,13 +140,13 @@ class LiveSession:
         return None if self.why_over() else schedule.next_token(self.state, now_ms)
 
     def no_turn_can_come(self) -> bool:
-        """Only an operator from outside could bring one about."""
+        """Whether only an operator from outside could bring about another turn."""
         state = self.state
         events_are_done = state.scheduled_done == len(self.scenario.events)
         return events_are_done and self.turn is None and next_due_ms(state) == END_OF_TIME
 
     def must_halt_for(self, refusal: GateRefusal) -> bool:
-        """Virtual time can wait, so a refusal from outside halts the session rather than change its history.
+        """Whether the refusal halts the session: in virtual time one from outside must not change the history.
 
         With paid execution simply off, the free minds go on without the paid ones.
         """
@@ -169,7 +169,7 @@ class LiveSession:
         self.changed.wake()
 
     def execute(self, command: Command) -> None:
-        """Raises `BadInput`, and changes nothing, if the command cannot apply."""
+        """Carries out an operator's command. Raises `BadInput`, and changes nothing, if it cannot apply."""
         if any(extension.handle_command(command) for extension in self.extensions):
             return
         if self.state.ended:
@@ -177,13 +177,13 @@ class LiveSession:
         if (event := event_for(command, self.state, self.clock.now_ms())) is None:
             return
         self.record(event)
-        self.gate.reconsider()
+        self.gate.wake_waiters()
         stops = isinstance(event, Switched) and event.to == "STOPPED"
         if stops and (turn := self.turn) and event.entity in (None, turn.token.entity):  # type: ignore[attr-defined]
             self.fail_turn(turn, "cancelled: the operator stopped it")
             turn.cancel()
 
-    async def go_outward(self, turn: RunningTurn) -> None:
+    async def record_start_durably(self, turn: RunningTurn) -> None:
         """Makes the turn's start durable. From here on, an interruption closes it as failed."""
         self._log_turn_start()
         turn.outward = True
@@ -214,7 +214,7 @@ class LiveSession:
             )
 
     def interrupt(self) -> None:
-        """The worker is shutting down. This comes just before the session's tasks are cancelled."""
+        """Closes the open turn as the worker shuts down, just before the session's tasks are cancelled."""
         turn = self.turn
         if turn and (turn.outward or not self.clock.virtual):
             self.fail_turn(turn, INTERRUPTED)

@@ -19,7 +19,7 @@ _REASON_CHARS = 1_000
 
 
 def choose(reply: Reply, allowed: Collection[str]) -> Action | Refusal:
-    """Text, a mapping and an action object all meet the same checks."""
+    """The action in a reply. Text, a mapping and an action object all meet the same checks."""
     if reply.defect is not None:
         return Refusal(reply.defect)
     data = parse_text(reply.output) if isinstance(reply.output, str) else _as_data(reply.output)

@@ -70,7 +70,7 @@ class ResidentBudget:
         self._metered = self._meter(None)
         self._session.gate.holds.append(self._metered.hold)
 
-    async def tell_the_worker(self) -> None:
+    async def count_restored_hold(self) -> None:
         """Counts a restored hold against the worker's cap too, which may mean a wait for the store."""
         spend_gate = self._session.gate
         while (metered := self._metered) and spend_gate.budget.try_hold(metered.hold) is not True:
@@ -129,7 +129,7 @@ class ResidentBudget:
         return self._refuse(plan) if isinstance(plan, GateRefusal) else plan
 
     async def _wait_for_the_worker(self, hold: Hold) -> GateRefusal | None:
-        """On the wall clock the lease runs meanwhile, so the run yields well before it could expire."""
+        """Waits for room under the spending cap. On the wall clock, it yields well before the lease expires."""
         session = self._session
         lease_left_ms = (self._member.residency.lease_until_ms or 0) - session.clock.now_ms()
         with trio.move_on_after(math.inf if session.clock.virtual else max(lease_left_ms, 0) / 2000):

@@ -17,7 +17,7 @@ class LoggedState(ResidentState):
         self._name = name
 
     def change(self, rule: Rule) -> Change:
-        """Unfenced, for the operator's commands: they come through the inbox, in order with its stops."""
+        """Applies a rule with no fence, as for the operator's commands, which come in order with its stops."""
         before, now_ms = self.member.residency, self.clock.now_ms()
         facts = rule(before, now_ms)
         for fact in facts:
@@ -35,7 +35,7 @@ class LoggedState(ResidentState):
         return self.member.receipts.get(key)
 
     async def check(self, lease: Lease) -> None:
-        """An effect is about to leave the process. So the log catches up, and meets any stop that is on its way."""
+        """Checks the lease before an effect leaves the process, after the log has met any stop on its way."""
         await super().check(lease)
         await flush_fenced(self._session)
         await super().check(lease)

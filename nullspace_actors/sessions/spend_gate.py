@@ -8,6 +8,8 @@ from nullspace_actors.state.session import SessionState
 
 
 class SpendGate:
+    """Places holds against the session's balances and caps, and then against the worker's spending cap."""
+
     __slots__ = ("_clock", "_state", "_waiting", "budget", "holds")
 
     def __init__(self, state: SessionState, clock: Clock, budget: SpendingCap) -> None:
@@ -35,7 +37,7 @@ class SpendGate:
         return None
 
     async def wait_for_budget(self, hold: Hold) -> GateRefusal | None:
-        """Virtual time stands still meanwhile, so this session's own holds cannot settle."""
+        """Waits for room under the spending cap. Virtual time stands still, so its own holds cannot settle."""
         return await self.budget.wait_for(hold, self.holds if self._clock.virtual else ())
 
     def settle(self, hold: Hold, billed: int) -> None:
@@ -43,14 +45,14 @@ class SpendGate:
         self.holds.remove(hold)
         self.budget.settle(hold, billed)
         if self._waiting:
-            self.reconsider()
+            self.wake_waiters()
 
     def abandon(self) -> None:
         """Settles what a crashed session left. A paid call whose end nobody saw counts in full."""
         for hold in list(self.holds):
             self.settle(hold, hold.amount if hold.paid else 0)
 
-    def reconsider(self) -> None:
+    def wake_waiters(self) -> None:
         """Lets those who wait try again."""
         while self._waiting:
             self._waiting.pop().wake()

@@ -1,4 +1,4 @@
-"""What applying an event brought about. Exports, results and transcripts are made of these values."""
+"""The rows that applying an event brings about. Exports, results and transcripts are made of them."""
 
 from typing import Literal
 

@@ -96,7 +96,7 @@ class SessionHost:
                     await self._kicked.wait()
 
     async def _poll_as_needed(self, *, has_sessions: bool) -> None:
-        """With no session, no command can be for this worker. The spending limit are read again before one runs."""
+        """Polls the store rarely while no session is held, and once at once before the first one runs."""
         writer, usual_s = self.worker.writer, self.settings.poll_s
         was_resting, writer.poll_s = writer.poll_s > usual_s, usual_s if has_sessions else max(usual_s, _POLL_AT_REST_S)
         if was_resting and has_sessions:
@@ -134,7 +134,7 @@ class SessionHost:
         self._unload(stored, Alarm(self.settings.wall_time()) if missed_new_limit else alarm)
 
     async def _set_aside(self, stored: StoredSession, error: Exception) -> None:
-        """Most often this worker lacks a plug-in or a key. The session's commands are carried out all the same."""
+        """Gives back a session that this worker cannot run, after carrying out its waiting commands."""
         cause, fault = (str(error), None) if isinstance(error, BadInput) else (describe_failure(error), error)
         log.warning("cannot run a session", extra={"session": stored.name, "cause": cause}, exc_info=fault)
         writer, wall_time = self.worker.writer, self.settings.wall_time
@@ -155,7 +155,7 @@ class SessionHost:
             self.worker.forget_services(self._fit_to_run)
 
     async def _review_changed_sessions(self) -> None:
-        """Only an event can make a session idle, so a worker at rest looks at none."""
+        """Unloads sessions that have become idle. Only an event can do that, so a worker at rest looks at none."""
         while True:
             await self._has_changes.wait()
             await trio.sleep(_REVIEW_AFTER_S)

@@ -93,7 +93,7 @@ class SessionResident:
         self._state.change(lambda residency, now_ms: leases.end(residency, now_ms, run.lease, result))
 
     async def _live(self) -> None:
-        await self._meter.tell_the_worker()
+        await self._meter.count_restored_hold()
         await self._actor.resume(self._state.member.residency)
         await self._actor.live()
 

@@ -30,14 +30,14 @@ def remote_resident(state: SessionState, name: str) -> str:
 
 
 def queue_post(db: Connection, session_id: int, name: str, key: str, payload: Any, generation: int | None) -> int:
-    """Gives the command's number. A repeat is queued too, because it must be refused after a stop."""
+    """Puts a post in the inbox, and gives its number. A repeat is queued too, to be refused after a stop."""
     repeat = credentials.receipt(db, session_id, name, key) is not None
     post = {"resident": name, "key": key, "payload": payload, "generation": generation, "repeat": repeat}
     return commands.post(db, session_id, orjson.dumps({"publish": post}).decode())
 
 
 def carry_out_post(session: LiveSession, post: dict[str, Any]) -> None:
-    """Raises `BadInput`, whose text starts with `ResidencyStopped.code` after a stop."""
+    """Publishes a queued post. Raises `BadInput`, whose text starts with `ResidencyStopped.code` after a stop."""
     name, key, session_id = post["resident"], post["key"], session.journal.session_id
     board = SessionBoard(session, name)
     try:

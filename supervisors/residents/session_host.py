@@ -37,7 +37,7 @@ class SessionResidents:
         self._run_ended = session.clock.wake_signal()
 
     def start(self, nursery: trio.Nursery) -> None:
-        """At one instant, residents act after the operator and before any turn, in the scenario's order."""
+        """Starts them. At one instant they act after the operator and before any turn, in the scenario's order."""
         assert self.make_runtime is not None
         for place, spec in enumerate(self._session.scenario.residents):
             if not spec.remote:
@@ -80,7 +80,7 @@ class SessionResidents:
             self._running[self._held_back.popitem()[0]].notice()
 
     async def drain(self) -> None:
-        """A callback that was abandoned is not waited for."""
+        """Waits for the open runs to end, but not for a callback that was abandoned."""
         while any(self._members[name].residency.run for name in self._running) and not self._session.halted:
             await self._run_ended.wait(None, TURN_RANK)
 

@@ -42,7 +42,7 @@ Your name is {{{{name}}}}. Your private directive, which you follow, is: {{{{dir
 
 
 class EntityPrompt:
-    """Built in two steps, since what is worth recalling depends on what the prompt holds already."""
+    """A turn's prompt, built in two steps, since what is worth recalling depends on what it holds already."""
 
     def __init__(self, observation: Observation, context_bytes: int) -> None:
         self.observation = seen = observation
@@ -72,7 +72,7 @@ class EntityPrompt:
         return space.listing("You remember:", recalled, line, space.left_bytes, order=lambda each: each.position)[0]
 
     def finish(self, template: PromptTemplate, memories: str) -> Prompt:
-        """Memories that were chosen for an earlier observation are left out if they no longer fit."""
+        """The whole prompt. Memories that were chosen for an earlier observation are left out if they do not fit."""
         memories = memories if most_tokens(memories) <= self._memory_bytes else ""
         return template.fill(
             self._slots | {"memories": memories}, _schema(self.observation.actions, _moves(self.observation))

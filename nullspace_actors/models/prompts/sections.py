@@ -19,7 +19,7 @@ ON_QUOTES = (
 
 
 def at(t_ms: int) -> str:
-    """Times are absolute, so that a line stays the same from one prompt to the next."""
+    """A time as prompts show it: absolute, so that a line stays the same from one prompt to the next."""
     return f"{seconds(t_ms)}s"
 
 

@@ -13,7 +13,7 @@ _FOOTER_BYTES = 40
 
 
 class PromptSpace:
-    """Sections are filled in order of need. What one leaves unused goes to those after it."""
+    """The bytes left in a prompt. Sections are filled in order of need, and leave the rest to those after."""
 
     def __init__(self, total_bytes: int) -> None:
         self._total_bytes = total_bytes

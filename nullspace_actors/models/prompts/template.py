@@ -28,7 +28,7 @@ class PromptTemplate:
     user: str
 
     def fill(self, slots: Mapping[str, str], schema_json: str) -> Prompt:
-        """One pass, so a slot's name inside a slot's text stays text. Neither part may be empty on the wire."""
+        """Fills the slots in one pass, so that a slot's name inside a slot's text stays text."""
         system, user = (
             _GAP.sub("\n\n", _SLOT.sub(lambda match: slots[match[1]], part)).strip() or "(nothing)"
             for part in (self.system, self.user)
@@ -36,7 +36,7 @@ class PromptTemplate:
         return Prompt(system, user, schema_json)
 
     def override(self, system: str | None, user: str | None) -> "PromptTemplate":
-        """The new parts may use the slots that this template uses."""
+        """This template with the given parts replaced. They may use only the slots that it uses."""
         known, changed = self._slots(), PromptTemplate(system or self.system, user or self.user)
         for slot, count in changed._slots().items():
             if slot not in known:
