@@ -13,6 +13,7 @@ from nullspace_actors.rules.schedule import TurnToken
 from nullspace_actors.sessions.entity import EntityActor
 from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession
 from nullspace_actors.sessions.services import Services
+from nullspace_actors.state.reasons import EndReason
 from nullspace_actors.tasks import open_service_nursery
 from stores import commands
 from stores.journal import SessionJournal, WritesFenced
@@ -76,7 +77,7 @@ class SessionSupervisor:
                 if why := await self._run_cycles(nursery):
                     for extension in session.extensions:
                         await extension.drain()
-                    session.record(Ended(clock.now_ms(), why))
+                    session.record(Ended(clock.now_ms(), str(why)))
                 self.journal.close(session.state)
                 for actor in self._actors.values():
                     actor.mailbox.post(None)  # far cheaper than cancelling it
@@ -107,7 +108,7 @@ class SessionSupervisor:
             if over := over or session.why_over():
                 return over
             if wake_ms == END_OF_TIME:
-                return "had nothing left to do"
+                return EndReason.NOTHING_LEFT
             token = schedule.next_token(state, clock.now_ms())
             while token:
                 actor = self._actors.get(token.entity) or self._start_actor(nursery, token.entity)

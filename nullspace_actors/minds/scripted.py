@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Reply, Think, TurnFailed
 from nullspace_actors.scenario.script import ScriptStep
+from nullspace_actors.state.reasons import FailureReason
 
 _WAIT = '{"action":"wait"}'
 
@@ -18,7 +19,7 @@ def scripted(script: Sequence[ScriptStep], repeat: bool) -> Think:
             return _WAIT
         step = script[place]
         if step.crashes:
-            raise TurnFailed(f"the mind crashed: {step.text}", takes_ms=step.takes_ms)
+            raise TurnFailed(f"{FailureReason.SCRIPTED_CRASH}: {step.text}", takes_ms=step.takes_ms)
         return Reply(step.text, takes_ms=step.takes_ms) if step.takes_ms else step.text
 
     return think

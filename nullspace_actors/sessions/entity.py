@@ -25,6 +25,7 @@ from nullspace_actors.sessions import replies
 from nullspace_actors.sessions.live import TURN_RANK, LiveSession, RunningTurn
 from nullspace_actors.sessions.metered_call import MeteredCall
 from nullspace_actors.sessions.services import Services
+from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.state.rows import Artifact
 from nullspace_actors.state.session import ArtifactEntry, EntityState
 from nullspace_actors.units import seconds
@@ -62,7 +63,7 @@ class EntityActor:
                 self.mailbox.post(grant)  # the scope fired while the actor slept
             if self._turn:
                 limit = seconds(self._session.scenario.session.turn_timeout_ms)
-                self._session.fail_turn(self._turn, f"timed out: no answer within {limit}s")
+                self._session.fail_turn(self._turn, f"{FailureReason.TIMED_OUT}: no answer within {limit}s")
                 self._report(None)
 
     def _report(self, refusal: GateRefusal | None) -> None:

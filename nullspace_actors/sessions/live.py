@@ -28,12 +28,13 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.metered_call import MeteredCall
 from nullspace_actors.sessions.ports import Job, Journal, SpendingCap
 from nullspace_actors.sessions.spend_gate import SpendGate
+from nullspace_actors.state.reasons import EndReason, FailureReason
 from nullspace_actors.state.rows import Artifact
 from nullspace_actors.state.session import ArtifactEntry, SessionState
 
 OPERATOR_RANK = (0,)
 TURN_RANK = (1,)
-INTERRUPTED = "interrupted: the process stopped during the turn"
+INTERRUPTED = f"{FailureReason.INTERRUPTED}: the process stopped during the turn"
 
 
 @define(eq=False)
@@ -127,14 +128,14 @@ class LiveSession:
         """The limit that has been reached, after which nothing new may start."""
         state, until = self.state, self.scenario.until
         if state.environment and (outcome := state.environment["ended"]) is not None:
-            return f"reached the end of its game: {outcome}"
+            return f"{EndReason.GAME_OVER}: {outcome}"
         if until.turns is not None and state.turns >= until.turns:
-            return "reached its number of turns"
+            return EndReason.TURN_LIMIT
         if until.cycles is not None and state.cycle >= until.cycles and not state.queue and not state.turn:
-            return "reached its number of cycles"
+            return EndReason.CYCLE_LIMIT
         if self._counts_only_turns and self.no_turn_can_come():
-            return "had no entity left to take its turns"
-        return "reached its time limit" if self.clock.now_ms() >= self.deadline_ms else state.ended
+            return EndReason.NO_ENTITY_LEFT
+        return EndReason.TIME_LIMIT if self.clock.now_ms() >= self.deadline_ms else state.ended
 
     def next_token(self, now_ms: int) -> TurnToken | None:
         return None if self.why_over() else schedule.next_token(self.state, now_ms)

@@ -19,6 +19,7 @@ from nullspace.adapters.providers.endpoint import Endpoint
 from nullspace.adapters.providers.refusals import Drop, Retry, judge
 from nullspace.adapters.providers.slots import FairSlots
 from nullspace_actors.models.exchange import Completion, ProviderFailure, Request
+from nullspace_actors.state.reasons import FailureReason
 
 ATTEMPTS = 4
 ATTEMPTS_WHEN_RATE_LIMITED = 10
@@ -123,7 +124,9 @@ class Provider:
             with trio.fail_after(self._timeout_s):
                 response = await dialect.post(model, request, without)
         except trio.TooSlowError:
-            return ProviderFailure(f"timed out: no answer within {self._timeout_s:g} s", maybe_billed=True)
+            return ProviderFailure(
+                f"{FailureReason.TIMED_OUT}: no answer within {self._timeout_s:g} s", maybe_billed=True
+            )
         except _NEVER_SENT as error:
             cause = f"cannot reach {self._endpoint.address} ({self._describe(error)})"
             return Retry(ProviderFailure(cause, outage="unreachable"))

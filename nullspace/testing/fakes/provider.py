@@ -10,6 +10,7 @@ import trio
 from nullspace.testing.fakes.trouble import NONSENSE, act_out
 from nullspace.testing.simulator.simulation import moment
 from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Usage
+from nullspace_actors.state.reasons import FailureReason
 
 _TIMEOUT_S = 120
 _WORDS = ("Hello.", "What next?", "Agreed.", "/room/notes.md")
@@ -37,7 +38,7 @@ class FakeProvider:
             await act_out(fault, trio.sleep, ProviderFailure("the connection broke", maybe_billed=True))
             await trio.lowlevel.checkpoint_if_cancelled()
             return Completion(text, "complete", usage)
-        raise ProviderFailure(f"timed out: no answer within {_TIMEOUT_S} s", maybe_billed=True)
+        raise ProviderFailure(f"{FailureReason.TIMED_OUT}: no answer within {_TIMEOUT_S} s", maybe_billed=True)
 
 
 def _draw_reply(request: Request) -> str:
