@@ -1,4 +1,4 @@
-"""An entity's or resident's calls to its model. Every call is recorded when it is planned, and again when it is answered."""
+"""An entity's or resident's calls to its model. Each is recorded when it is planned, and when it is answered."""
 
 from abc import ABC, abstractmethod
 

@@ -1,6 +1,6 @@
 """The base classes of what is logged: events, and the effects that they carry."""
 
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import attrs
 
@@ -39,7 +39,7 @@ class Event:
         raise NotImplementedError
 
 
-KINDS: dict[str, type[Event] | type[Effect]] = {}
+KINDS: dict[str, type[Any]] = {}
 
 
 def recorded(cls: Kind) -> Kind:
