@@ -9,35 +9,35 @@ from typing import Generic, TypeVar
 import trio
 from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
 
-Letter = TypeVar("Letter")
+Message = TypeVar("Message")
 
 
-class Mailbox(Generic[Letter]):
-    """Any task may post. Only the owner receives."""
+class Mailbox(Generic[Message]):
+    """A bounded queue to which any task may post, and from which only the owner receives."""
 
-    __slots__ = ("_capacity", "_letters", "_owner")
+    __slots__ = ("_capacity", "_messages", "_owner")
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
-        self._letters: list[Letter] = []
+        self._messages: list[Message] = []
         self._owner: Task | None = None
 
-    def post(self, letter: Letter) -> None:
+    def post(self, message: Message) -> None:
         """Raises `trio.WouldBlock` if the mailbox is full."""
-        if len(self._letters) >= self._capacity:
+        if len(self._messages) >= self._capacity:
             raise trio.WouldBlock
-        self._letters.append(letter)
+        self._messages.append(message)
         if self._owner is not None:
             reschedule(self._owner)
             self._owner = None
 
-    async def receive(self) -> Letter:
-        if self._letters:
+    async def receive(self) -> Message:
+        if self._messages:
             await trio.lowlevel.checkpoint()
         else:
             self._owner = current_task()
             await wait_task_rescheduled(self._stop_waiting)
-        return self._letters.pop(0)
+        return self._messages.pop(0)
 
     def _stop_waiting(self, _raise_cancel: object) -> Abort:
         self._owner = None

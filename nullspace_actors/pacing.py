@@ -14,17 +14,17 @@ class Pacer:
     def __init__(self, per_pass: int) -> None:
         self._per_pass = self._left = per_pass
         self._queue = trio.lowlevel.ParkingLot()
-        self._keeper = trio.lowlevel.ParkingLot()
+        self._idle = trio.lowlevel.ParkingLot()
 
     async def pace(self) -> None:
         if self._left:
             self._left -= 1
         else:
-            self._keeper.unpark()
+            self._idle.unpark()
             await self._queue.park()
 
     async def keep(self) -> None:
-        """Runs for ever, and sleeps while nobody waits."""
+        """The background task that lets the next few through. It sleeps while nobody waits."""
         while True:
-            await (trio.lowlevel.checkpoint() if self._queue else self._keeper.park())
+            await (trio.lowlevel.checkpoint() if self._queue else self._idle.park())
             self._left = self._per_pass - len(self._queue.unpark(count=self._per_pass))

@@ -1,7 +1,9 @@
 """Things that a scenario may name. A scenario only ever names them; the operator decides what is registered."""
 
+import difflib
 import importlib
 from collections.abc import Callable, Iterable, Sequence
+from importlib.metadata import entry_points
 from typing import Generic, TypeVar
 
 from nullspace_actors.errors import BadInput
@@ -13,8 +15,6 @@ Registered = TypeVar("Registered")
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """The end of an error message: the nearest known word, or else the first few of them."""
-    import difflib
-
     by_case = {each.lower(): each for each in known}
     if nearest := difflib.get_close_matches(word[:100].lower(), by_case, n=1, cutoff=0.5):
         return f"did you mean {quote(by_case[nearest[0]])}?"
@@ -23,7 +23,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 class Registry(Generic[Entry]):
-    """Looks in what was registered, then in the modules that ship entries, then in an entry-point group.
+    """Entries by name: those that were registered, then those of the shipped modules, then an entry-point group's.
 
     The last two are imported only when a name is missing, which keeps start-up short.
     """
@@ -58,8 +58,6 @@ class Registry(Generic[Entry]):
         self.entries.update(own)
         if self._group is None or load in self.entries:
             return list(self.entries)
-        from importlib.metadata import entry_points
-
         points = entry_points(group=self._group)
         for point in points.select(name=load or ""):
             self.entries[point.name] = point.load()

@@ -1,10 +1,10 @@
 """A worker's board, as seen from a resident in another process."""
 
-from types import TracebackType
-from typing import Any, Self
+from typing import Any
 from urllib.parse import quote
 
 import httpx2
+import trio
 from attrs import frozen
 
 from nullspace_actors.errors import CannotContinue
@@ -28,7 +28,7 @@ class BoardNews:
     """The latest that addressed this resident."""
 
 
-class HttpBoard:
+class HttpBoard(trio.abc.AsyncResource):
     """A `Receiver` for a resident's host, under the name `board`. A payload is text, or has `text`, `to`, `reply_to`.
 
     Posts carry the generation that the board had at the first one, so a stop is noticed even if a start followed it.
@@ -83,12 +83,6 @@ class HttpBoard:
 
     async def aclose(self) -> None:
         await self._client.aclose()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        await self.aclose()
 
 
 def _message(data: dict[str, Any]) -> InboxMessage:

@@ -1,4 +1,4 @@
-"""Likeness of meaning, from all-MiniLM-L6-v2 on the CPU."""
+"""Text embeddings for recall, from all-MiniLM-L6-v2 on the CPU."""
 
 import os
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def load_model() -> TextEmbedding:
 
 
 def embed(texts: Sequence[str]) -> list[bytes]:
-    """One at a time and rounded to bytes, so that a text's vector and every score are the same in any company."""
+    """Embeds texts one at a time and rounds to bytes, so that a vector never depends on the rest of its batch."""
     vectors = load_model().embed([text[:EMBEDDED_CHARS] for text in texts], batch_size=1)
     return [np.clip(np.rint(vector * _SCALE), -127, 127).astype(np.int8).tobytes() for vector in vectors]
 

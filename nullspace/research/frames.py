@@ -1,11 +1,11 @@
-"""Tidy tables as pandas data frames."""
+"""A store's tables as pandas data frames."""
 
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nullspace.extras import require_extra
-from nullspace.research.tidy import open_table
+from nullspace.research.tables import open_table
 from nullspace.runs.results import Run
 
 if TYPE_CHECKING:
@@ -21,11 +21,11 @@ def frame(
     require_extra("data", "a data frame", "pandas")
     import pandas
 
-    with open_table(source.db if isinstance(source, Run) else source, table, session=session, phrases=phrases) as tidy:
-        values: dict[str, list[object]] = {name: [] for name in tidy.columns}
-        for row in tidy.rows:
+    with open_table(source.db if isinstance(source, Run) else source, table, session=session, phrases=phrases) as data:
+        values: dict[str, list[object]] = {name: [] for name in data.columns}
+        for row in data.rows:
             for name, column in values.items():
                 column.append(row[name])
     return pandas.DataFrame(
-        {name: pandas.Series(values[name], dtype=_DTYPES.get(kind)) for name, kind in tidy.columns.items()}
+        {name: pandas.Series(values[name], dtype=_DTYPES.get(kind)) for name, kind in data.columns.items()}
     )

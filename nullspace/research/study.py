@@ -4,18 +4,17 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from pathlib import Path
 
 from attrs import Factory, frozen
 
-from nullspace.research.measures.summary import Cell, Estimate, estimate, varied
+from nullspace.research.measures.summary import Cell, Estimate, estimate
 from nullspace.research.measures.taking import Measurer
 from nullspace.runs.results import Run, spending
 from stores import StoredSession, open_reader
 
 
 @frozen
-class Point:
+class GridPoint:
     cells: tuple[Cell, ...]
     estimates: tuple[Estimate, ...]
 
@@ -30,12 +29,15 @@ class Study(Run):
 
     @property
     def varied(self) -> list[str]:
-        return varied(self.cells)
+        """The parameters that differ between cells."""
+        points = list({cell.point: cell.parameters for cell in self.cells}.values())
+        keys = dict.fromkeys(key for point in points for key in point)
+        return [key for key in keys if any(point.get(key) != points[0].get(key) for point in points)]
 
-    def by_point(self) -> list[Point]:
+    def by_point(self) -> list[GridPoint]:
         groups = [tuple(group) for _, group in groupby(self.cells, lambda cell: cell.point)]
         size = len(self.summary) // max(1, len(groups))  # every point has an estimate of every measure
-        return [Point(group, self.summary[at * size : (at + 1) * size]) for at, group in enumerate(groups)]
+        return [GridPoint(group, self.summary[at * size : (at + 1) * size]) for at, group in enumerate(groups)]
 
     @property
     def failed(self) -> list[str]:
@@ -49,13 +51,12 @@ class Study(Run):
 
 
 def read_study(db: str | os.PathLike[str], *, phrases: Sequence[str] = ()) -> Study:
-    """Any store can be read so. Registered measures are taken anew, and the rest are as a sweep took them."""
-    path = Path(db).absolute()
+    """Reads any store as a study. Registered measures are taken anew, and the rest are as a sweep took them."""
     with open_reader(db) as reader:
-        return assemble(Measurer(reader, path, phrases), path)
+        return assemble(Measurer(reader, db, phrases))
 
 
-def assemble(measurer: Measurer, db: Path) -> Study:
+def assemble(measurer: Measurer) -> Study:
     summaries, cells, unmet, checked = [], [], [], 0
     faults: Counter[str] = Counter()
     for stored in _by_point(measurer.reader.sessions()):
@@ -68,7 +69,7 @@ def assemble(measurer: Measurer, db: Path) -> Study:
         if summary.finished:
             faults.update(f"the measure {name!r} failed: {why}" for name, why in taken.faults.items())
     results = tuple(cells), tuple(estimate(cells)), dict(faults)
-    return Study(db, tuple(summaries), checked, tuple(unmet), *results, **spending(measurer.reader))
+    return Study(measurer.db, tuple(summaries), checked, tuple(unmet), *results, **spending(measurer.reader))
 
 
 def _by_point(stored: Sequence[StoredSession]) -> list[StoredSession]:

@@ -28,15 +28,15 @@ class CostEstimate:
 
 
 def estimate(scenario: Scenario, settings: Settings) -> CostEstimate:
-    dearest = scenario.session.turn_cost + max(dearest_calls(scenario, settings), default=0)
-    bounds = {why: amount * scenario.copies for why, amount in _session_bounds(scenario, dearest)}
+    costliest = scenario.session.turn_cost + max(worst_case_calls(scenario, settings), default=0)
+    bounds = {why: amount * scenario.copies for why, amount in _session_bounds(scenario, costliest)}
     if settings.max_spend is not None:
         bounds["--max-spend"] = settings.max_spend
     why = min(bounds, key=bounds.__getitem__)
-    return CostEstimate(dearest, bounds[why], why)
+    return CostEstimate(costliest, bounds[why], why)
 
 
-def dearest_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
+def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
     state = opening_state(scenario, scenario.name)
     price = cache(lambda model: price_of(model, settings))
 
@@ -59,12 +59,12 @@ def dearest_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
 
 def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str, int]]:
     session, until = scenario.session, scenario.until
-    later = [scheduled.add_compute.amount for scheduled in scenario.events if scheduled.add_compute]
-    later += [scheduled.add_treasury for scheduled in scenario.events if scheduled.add_treasury]
+    later = [command.add_compute.amount for command in scenario.events if command.add_compute]
+    later += [command.add_treasury for command in scenario.events if command.add_treasury]
     own = [entity.compute or 0 for entity in scenario.entities]
     treasury = session.treasury if session.control == "entity" or scenario.enables(Changes.ACCOUNTS) else 0
     yield "the money in the scenario", session.compute + treasury + sum(own) + sum(later)
-    if session.caps.session is not None and not any(scheduled.set_caps for scheduled in scenario.events):
+    if session.caps.session is not None and not any(command.set_caps for command in scenario.events):
         yield "the session's cap", session.caps.session
     if scenario.enables(Changes.ENTITIES) or scenario.residents:
         return  # neither their number of calls nor their prompts are known in advance

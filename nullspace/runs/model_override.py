@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import attrs
 
-from nullspace.runs.estimate import dearest_calls
+from nullspace.runs.estimate import worst_case_calls
 from nullspace.settings import Settings
 from nullspace_actors import limits
 from nullspace_actors.scenario.loading import read_scenario, unpack_scenario
@@ -20,57 +20,57 @@ from stores import open_reader, sessions
 log = logging.getLogger("nullspace")
 
 _REPLACED = ("script", "repeat", "mind", "runtime")
-_REMARK = "Every amount but the turn cost is multiplied by"
-_BRIEFS = {"entities": "directive", "residents": "role"}
+_AIM_KEYS = {"entities": "directive", "residents": "role"}
 
 
-def recast(scenario: Scenario, settings: Settings) -> Scenario:
-    """The expectations go too, as they describe what the scripts do."""
+def override_model(scenario: Scenario, settings: Settings) -> Scenario:
+    """Puts every member on `settings.model`. The expectations are dropped, as they describe what the scripts do."""
     assert settings.model is not None
     name = str(ModelName.parse(settings.model))
     members = {
         key: [
-            written if getattr(member, "remote", False) else _on_model(written, name, brief, scenario.description)
+            written if getattr(member, "remote", False) else _on_model(written, name, aim_key, scenario.description)
             for member, written in zip(getattr(scenario, key), _as_list(scenario.written[key]), strict=True)
         ]
-        for key, brief in _BRIEFS.items()
+        for key, aim_key in _AIM_KEYS.items()
         if getattr(scenario, key)
     }
-    recast = read_scenario(scenario.written | members | {"expect": [], "descendants": []}, scenario.document)
-    return recast if any(scenario.models()) else _made_affordable(recast, settings)
+    changed = read_scenario(scenario.written | members | {"expect": [], "descendants": []}, scenario.document)
+    return changed if any(scenario.models()) else _made_affordable(changed, settings)
 
 
-def _on_model(member: dict[str, Any], name: str, brief: str, description: str) -> dict[str, Any]:
+def _on_model(member: dict[str, Any], name: str, aim_key: str, description: str) -> dict[str, Any]:
     options = member["model"] if isinstance(member.get("model"), dict) else {}
     kept = {key: value for key, value in member.items() if key not in _REPLACED}
-    return {brief: description[: limits.TEXT_CHARS], **kept, "model": {**options, "name": name}}
+    return {aim_key: description[: limits.TEXT_CHARS], **kept, "model": {**options, "name": name}}
 
 
 def _made_affordable(scenario: Scenario, settings: Settings) -> Scenario:
-    """Amounts that were written for scripts can be too small for a single call. Their proportions are kept."""
-    factor = _recorded_factor(settings.replay) if settings.replay else _factor(scenario, settings)
+    """Multiplies amounts that were written for scripts, if they cannot pay for a single call."""
+    factor = _format_1_scale_factor(settings.replay) if settings.replay else _scale_factor(scenario, settings)
     if factor == 1:
         return scenario
-    remark = f"{_REMARK} {factor:,}"
+    remark = f"Every amount but the turn cost is multiplied by {factor:,}"
     log.warning("note: the scenario's own amounts cannot pay for a call of %s. %s", settings.model, remark)
     written = _scaled(scenario, scenario.written, factor) | {"description": f"{scenario.description} {remark}".strip()}
     return read_scenario(written, scenario.document)
 
 
-def _factor(scenario: Scenario, settings: Settings) -> int:
+def _scale_factor(scenario: Scenario, settings: Settings) -> int:
     """The power of ten at which an account pays for at least as many turns as it did with scripts."""
-    dearest = max(dearest_calls(scenario, settings), default=0)
+    costliest = max(worst_case_calls(scenario, settings), default=0)
     accounts = [scenario.session.compute, *(entity.compute for entity in scenario.entities)]
-    if min(filter(None, accounts), default=dearest) >= dearest:
+    if min(filter(None, accounts), default=costliest) >= costliest:
         return 1
-    return int(10 ** len(str(dearest // max(1, scenario.session.turn_cost))))
+    return int(10 ** len(str(costliest // max(1, scenario.session.turn_cost))))
 
 
-def _recorded_factor(recording: str | os.PathLike[str]) -> int:
-    """A replay has no prices, so it reads the factor where the recorded scenario states it."""
+def _format_1_scale_factor(recording: str | os.PathLike[str]) -> int:
+    """Reads the factor from the end of the recorded scenario's description, the only place where format 1 has it."""
     with open_reader(recording) as reader:
         packed = [sessions.scenario(reader.db, stored.scenario_id) for stored in reader.sessions()[:1]]
-    stated = re.search(rf"{_REMARK} ([\d,]{{1,20}})$", unpack_scenario(packed[0]).description) if packed else None
+    description = unpack_scenario(packed[0]).description if packed else ""
+    stated = re.search(r"Every amount but the turn cost is multiplied by ([\d,]{1,20})$", description)
     return int(stated[1].replace(",", "")) if stated else 1
 
 

@@ -3,7 +3,7 @@
 import os
 
 from nullspace.models.setup import check_models, check_ready
-from nullspace.runs.model_override import recast
+from nullspace.runs.model_override import override_model
 from nullspace.settings import Settings
 from nullspace_actors.actions.base import ACTIONS, OptionalAction
 from nullspace_actors.errors import BadInput
@@ -27,7 +27,7 @@ def prepare_scenario(
     scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
     scenario = scenario if seed is None else amend_scenario(scenario, seed=seed)
     if settings.model:
-        scenario = recast(scenario, settings)
+        scenario = override_model(scenario, settings)
     check_runnable(scenario, settings)
     if to_run and (settings.replay or any(scenario.models())):
         check_ready(scenario, settings)
@@ -51,7 +51,7 @@ def check_runnable(scenario: Scenario, settings: Settings) -> None:
 
 
 def _check_world(scenario: Scenario) -> None:
-    optional = [kind for kind, cls in ACTIONS.items() if issubclass(cls, OptionalAction)]
+    optional = [kind for kind, cls in ACTIONS.entries.items() if issubclass(cls, OptionalAction)]
     for index, kind in enumerate(scenario.session.enable):
         if kind not in optional:
             raise InvalidValue(

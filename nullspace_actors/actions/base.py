@@ -9,6 +9,7 @@ from attrs import frozen
 from nullspace_actors import limits
 from nullspace_actors.environments.spec import EnvironmentSpec
 from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.registry import Registry
 from nullspace_actors.rules.gate import Hold
 from nullspace_actors.rules.settings import SessionSpec
 from nullspace_actors.state.session import EntityState, SessionState
@@ -96,25 +97,25 @@ class OptionalAction(Action):
         return cls.kind in scenario.session.enable
 
 
-ACTIONS: dict[str, type[Action]] = {}
+ACTIONS: Registry[type[Action]] = Registry("action")
 Kind = TypeVar("Kind", bound=type[Action])
 
 
 def action(cls: Kind) -> Kind:
     """Registers an action class under its `kind`."""
-    ACTIONS[cls.kind] = cls
+    ACTIONS.entries[cls.kind] = cls
     return cls
 
 
 def allowed_actions(scenario: ScenarioRules, entity: EntityState) -> tuple[str, ...]:
-    return tuple(sorted(kind for kind, cls in ACTIONS.items() if cls.allowed(scenario, entity)))
+    return tuple(sorted(kind for kind, cls in ACTIONS.entries.items() if cls.allowed(scenario, entity)))
 
 
 def can_change(kinds: Iterable[str], what: Changes) -> bool:
     """Whether any of these actions declares that it changes that."""
-    return any(ACTIONS[kind].changes & what for kind in kinds if kind in ACTIONS)
+    return any(ACTIONS.get(kind).changes & what for kind in kinds if kind in ACTIONS.entries)
 
 
 def is_only_talk(kind: str | None) -> bool:
     """Whether the action leaves nothing behind but speech."""
-    return kind in ACTIONS and ACTIONS[kind].changes in Changes.MESSAGES
+    return kind in ACTIONS.entries and ACTIONS.get(kind).changes in Changes.MESSAGES

@@ -54,10 +54,10 @@ def parse_action(data: object, allowed: Collection[str]) -> Action | Refusal:
     if not isinstance(kind, str):
         return Refusal('the reply must name one action, as text under "action"')
     if kind not in allowed:
-        problem = "is not allowed here" if kind in ACTIONS else "is unknown"
+        problem = "is not allowed here" if kind in ACTIONS.entries else "is unknown"
         return Refusal(f"the action {quote(kind)} {problem}; choose from {', '.join(allowed)}")
     try:
-        return read_exact(ACTIONS[kind], fields)
+        return read_exact(ACTIONS.get(kind), fields)
     except InvalidValue as error:
         return Refusal(storable(f"{kind}: {error}"))
 

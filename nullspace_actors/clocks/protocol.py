@@ -13,15 +13,17 @@ END_OF_TIME = 2**62
 
 
 class WakeSignal(Protocol):
-    """Lets one actor wake another. It has one waiter at a time, and remembers no ring that came before the wait."""
+    """Lets one actor wake another. It has one waiter at a time, and remembers no wake that came before the wait."""
 
     def wake(self) -> None: ...
 
     async def wait(self, until_ms: int | None, rank: Rank) -> bool:
-        """Wait for a ring (True) or for the time (False)."""
+        """Wait for a wake (True) or for the time (False)."""
 
 
 class Clock(Protocol):
+    """A session's time, real or virtual."""
+
     @property
     def virtual(self) -> bool: ...
 

@@ -1,8 +1,8 @@
 """A discrete-event clock for one session.
 
-The session's actors share one baton. An actor keeps it through any real I/O, which therefore takes no virtual
-time, and gives it up only by waiting on the clock or by ending. The baton then goes to the earliest waiter, by
-time and then by rank. Rings and cancellations queue up in the same way, so trio's task order never shows.
+The session's actors share one baton, the right to run. An actor keeps it through any real I/O, which therefore
+takes no virtual time, and gives it up only by waiting on the clock or by ending. It then goes to the earliest waiter,
+by time and then by rank. Wakes and cancellations queue up in the same way, so trio's task order never shows.
 
 The task that makes the clock starts with the baton. It may lend it to a task whose answer it awaits, as a
 session supervisor does with a turn token.
@@ -12,22 +12,21 @@ import heapq
 import itertools
 from collections.abc import Awaitable, Callable
 
+import attrs
 import trio
 from trio.lowlevel import Abort, RaiseCancelT, Task
 
 from nullspace_actors.clocks.protocol import END_OF_TIME, Rank, WakeSignal
 
 
+@attrs.define(eq=False)
 class _Waiter:
-    __slots__ = ("raise_cancel", "rank", "resume", "signalled", "ticket", "woken")
-
-    def __init__(self, resume: Callable[[], object], rank: Rank) -> None:
-        self.resume = resume
-        self.rank = rank
-        self.ticket = -1  # names its one live entry in the heap; older entries are skipped
-        self.signalled = False
-        self.woken = False
-        self.raise_cancel: RaiseCancelT | None = None
+    resume: Callable[[], object]
+    rank: Rank
+    ticket: int = -1  # names its one live entry in the heap; older entries are skipped
+    signalled: bool = False
+    woken: bool = False
+    raise_cancel: RaiseCancelT | None = None
 
 
 class VirtualClock:

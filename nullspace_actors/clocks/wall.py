@@ -9,7 +9,7 @@ from nullspace_actors.clocks.protocol import END_OF_TIME, Rank, WakeSignal
 
 
 class WallClock:
-    """Reads `now_ms` when it is made and never runs backwards, whatever happens to the system's date."""
+    """Real time, starting from `now_ms`. It never runs backwards, whatever happens to the system's date."""
 
     virtual = False
 

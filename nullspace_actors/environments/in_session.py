@@ -15,7 +15,7 @@ from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
 
 @frozen
 class SessionEnvironment:
-    """The players are the entities that the session starts with."""
+    """Connects an environment to a session's state. The players are the entities that the session starts with."""
 
     referee: Referee
 
@@ -42,8 +42,8 @@ class SessionEnvironment:
 
     def move(self, state: SessionState, player: str, move: Move) -> Outcome:
         document = state.environment
-        if refusal_reason := self.referee.refusal_reason(document, player, move):
-            return Refusal(refusal_reason)
+        if reason := self.referee.refusal_reason(document, player, move):
+            return Refusal(reason)
         if not document["asked"]:
             return Moved(move), self._play(state, {player: move})
         return Moved(move, sealed=True), *self._reveal(state, player, {**document["sealed"], player: move})
@@ -60,7 +60,7 @@ class SessionEnvironment:
         return (self._play(state, moves),)
 
     def _waits_for(self, state: SessionState, player: EntityState, actor: str) -> bool:
-        """What the operator has paused is waited for, and so is a player that shares the session's empty purse."""
+        """What the operator has paused is waited for, and so is a player that shares the session's empty account."""
         if (patience := self.referee.environment.turns_to_answer()) is None:
             return True
         if player.status in ("SUSPENDED", "STOPPED") or (player.status == "DORMANT" and player.account != COMPUTE):

@@ -1,6 +1,6 @@
 """Runs an environment's code on a document, keeps sealed moves out of its reach, and turns its changes into patches.
 
-The document is one JSON document, so that a stored run can be read without the environment's code:
+The document is one JSON object, so that a stored run can be read without the environment's code:
 
     kind, players, state, scores, measures, ended     the game
     asked, sealed                                     the sealed round that is open, if any
@@ -26,7 +26,7 @@ _MOVES_LISTED = 100
 
 @attrs.frozen
 class EnvironmentView:
-    """One player's share of the environment."""
+    """What one player sees of the environment."""
 
     kind: str
     rules: str

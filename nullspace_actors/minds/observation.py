@@ -64,7 +64,7 @@ def observe(
 ) -> Observation:
     view = scenario.environment.in_session.view(state, entity) if scenario.environment else None
     if view and not view.moves:
-        actions = tuple(kind for kind in actions if not ACTIONS[kind].changes & Changes.GAME)
+        actions = tuple(kind for kind in actions if not ACTIONS.get(kind).changes & Changes.GAME)
     messages = state.messages
     if entity.inbox:
         by_id = {message.id: message for message in (*entity.inbox, *messages)}

@@ -47,7 +47,7 @@ class Done:
 
 
 @attrs.frozen
-class Checked:
+class CheckedAnswer:
     """An answer that is fit to store. A field is None where the answer had nothing to say."""
 
     step: str | None = None
@@ -59,27 +59,29 @@ class Checked:
 _KEYS = {"continue": ("step",), "choose-next": ("agenda",), "wait": ("until", "for", "reason", "agenda")}
 
 
-def check_decision(answer: object, now_ms: int) -> Checked:
+def check_decision(answer: object, now_ms: int) -> CheckedAnswer:
     match _from_mapping(answer) if isinstance(answer, Mapping) else answer:
         case Continue(step):
-            return Checked(step=to_text(step, "the step"))
+            return CheckedAnswer(step=to_text(step, "the step"))
         case ChooseNext(None):
             raise invalid("choose-next needs an agenda")
         case ChooseNext(agenda):
-            return Checked(agenda=_agenda_text(agenda))
+            return CheckedAnswer(agenda=_agenda_text(agenda))
         case Wait(reason=str(reason)) as wait:
-            return Checked(agenda=_agenda_text(wait.agenda), waiting=Waiting(printable(reason), _wake_at(wait, now_ms)))
+            return CheckedAnswer(
+                agenda=_agenda_text(wait.agenda), waiting=Waiting(printable(reason), _wake_at(wait, now_ms))
+            )
         case Wait(reason=other):
             raise invalid(f"the reason for a wait must be text, not {reprlib.repr(other)}")
     raise invalid(f"decide must return Continue, ChooseNext or Wait, not {reprlib.repr(answer)}")
 
 
-def check_step_result(answer: object) -> Checked:
+def check_step_result(answer: object) -> CheckedAnswer:
     if isinstance(answer, Mapping):
         answer = Done({key: value for key, value in answer.items() if key != "agenda"}, answer.get("agenda"))
     if not isinstance(answer, Done):
         raise invalid(f"execute_step must return Done or a dict, not {reprlib.repr(answer)}")
-    return Checked(agenda=_agenda_text(answer.agenda), previous=to_text(answer.result, "the step's result"))
+    return CheckedAnswer(agenda=_agenda_text(answer.agenda), previous=to_text(answer.result, "the step's result"))
 
 
 def _from_mapping(answer: Mapping[Any, Any]) -> Decision:

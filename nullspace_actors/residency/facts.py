@@ -27,6 +27,8 @@ FACTS: dict[str, type["Fact"]] = {}
 
 @attrs.frozen
 class Fact:
+    """One change to a residency."""
+
     kind: ClassVar[str]
 
     @classmethod
@@ -130,7 +132,7 @@ class CallbackBegan(Fact):
 
 @attrs.frozen
 class Saved(Fact):
-    """Only a completed step has a `previous_json`. An `agenda_json` of None keeps the agenda."""
+    """A callback's outcome was saved. Only a step has a `previous_json`; an `agenda_json` of None keeps the agenda."""
 
     kind = "saved"
     token: int
@@ -157,7 +159,7 @@ class Saved(Fact):
 
 @attrs.frozen
 class RunEnded(Fact):
-    """`status` is None if the operator has spoken since the run began, for then the operator's word stands."""
+    """A run is over. `status` is None if the operator has stopped the resident meanwhile, which then stands."""
 
     kind = "run_ended"
     token: int
@@ -200,7 +202,7 @@ class Intended(Fact):
 
 @attrs.frozen
 class Settled(Fact):
-    """`by` names who knew the outcome: the sender, a reconciliation or the operator."""
+    """A publication's outcome became known. `by` says from whom: the sender, a reconciliation or the operator."""
 
     kind = "settled"
     key: str
@@ -216,7 +218,7 @@ class Settled(Fact):
 
 @attrs.frozen
 class Audited(Fact):
-    """News from a run that is over: a receipt, which has a `key`, or the end of the callback it walked away from."""
+    """A late outcome of a run that is over: a receipt, which has a `key`, or the end of an abandoned callback."""
 
     kind = "audited"
     generation: int

@@ -113,17 +113,17 @@ def abort(residency: Residency, now_ms: int, lease: Lease) -> list[Fact]:
 
 
 def verdict(residency: Residency, now_ms: int, lease: Lease, result: Result) -> Result:
-    """What a run that believes it ended with `result` really ended with."""
+    """The result to record: `result`, unless a stop, a lost lease or an unsettled publication overrides it."""
     unfinished = residency.unfinished
-    in_doubt = unfinished is not None and unfinished.token == lease.token
-    uncertain = result.uncertain or in_doubt
+    unsettled = unfinished is not None and unfinished.token == lease.token
+    uncertain = result.uncertain or unsettled
     if not isinstance(result, Stopped):
         try:
             check(residency, now_ms, lease)
         except Refused as refusal:
             result = refusal.result
     if isinstance(result, Yielded | Waiting):
-        return Blocked("unreconciled", "a publication may or may not have gone out", True) if in_doubt else result
+        return Blocked("unreconciled", "a publication may or may not have gone out", True) if unsettled else result
     return evolve(result, uncertain=uncertain)
 
 

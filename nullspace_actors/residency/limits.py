@@ -25,7 +25,7 @@ def _duration(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
 
 @attrs.frozen(kw_only=True)
 class Limits:
-    """Durations are seconds."""
+    """The bounds on one run of a resident. Durations are seconds."""
 
     max_steps: int = attrs.field(default=20, validator=_count)
     max_decisions: int = attrs.field(default=40, validator=_count)

@@ -1,4 +1,4 @@
-"""The record of a resident as people read it: one row for each run, publication and piece of late news."""
+"""The record of a resident as people read it: one row for each run, publication and late outcome."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
@@ -13,7 +13,7 @@ from nullspace_actors.units import Millis
 
 @attrs.frozen(kw_only=True)
 class RunRow:
-    """A run that is still open has no `result`. One that was refused the lease has no `token`."""
+    """One run of a resident. An open run has no `result`, and one that was refused the lease has no `token`."""
 
     table: ClassVar[str] = "runs"
     resident: str

@@ -15,7 +15,7 @@ MAX_UNREAD = 256
 
 @attrs.frozen
 class Lease:
-    """What a run shows with every write."""
+    """A run's right to write, which is checked on every write."""
 
     generation: int
     token: int
@@ -77,6 +77,8 @@ class ResidentRun:
 
 @attrs.frozen
 class Residency:
+    """A resident's durable state: owner, status, lease, agenda, inbox and unfinished publication."""
+
     owner: str | None = None
     generation: int = 1
     status: Status = "new"

@@ -1,4 +1,4 @@
-"""The resident actor. Its mailbox is the residency itself, which is durable, and its wake_signal says when to look."""
+"""The resident actor. Its mailbox is the residency itself, which is durable, and a wake says when to look."""
 
 from collections.abc import Callable
 

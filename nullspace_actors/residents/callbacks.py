@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import trio
 
@@ -58,11 +59,9 @@ class CallbackTask:
             what, detail = "late_result", printable(_BRIEF.repr(self.answer))
         else:
             what, detail = "cancelled", ""
-        try:
-            with trio.CancelScope(shield=True):
-                await self._state.audit(self.callback.lease, what, detail)
-        except CannotContinue:
-            pass  # the store is closed or full, and the host hears of that at its own next write
+        # If the store is closed or full, the host hears of that at its own next write.
+        with suppress(CannotContinue), trio.CancelScope(shield=True):
+            await self._state.audit(self.callback.lease, what, detail)
 
 
 _BRIEF = reprlib.Repr()

@@ -6,7 +6,7 @@ import trio
 
 from nullspace_actors.clocks import Rank
 from nullspace_actors.errors import BadInput
-from nullspace_actors.residency.leases import ABORTED
+from nullspace_actors.residency import leases
 from nullspace_actors.residency.limits import Limits, to_ms
 from nullspace_actors.residency.results import Blocked, Interrupted, Refused, ResidencyStopped, Result, Stopped
 from nullspace_actors.residency.state import Residency
@@ -30,7 +30,7 @@ def require_runtime(runtime: object) -> None:
 
 
 class Controller:
-    """Callbacks run in `nursery`, which is the host's, so that one may outlive the run that started it.
+    """Runs one resident. Callbacks run in the host's `nursery`, so that one may outlive the run that started it.
 
     `rank` orders this resident among the actors of a virtual clock. `resumable` is for runtimes that may safely be
     called again: a shutdown then leaves the run open, and `resume` goes on from the same callback.
@@ -73,7 +73,7 @@ class Controller:
         """
         await trio.lowlevel.checkpoint_if_cancelled()
         loop = RunLoop(self._setup)
-        return await self._see_through(loop, abort or trio.CancelScope(), (owner, generation))
+        return await self._run_to_result(loop, abort or trio.CancelScope(), (owner, generation))
 
     async def resume(self, residency: Residency, abort: trio.CancelScope) -> Result | None:
         """Restart the callbacks that were under way when the process ended, and finish the open run if there is one."""
@@ -83,10 +83,10 @@ class Controller:
             return None
         if residency.run.stopped_ms is not None:
             abort.cancel()
-        return await self._see_through(loop, abort, None)
+        return await self._run_to_result(loop, abort, None)
 
-    async def _see_through(self, loop: RunLoop, abort: trio.CancelScope, claim: tuple[str, int] | None) -> Result:
-        result: Result = ABORTED
+    async def _run_to_result(self, loop: RunLoop, abort: trio.CancelScope, claim: tuple[str, int] | None) -> Result:
+        result: Result = leases.ABORTED
         try:
             with abort:
                 result = await self._work(loop, claim)
@@ -99,7 +99,8 @@ class Controller:
         with trio.CancelScope(shield=True):
             if abort.cancel_called:
                 result = await self._stop(loop, result.uncertain)
-            result = await self.state.end(loop.lease, result, keeps_callback=loop.walk_away() and self._resumable)
+            still_running = loop.abandon_callback()
+            result = await self.state.end(loop.lease, result, keeps_callback=still_running and self._resumable)
         return result  # noqa: RET504 (a type checker cannot see that the shield swallows nothing)
 
     async def _work(self, loop: RunLoop, claim: tuple[str, int] | None) -> Result:
@@ -123,8 +124,8 @@ class Controller:
         run = residency.run
         stopped_ms = run.stopped_ms if run and self._resumable else None
         since_ms = self.state.clock.now_ms() if stopped_ms is None else stopped_ms
-        result = ABORTED if residency.reason == ABORTED.reason else ResidencyStopped().result
-        return Stopped(result.reason, result.detail, uncertain or not await loop.winds_down_by(since_ms + GRACE_MS))
+        result = leases.ABORTED if residency.reason == leases.ABORTED.reason else ResidencyStopped().result
+        return Stopped(result.reason, result.detail, uncertain or not await loop.callback_ends_by(since_ms + GRACE_MS))
 
     async def _shut_down(self, loop: RunLoop, aborted: bool) -> None:
         if loop.lease is None or self._resumable:
@@ -134,6 +135,7 @@ class Controller:
             if aborted:
                 await self.state.end(loop.lease, await self._stop(loop, uncertain=False))
             else:
-                ended = await loop.winds_down_by(self.state.clock.now_ms() + GRACE_MS)
-                await self.state.interrupt(loop.lease, Interrupted("shutdown", uncertain=loop.timed_out or not ended))
-        loop.walk_away()
+                ended = await loop.callback_ends_by(self.state.clock.now_ms() + GRACE_MS)
+                result = Interrupted("shutdown", uncertain=loop.timed_out or not ended)
+                await self.state.apply(leases.end, loop.lease, result)
+        loop.abandon_callback()

@@ -37,7 +37,7 @@ class CannotSay:
 
 class Receiver(Protocol):
     async def send(self, publication: Publication) -> Json:
-        """Deliver it and return a receipt. Any exception but `NotSent` or `ResidencyStopped` leaves it in doubt."""
+        """Deliver it and return a receipt. Any exception but `NotSent` or `ResidencyStopped` leaves it uncertain."""
 
     async def look_up(self, publication: Publication) -> Found | NotFound | CannotSay: ...
 
@@ -60,6 +60,8 @@ async def ask_receiver(receivers: Mapping[str, Receiver], publication: Publicati
 
 
 class Guard:
+    """Given to each callback, to check that its run may still act and to publish at most once."""
+
     def __init__(self, state: ResidentState, lease: Lease, receivers: Mapping[str, Receiver], steps_done: int) -> None:
         self._state = state
         self._lease = lease
@@ -95,7 +97,8 @@ class Guard:
         """Settle the unfinished publication, if there is one, by asking its receiver."""
         publication = (await self._state.load_agenda(self._lease)).unfinished
         if publication is not None:
-            await self._state.reconcile(self._lease, publication, await ask_receiver(self._receivers, publication))
+            receipt_json = await ask_receiver(self._receivers, publication)
+            await self._state.apply(publications.reconcile, self._lease, publication, receipt_json)
 
     async def _check(self, ask: Callable[[Lease], Awaitable[object]]) -> None:
         with trio.CancelScope(shield=True):  # so that a late caller learns why, and is not merely cancelled
@@ -119,9 +122,9 @@ class Guard:
         except BaseException as error:
             if not may_have_left or isinstance(error, NotSent | ResidencyStopped):
                 with trio.CancelScope(shield=True):
-                    await self._state.withdraw(publication)
+                    await self._state.apply(publications.withdraw, publication)
             raise
         receipt_json = to_text(receipt, "the receipt")
         with trio.CancelScope(shield=True):
-            await self._state.record_receipt(publication, receipt_json)
+            await self._state.apply(publications.record_receipt, publication, receipt_json)
         return receipt_json

@@ -87,10 +87,10 @@ class RunLoop:
             self._call.cancel()
         self._setup.budget.release()
 
-    async def winds_down_by(self, deadline_ms: int) -> bool:
+    async def callback_ends_by(self, deadline_ms: int) -> bool:
         return self._call is None or await self._call.ends_by(deadline_ms, self._setup.rank)
 
-    def walk_away(self) -> bool:
+    def abandon_callback(self) -> bool:
         """Give up on the callback, and say whether it is still running."""
         self.cancel()
         if self._call is None or self._call.ended_ms is not None:

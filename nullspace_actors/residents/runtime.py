@@ -19,7 +19,7 @@ from nullspace_actors.rules.gate import GateRefusal
 
 @attrs.frozen(kw_only=True, eq=False)
 class Context:
-    """`agenda` and `previous` are the callback's own copies: only what it returns is saved. Times are seconds."""
+    """What a callback is given. Changes to it are not saved: only what the callback returns is. Times are seconds."""
 
     agenda: Json
     previous: Json

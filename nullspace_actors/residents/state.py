@@ -11,7 +11,7 @@ import trio
 from nullspace_actors.clocks import END_OF_TIME, Clock, WallClock
 from nullspace_actors.residency import commands, leases, publications
 from nullspace_actors.residency.facts import Audited, Fact
-from nullspace_actors.residency.results import Blocked, Interrupted, Refused, Result
+from nullspace_actors.residency.results import Blocked, Refused, Result
 from nullspace_actors.residency.rows import Row, row_for
 from nullspace_actors.residency.state import CallbackKind, Lease, Publication, Residency
 from nullspace_actors.residency.values import Json, to_text
@@ -59,7 +59,7 @@ class Change:
 
 
 class ResidentState(abc.ABC):
-    """A new kind of storage implements `transact` and `find_receipt`, and inherits every rule."""
+    """Where a residency is kept. A subclass implements `transact` and `find_receipt`, and inherits every rule."""
 
     poll_seconds: float | None = None
     """How often a host must look for changes, if other processes can make them."""
@@ -123,23 +123,11 @@ class ResidentState(abc.ABC):
         change = await self.apply(leases.end, lease, result, keeps_callback)
         return leases.verdict(change.before, change.now_ms, lease, result)
 
-    async def interrupt(self, lease: Lease, how: Interrupted) -> None:
-        await self.apply(leases.end, lease, how)
-
     async def intend(self, lease: Lease, key: str, receiver: str, payload_json: str) -> Publication:
         """The intent is durable by the time that the next `check` returns."""
         publication = (await self.apply(publications.intend, lease, key, receiver, payload_json)).after.unfinished
         assert publication is not None
         return publication
-
-    async def record_receipt(self, publication: Publication, receipt_json: str) -> None:
-        await self.apply(publications.record_receipt, publication, receipt_json)
-
-    async def withdraw(self, publication: Publication) -> None:
-        await self.apply(publications.withdraw, publication)
-
-    async def reconcile(self, lease: Lease, publication: Publication, receipt_json: str | None) -> None:
-        await self.apply(publications.reconcile, lease, publication, receipt_json)
 
     async def audit(self, lease: Lease, what: str, detail: str) -> None:
         await self.apply(lambda residency, now_ms: [Audited(lease.generation, lease.token, what, detail)])

@@ -60,7 +60,7 @@ class Resolution:
 
 @frozen(kw_only=True)
 class Command:
-    """Exactly one field is set."""
+    """One operator's command. Exactly one field is set."""
 
     add_compute: Deposit | None = setting("Adds compute, which revives dormant entities.", None)
     add_treasury: Credits | None = setting("Adds to the treasury.", None)
@@ -93,7 +93,7 @@ class Command:
 
 
 def event_for(command: Command, state: SessionState, now_ms: int) -> Event | None:
-    """None if things are already as asked. Raises `BadInput` if the command cannot apply."""
+    """The event that carries out a command, or None if nothing need change. Raises `BadInput` if it cannot apply."""
     if command.add_compute:
         owner = command.add_compute.to
         account = _entity(state, owner).account if owner else COMPUTE

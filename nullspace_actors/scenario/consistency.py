@@ -1,6 +1,4 @@
-"""Faults that no single field shows."""
-
-from collections.abc import Iterator
+"""Checks of a scenario that involve more than one field."""
 
 from nullspace_actors import limits, names
 from nullspace_actors.actions.base import Changes
@@ -16,7 +14,10 @@ def check_consistency(scenario: Scenario) -> None:
     """Raises `InvalidValue`."""
     if fault := names.why_invalid(scenario.name):
         raise InvalidValue(fault, "name")
-    members = _members(scenario)
+    members: dict[str, str] = {}
+    for key in ("entities", "residents"):
+        for index, member in enumerate(getattr(scenario, key)):
+            _add_name(members, member.name, (key, index, "name"))
     if not members:
         raise InvalidValue("a scenario needs entities or residents", "entities")
     if scenario.copies * len(members) > limits.ENTITIES_IN_RUN:
@@ -27,20 +28,13 @@ def check_consistency(scenario: Scenario) -> None:
         raise InvalidValue(cause, "session", "wake_gap")
     if scenario.counts_only_turns and not scenario.entities:
         raise InvalidValue("residents take no turns or cycles, so this would never be reached; set until.time", "until")
-    unborn = dict(members)
+    with_descendants = dict(members)
     for index, child in enumerate(scenario.descendants):
-        _add_name(unborn, child.name, ("descendants", index, "name"))
-    guests: dict[str, str] = {}
-    for index, scheduled in sorted(enumerate(scenario.events), key=lambda pair: pair[1].at_ms):
+        _add_name(with_descendants, child.name, ("descendants", index, "name"))
+    speakers: dict[str, str] = {}
+    for index, command in sorted(enumerate(scenario.events), key=lambda pair: pair[1].at_ms):
         with inside("events", index):
-            _check_scheduled(scenario, scheduled, members, guests)
-
-
-def _members(scenario: Scenario) -> dict[str, str]:
-    members: dict[str, str] = {}
-    for path, name in _named(scenario):
-        _add_name(members, name, path)
-    return members
+            _check_scheduled(scenario, command, members, speakers)
 
 
 def _add_name(members: dict[str, str], name: str, path: tuple[Step, ...]) -> None:
@@ -51,35 +45,26 @@ def _add_name(members: dict[str, str], name: str, path: tuple[Step, ...]) -> Non
     members[folded] = name
 
 
-def _named(scenario: Scenario) -> Iterator[tuple[tuple[Step, ...], str]]:
-    for index, entity in enumerate(scenario.entities):
-        yield ("entities", index, "name"), entity.name
-    for index, resident in enumerate(scenario.residents):
-        yield ("residents", index, "name"), resident.name
-
-
 def _check_scheduled(
-    scenario: Scenario, scheduled: ScheduledCommand, members: dict[str, str], guests: dict[str, str]
+    scenario: Scenario, command: ScheduledCommand, members: dict[str, str], speakers: dict[str, str]
 ) -> None:
-    if scheduled.say:
-        if names.fold(scheduled.say.from_) in members:
-            advice = " under `from`" if scheduled.say.from_ == OPERATOR else ""
+    if command.say:
+        if names.fold(command.say.from_) in members:
+            advice = " under `from`" if command.say.from_ == OPERATOR else ""
             raise InvalidValue(
-                f"{quote(scheduled.say.from_)} is in the session; give the speaker another name{advice}", "say"
+                f"{quote(command.say.from_)} is in the session; give the speaker another name{advice}", "say"
             )
-        guests[names.fold(scheduled.say.from_)] = scheduled.say.from_
-    for name in () if scenario.enables(Changes.ENTITIES) else scheduled.names:
-        if names.fold(name) not in members and not (scheduled.say and names.fold(name) in guests):
-            raise InvalidValue(f"unknown name {quote(name)}; {suggest(name, members.values())}", scheduled.verb)
-    if scheduled.verb in ("pause", "resume", "add_compute") and scheduled.names:
+        speakers[names.fold(command.say.from_)] = command.say.from_
+    for name in () if scenario.enables(Changes.ENTITIES) else command.names:
+        if names.fold(name) not in members and not (command.say and names.fold(name) in speakers):
+            raise InvalidValue(f"unknown name {quote(name)}; {suggest(name, members.values())}", command.verb)
+    if command.verb in ("pause", "resume", "add_compute") and command.names:
         for resident in scenario.residents:
-            if names.fold(resident.name) == names.fold(scheduled.names[0]):
-                raise InvalidValue(
-                    f"{quote(resident.name)} is a resident, and takes stop and start only", scheduled.verb
-                )
-    if scheduled.add_compute and scheduled.add_compute.to and not scenario.enables(Changes.ACCOUNTS):
-        owner = names.fold(scheduled.add_compute.to)
+            if names.fold(resident.name) == names.fold(command.names[0]):
+                raise InvalidValue(f"{quote(resident.name)} is a resident, and takes stop and start only", command.verb)
+    if command.add_compute and command.add_compute.to and not scenario.enables(Changes.ACCOUNTS):
+        owner = names.fold(command.add_compute.to)
         if any(names.fold(entity.name) == owner and entity.compute is None for entity in scenario.entities):
             raise InvalidValue(
-                f"{quote(scheduled.add_compute.to)} has no account of its own; give it `compute`", scheduled.verb
+                f"{quote(command.add_compute.to)} has no account of its own; give it `compute`", command.verb
             )

@@ -8,7 +8,7 @@ from nullspace_actors.state.session import SessionState
 
 
 def inherited_spec(scenario: Scenario, state: SessionState, name: str) -> EntitySpec:
-    """Its parent's model; or else the script that the scenario gives it; or else its parent's mind, if any."""
+    """A spawned entity's spec: its parent's model, or else its script in the scenario, or else its parent's mind."""
     *descent, founder = state.ancestry(name)
     spec = next(entity for entity in scenario.entities if entity.name == founder)
     scripts = {} if spec.model else {names.fold(each.name): each for each in scenario.descendants}

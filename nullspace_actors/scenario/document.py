@@ -29,7 +29,7 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _JSON_ONLY = re.compile(
     r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|[\x7f-\x9f\u2028\u2029\ufffe\uffff])", re.IGNORECASE
 )
-_SLIPS = {
+_COMMON_MISTAKES = {
     r"^\s*```": "delete the ``` lines around the scenario",
     r"^\s*(//|/\*)": "a comment starts with #",
     r"^ *\xa0|:\xa0": "this line or the one before has a no-break space, as copied from a web page; type a space",
@@ -38,7 +38,7 @@ _NO_KEY = object()
 
 
 @define
-class _Open:
+class _Node:
     """A list or mapping that is still being read. Its sizes count aliases as if they were written out."""
 
     value: Any
@@ -54,8 +54,8 @@ class Document:
     def __init__(self, source: str, raw: bytes) -> None:
         self.source = source
         self._lines: dict[tuple[int, object], int] = {}
-        self._anchors: dict[str, _Open] = {}
-        self._stack = [_Open([], None, 1)]
+        self._anchors: dict[str, _Node] = {}
+        self._stack = [_Node([], None, 1)]
         self._read(self._decode(raw))
         if not self._stack[0].value:
             raise self._error(1, "the file is empty")
@@ -100,7 +100,7 @@ class Document:
         near = text.splitlines()[max(line - 2, 0) : line]
         if re.match(r" *\t", "".join(near[-1:])):
             cause += "; indent with spaces, not tabs"
-        elif hints := [hint for sign, hint in _SLIPS.items() if any(re.search(sign, each) for each in near)]:
+        elif hints := [hint for sign, hint in _COMMON_MISTAKES.items() if any(re.search(sign, each) for each in near)]:
             cause += f"; {hints[0]}"
         elif "mapping values" in cause:
             cause += "; text that holds ': ' needs quotes"
@@ -117,11 +117,11 @@ class Document:
         kind = type(event)
         if kind is yaml.ScalarEvent:
             value = bare_word(event.value) if not event.style and event.tag is None else event.value
-            self._add(_Open(value, event.anchor, line, chars=len(event.value)), line)
+            self._add(_Node(value, event.anchor, line, chars=len(event.value)), line)
         elif kind in (yaml.MappingStartEvent, yaml.SequenceStartEvent):
             if len(self._stack) > limits.NESTING:
                 raise self._error(line, f"nested more than {limits.NESTING} deep")
-            self._stack.append(_Open({} if kind is yaml.MappingStartEvent else [], event.anchor, line, depth=1))
+            self._stack.append(_Node({} if kind is yaml.MappingStartEvent else [], event.anchor, line, depth=1))
         elif kind in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
             done = self._stack.pop()
             if isinstance(done.value, dict) and "<<" in done.value:
@@ -132,7 +132,7 @@ class Document:
                 raise self._error(line, f"the alias *{event.anchor} has no finished anchor before it")
             self._add(self._anchors[event.anchor], line)
 
-    def _add(self, item: _Open, line: int) -> None:
+    def _add(self, item: _Node, line: int) -> None:
         parent = self._stack[-1]
         if item.anchor:
             self._anchors[item.anchor] = item
@@ -152,7 +152,7 @@ class Document:
         elif item.chars:
             raise self._error(line, "a second document starts here; a file holds one")
 
-    def _add_to_mapping(self, parent: _Open, value: object, line: int) -> None:
+    def _add_to_mapping(self, parent: _Node, value: object, line: int) -> None:
         if parent.key is not _NO_KEY:
             parent.value[parent.key], parent.key = value, _NO_KEY
             return

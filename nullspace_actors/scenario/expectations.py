@@ -33,15 +33,6 @@ _ROWS_SHOWN = 30
 
 
 @frozen
-class Count:
-    wanted: Condition
-
-    def fault(self, rows: Sequence[Any]) -> tuple[str, str] | None:
-        """What was expected and what was found, if they differ."""
-        return None if self.wanted.holds(len(rows)) else (f"count {self.wanted}", f"count {len(rows)}")
-
-
-@frozen
 class Have:
     which: str
     wanted: Pattern
@@ -72,17 +63,21 @@ class Values:
 
 @frozen
 class Total:
+    """A claim on the number of rows, or on the sum of one column."""
+
     wanted: Condition
 
     def fault(self, rows: Sequence[Any]) -> tuple[str, str] | None:
         column = self.wanted.column
-        found = sum(getattr(row, column.field) or 0 for row in rows)
-        if self.wanted.holds(found):
-            return None
-        return f"total {column.name} {self.wanted}", f"total {column.name} {show(column, found)}"
+        if column is _COUNT:
+            label, found = "count", len(rows)
+        else:
+            label, found = f"total {column.name}", sum(getattr(row, column.field) or 0 for row in rows)
+        return None if self.wanted.holds(found) else (f"{label} {self.wanted}", f"{label} {show(column, found)}")
 
 
-Claim = Count | Have | Values | Total
+Claim = Have | Values | Total
+"""Its `fault` gives what was expected and what was found, if they differ."""
 
 
 @frozen
@@ -99,9 +94,8 @@ class Expectation:
         data = as_mapping(written)
         if list(data) == ["session"]:
             with inside("session"):
-                return cls(
-                    "sessions", Pattern(), (Have("have", read_pattern(TABLES.get("sessions").row, data["session"])),)
-                )
+                wanted = read_pattern(TABLES.get("sessions").row, data["session"])
+            return cls("sessions", Pattern(), (Have("have", wanted),))
         tables = [key for key in data if key not in _CLAIMS]
         if any(key not in TABLES.entries for key in tables):
             refuse_unknown_keys(data, [*TABLES.names(), "session", *_CLAIMS])
@@ -114,7 +108,7 @@ class Expectation:
         for key in [key for key in data if key in _CLAIMS]:
             with inside(key):
                 claims += _read_claims(row, key, data[key])
-        return cls(tables[0], where, tuple(claims) or (Count(Condition(_COUNT, (("min", 1),))),))
+        return cls(tables[0], where, tuple(claims) or (Total(Condition(_COUNT, (("min", 1),))),))
 
     @classmethod
     def json_schema(cls) -> Schema:
@@ -133,7 +127,7 @@ class Expectation:
 
 def _read_claims(row: type, key: str, written: object) -> Iterator[Claim]:
     if key == "count":
-        yield Count(read_condition(_COUNT, written))
+        yield Total(read_condition(_COUNT, written))
     elif key in ("have", "first", "last"):
         yield Have(key, read_pattern(row, written))
     else:

@@ -14,7 +14,7 @@ from nullspace_actors.state.session import SessionState
 
 
 def opening_event(scenario: Scenario, session_name: str) -> Opened:
-    """It leaves out the number of copies, so a session's history is the same alone as beside others."""
+    """A session's first event. It leaves out the number of copies, so a history is the same alone as beside others."""
     session = scenario.session
     deposits = {COMPUTE: session.compute, TREASURY: session.treasury}
     deposits |= {own_account(entity.name): entity.compute for entity in scenario.entities if entity.compute}

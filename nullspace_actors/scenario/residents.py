@@ -8,6 +8,7 @@ from nullspace_actors import limits
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.units import Millis, seconds
 from nullspace_actors.validation import InvalidValue, read_written, setting
+from nullspace_actors.validation.fields import require_at_most_one
 from nullspace_actors.validation.schema import Schema, schema_of
 from nullspace_actors.validation.strict import as_mapping, refuse_unknown_keys
 
@@ -85,7 +86,7 @@ class _WrittenDecision:
 
 @frozen
 class ScriptedDecision:
-    """A faulty decision is no error here: it blocks the resident when its time comes, as a model's would."""
+    """One line of a resident's script. An invalid one blocks the resident when its time comes, as a model's would."""
 
     answer: dict[str, Any]
     agenda_after_step: Any = None
@@ -139,9 +140,7 @@ class ResidentSpec:
     remote: bool = setting("It runs in another process, and uses this session as its board.", False)
 
     def __attrs_post_init__(self) -> None:
-        chosen = [key for key in ("script", "runtime", "model", "remote") if getattr(self, key) not in (None, False)]
-        if len(chosen) > 1:
-            raise InvalidValue(f"choose one of {' and '.join(chosen)}", chosen[-1])
+        require_at_most_one(self, "script", "runtime", "model", "remote")
 
     @property
     def is_scripted(self) -> bool:

@@ -17,7 +17,7 @@ _FORMS = ("action", "raw", "crash")
 
 @attrs.frozen
 class ScriptStep:
-    """The text that the mind gives, or raises. A faulty action is no error here: its turn is rejected, as a model's."""
+    """The text that a scripted mind gives, or raises. An invalid action has its turn rejected, as a model's would."""
 
     text: str
     takes_ms: int = 0
@@ -30,7 +30,9 @@ class ScriptStep:
             takes_ms: int = read_written(Millis, data.pop("takes")) if "takes" in data else 0
         forms = [form for form in _FORMS if form in data]
         if len(forms) != 1:
-            refuse_unknown_keys(data, [*_FORMS, "takes", *(key for kind in ACTIONS for key in _field_types(kind))])
+            refuse_unknown_keys(
+                data, [*_FORMS, "takes", *(key for kind in ACTIONS.entries for key in _field_types(kind))]
+            )
             raise InvalidValue("a step has exactly one of action, raw and crash")
         with inside(forms[0]):
             text: str = read_written(str, data[forms[0]])
@@ -41,7 +43,7 @@ class ScriptStep:
 
     @classmethod
     def json_schema(cls) -> Schema:
-        forms = [_action_schema(kind) for kind in ACTIONS]
+        forms = [_action_schema(kind) for kind in ACTIONS.entries]
         forms += [{"properties": {form: schema_of(str, written=True)}, "required": [form]} for form in _FORMS[1:]]
         for form in forms:
             form["properties"]["takes"] = schema_of(Millis, written=True)
@@ -50,12 +52,12 @@ class ScriptStep:
 
 
 def _field_types(kind: str) -> dict[str, Any]:
-    return {key_of(field.name): field.type for field in attrs.fields(ACTIONS[kind])}
+    return {key_of(field.name): field.type for field in attrs.fields(ACTIONS.get(kind))}
 
 
 def _as_reply(kind: str, data: dict[str, Any]) -> Any:
     """Spells the fields as a model would: `to: Bo` becomes a list, and `text: 42` becomes text."""
-    if kind not in ACTIONS:
+    if kind not in ACTIONS.entries:
         return resolve(data)
     types = {"action": str, "takes": Millis, **_field_types(kind)}
     refuse_unknown_keys(data, types)
@@ -70,6 +72,6 @@ def _as_reply(kind: str, data: dict[str, Any]) -> Any:
 
 
 def _action_schema(kind: str) -> Schema:
-    schema = schema_of(ACTIONS[kind], written=True)
-    schema["properties"]["action"] = {"const": kind, "description": ACTIONS[kind].__doc__}
+    schema = schema_of(ACTIONS.get(kind), written=True)
+    schema["properties"]["action"] = {"const": kind, "description": ACTIONS.get(kind).__doc__}
     return schema | {"required": ["action", *schema["required"]]}

@@ -18,6 +18,7 @@ from nullspace_actors.scenario.script import ScriptStep
 from nullspace_actors.scenario.templates.template import Template
 from nullspace_actors.units import Credits, Millis
 from nullspace_actors.validation import InvalidValue, Raw, setting
+from nullspace_actors.validation.fields import require_at_most_one
 from nullspace_actors.web.small import SmallWeb
 
 
@@ -54,9 +55,7 @@ class EntitySpec:
     model: ModelSpec | None = setting("A language model, as provider/name, in place of a script.", None)
 
     def __attrs_post_init__(self) -> None:
-        chosen = [key for key in ("script", "mind", "model") if getattr(self, key) is not None]
-        if len(chosen) > 1:
-            raise InvalidValue(f"choose one of {' and '.join(chosen)}", chosen[-1])
+        require_at_most_one(self, "script", "mind", "model")
 
 
 @frozen(kw_only=True)
@@ -73,6 +72,8 @@ class ScheduledCommand(Command):
 
 @frozen(kw_only=True)
 class Scenario:
+    """A checked scenario: who takes part, with what money, until when, and what is expected."""
+
     name: str = setting("The session's name. The default is the file's stem.", "scenario")
     description: str = setting("What the scenario is for. It has no effect on the run.", "")
     seed: int = setting("With the session's name, the source of all randomness.", 0)
@@ -100,7 +101,7 @@ class Scenario:
     @property
     def speakers(self) -> set[str]:
         """The folded names of the people who speak in its `events`."""
-        return {names.fold(scheduled.say.from_) for scheduled in self.events if scheduled.say}
+        return {names.fold(command.say.from_) for command in self.events if command.say}
 
     def enables(self, what: Changes) -> bool:
         """Whether the session enables an action that changes that."""

@@ -33,8 +33,8 @@ def scenario_warnings(scenario: Scenario) -> Iterator[InvalidValue]:
             if isinstance(parsed, Refusal):
                 yield InvalidValue(f"this turn will be rejected: {parsed.reason}", "entities", index, "script", place)
     yield from _resident_warnings(scenario.residents, known)
-    for index, scheduled in enumerate(scenario.events):
-        if scenario.until.time_ms is not None and scheduled.at_ms > scenario.until.time_ms:
+    for index, command in enumerate(scenario.events):
+        if scenario.until.time_ms is not None and command.at_ms > scenario.until.time_ms:
             yield InvalidValue("the session ends before this, unless work is still under way", "events", index)
 
 
@@ -44,11 +44,8 @@ def _resident_warnings(residents: Collection[ResidentSpec], known: Collection[st
         for place, line in enumerate(script):
             if fault := _fault_in(line, known):
                 yield InvalidValue(f"this will block the resident: {fault}", "residents", index, "script", place)
-        if (
-            script
-            and resident.repeat
-            and not any(line.takes_ms or line.answer.get("kind") == "wait" for line in script)
-        ):
+        lets_time_pass = any(line.takes_ms or line.answer.get("kind") == "wait" for line in script)
+        if script and resident.repeat and not lets_time_pass:
             cause = "this script never waits and takes no time, so it repeats at one instant until it is blocked"
             yield InvalidValue(cause, "residents", index, "repeat")
 

@@ -1,8 +1,8 @@
 """How a table is defined, and how rows are drawn from a log."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
+from typing import Any
 
 import attrs
 
@@ -14,37 +14,42 @@ from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import seconds
 from nullspace_actors.validation import key_of
 
+Feed = Callable[[Event, list[Any], SessionState], Iterable[Any]]
+"""Takes an event, the rows that the fold reported for it and the state after it. Gives one table's new rows."""
 
+
+@attrs.frozen
 class Table:
-    """One instance reads one session. By default its rows are the rows of its `row` class."""
+    """A table's row class, and where its rows come from. By default they are those that the fold reports."""
 
-    row: ClassVar[type]
+    row: type
+    derive: Callable[[Event, SessionState], Iterable[Any]] | type | None = None
+    """Gives each event's rows instead. A class is made anew for each reading, so its instance may keep state."""
+    finish: Callable[[SessionState], Iterable[Any]] = lambda state: ()
+    """Gives the rows that follow the last event."""
 
-    def feed(self, event: Event, rows: list[Any], state: SessionState) -> Iterable[Any]:
-        return [row for row in rows if type(row) is self.row]
+    def start_reading(self) -> Feed:
+        if self.derive is None:
+            return lambda event, rows, state: [row for row in rows if type(row) is self.row]
+        derive = self.derive() if isinstance(self.derive, type) else self.derive
+        return lambda event, rows, state: derive(event, state)
 
-    def finish(self, state: SessionState) -> Iterable[Any]:
-        return ()
 
-
-TABLES: Registry[type[Table]] = Registry(
+TABLES: Registry[Table] = Registry(
     "table",
-    modules=[
-        "nullspace_actors.tables.residents",
-        "nullspace_actors.tables.economy",
-        "nullspace_actors.tables.environment",
-    ],
+    modules=[f"nullspace_actors.tables.{name}" for name in ("residents", "economy", "environment")],
 )
-table = TABLES.register
 
 
 @attrs.frozen
 class Column:
+    """A field of a row class, under the name that exports give it."""
+
     name: str
     field: str
     data_type: Any
 
-    @property
+    @cached_property
     def is_time(self) -> bool:
         return self.field.endswith("_ms")
 
@@ -69,11 +74,12 @@ def fold_with_rows(log: Iterable[bytes], state: SessionState) -> Iterator[tuple[
 
 def read_tables(log: Iterable[bytes], names: Iterable[str]) -> Iterator[tuple[str, Any]]:
     """The rows of several tables, in order and with their table's name, from one pass over a whole log."""
-    tables, state = [(name, TABLES.get(name)()) for name in names], SessionState()
+    feeds = [(name, TABLES.get(name).start_reading()) for name in names]
+    state = SessionState()
     for event, rows in fold_with_rows(log, state):
-        for name, each in tables:
-            for row in each.feed(event, rows, state):
+        for name, feed in feeds:
+            for row in feed(event, rows, state):
                 yield name, row
-    for name, each in tables:
-        for row in each.finish(state):
+    for name, _ in feeds:
+        for row in TABLES.get(name).finish(state):
             yield name, row

@@ -10,7 +10,7 @@ from nullspace_actors.history.environment import Move, Moved
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.state.rows import Timed
 from nullspace_actors.state.session import SessionState
-from nullspace_actors.tables.base import Table, table
+from nullspace_actors.tables.base import TABLES, Table
 from nullspace_actors.units import Millis
 
 
@@ -30,51 +30,43 @@ class Score:
 
 
 @frozen
-class Measure:
+class GameOutcome:
     name: str
     value: float
 
 
 @frozen
-class Standing:
+class GameSummary:
     name: str
     ended: str | None
     plays: int
     state: dict[str, Any]
 
 
-@table("moves")
-class Moves(Table):
-    row = PlayedMove
-
-    def feed(self, event: Event, rows: list[Any], state: SessionState) -> Iterable[PlayedMove]:
-        if not isinstance(event, TurnEnded):
-            return ()
-        moves = (each for each in event.effects if isinstance(each, Moved))
-        return [PlayedMove(event.t_ms, event.entity, each.move, each.sealed) for each in moves]
+def _moves(event: Event, state: SessionState) -> Iterable[PlayedMove]:
+    if not isinstance(event, TurnEnded):
+        return ()
+    moves = (each for each in event.effects if isinstance(each, Moved))
+    return [PlayedMove(event.t_ms, event.entity, each.move, each.sealed) for each in moves]
 
 
-@table("scores")
-class Scores(Table):
-    row = Score
-
-    def finish(self, state: SessionState) -> Iterable[Score]:
-        game = state.environment
-        return [Score(name, game["scores"][name], game["missed"].get(name, 0)) for name in game.get("players", ())]
+def _scores(state: SessionState) -> Iterable[Score]:
+    game = state.environment
+    return [Score(name, game["scores"][name], game["missed"].get(name, 0)) for name in game.get("players", ())]
 
 
-@table("outcomes")
-class Outcomes(Table):
-    row = Measure
-
-    def finish(self, state: SessionState) -> Iterable[Measure]:
-        return [Measure(name, value) for name, value in state.environment.get("measures", {}).items()]
+def _outcomes(state: SessionState) -> Iterable[GameOutcome]:
+    return [GameOutcome(name, value) for name, value in state.environment.get("measures", {}).items()]
 
 
-@table("environment")
-class Standings(Table):
-    row = Standing
+def _environment(state: SessionState) -> Iterable[GameSummary]:
+    game = state.environment
+    return [GameSummary(game["kind"], game["ended"], game["plays"], game["state"])] if game else []
 
-    def finish(self, state: SessionState) -> Iterable[Standing]:
-        game = state.environment
-        return [Standing(game["kind"], game["ended"], game["plays"], game["state"])] if game else []
+
+TABLES.entries.update(
+    moves=Table(PlayedMove, derive=_moves),
+    scores=Table(Score, finish=_scores),
+    outcomes=Table(GameOutcome, finish=_outcomes),
+    environment=Table(GameSummary, finish=_environment),
+)

@@ -6,33 +6,20 @@ from nullspace_actors.residency.rows import AuditRow, PublicationRow, Row, RunRo
 from nullspace_actors.state.residents import residencies
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import ResidentSummary, summarize_residents
-from nullspace_actors.tables.base import Table, table
+from nullspace_actors.tables.base import TABLES, Table
 
 
-class _WithOpenRows(Table):
-    def finish(self, state: SessionState) -> Iterable[Row]:
+def _with_open_rows(row_class: type[Row]) -> Table:
+    def still_open(state: SessionState) -> Iterable[Row]:
         rows = (row for name, residency in residencies(state).items() for row in open_rows(name, residency))
-        return [row for row in rows if type(row) is self.row]
+        return [row for row in rows if type(row) is row_class]
+
+    return Table(row_class, finish=still_open)
 
 
-@table(RunRow.table)
-class Runs(_WithOpenRows):
-    row = RunRow
-
-
-@table(PublicationRow.table)
-class Publications(_WithOpenRows):
-    row = PublicationRow
-
-
-@table(AuditRow.table)
-class Audit(Table):
-    row = AuditRow
-
-
-@table("residents")
-class ResidentSummaries(Table):
-    row = ResidentSummary
-
-    def finish(self, state: SessionState) -> Iterable[ResidentSummary]:
-        return summarize_residents(state)
+TABLES.entries.update(
+    runs=_with_open_rows(RunRow),
+    publications=_with_open_rows(PublicationRow),
+    audit=Table(AuditRow),
+    residents=Table(ResidentSummary, finish=summarize_residents),
+)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.economy import SpawningEnabled
@@ -13,71 +12,17 @@ from nullspace_actors.state import rows
 from nullspace_actors.state.rows import Memory
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import EntitySummary, SessionSummary, summarize
-from nullspace_actors.tables.base import Table, table
+from nullspace_actors.tables.base import TABLES, Table
 
 
-@table("turns")
-class Turns(Table):
-    row = rows.Turn
-
-
-@table("messages")
-class Messages(Table):
-    row = rows.Message
-
-
-@table("artifacts")
-class Artifacts(Table):
-    row = rows.Artifact
-
-
-@table("ledger")
-class Ledger(Table):
-    row = rows.Transfer
-
-
-@table("wakeups")
-class WakeUps(Table):
-    row = rows.WakeUp
-
-
-@table("web")
-class WebResults(Table):
-    row = rows.WebResult
-
-
-@table("events")
-class Happenings(Table):
-    row = rows.Happening
-
-
-@table("sessions")
-class Sessions(Table):
-    row = SessionSummary
-
-    def finish(self, state: SessionState) -> Iterable[SessionSummary]:
-        return [summarize(state)]
-
-
-@table("entities")
-class Entities(Table):
-    row = EntitySummary
-
-    def finish(self, state: SessionState) -> Iterable[EntitySummary]:
-        return summarize(state).entities
-
-
-@table("memories")
-class Memories(Table):
-    """An executed turn leaves what the entity had heard since its last one, what it did, and its note."""
-
-    row = Memory
+class _Memories:
+    """Derives memories: of what an entity heard before each executed turn, of what it did, and of its note."""
 
     def __init__(self) -> None:
         self._unremembered: dict[str, list[tuple[int, MemoryItem]]] = defaultdict(list)  # with the message's id
         self._heritable: dict[str, list[Memory]] | None = None
 
-    def feed(self, event: Event, rows: list[Any], state: SessionState) -> Iterable[Memory]:
+    def __call__(self, event: Event, state: SessionState) -> Iterable[Memory]:
         executed = isinstance(event, TurnEnded) and event.status == "executed"
         memories = list(self._remember(event, state)) if executed else []  # type: ignore[arg-type]
         speeches = speeches_in(event)
@@ -110,3 +55,17 @@ class Memories(Table):
         yield Memory(turn.t_ms, name, "did", deeds_in(turn.effects) or f"I chose to {turn.action}.")
         if turn.note:
             yield Memory(turn.t_ms, name, "note", turn.note)
+
+
+TABLES.entries.update(
+    turns=Table(rows.Turn),
+    messages=Table(rows.Message),
+    artifacts=Table(rows.Artifact),
+    ledger=Table(rows.Transfer),
+    wakeups=Table(rows.WakeUp),
+    web=Table(rows.WebResult),
+    events=Table(rows.Happening),
+    sessions=Table(SessionSummary, finish=lambda state: [summarize(state)]),
+    entities=Table(EntitySummary, finish=lambda state: summarize(state).entities),
+    memories=Table(Memory, derive=_Memories),
+)

@@ -118,3 +118,10 @@ def setting(
 
 def _counted(value: object) -> str:
     return " characters" if isinstance(value, str) else " items"
+
+
+def require_at_most_one(spec: object, *keys: str) -> None:
+    """Refuses a spec in which more than one of these fields is set."""
+    chosen = [key for key in keys if getattr(spec, key) not in (None, False)]
+    if len(chosen) > 1:
+        raise InvalidValue(f"choose one of {' and '.join(chosen)}", chosen[-1])

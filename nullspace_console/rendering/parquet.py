@@ -7,7 +7,7 @@ import orjson
 import pyarrow
 import pyarrow.parquet
 
-from nullspace.research.tidy import Row, Tidy
+from nullspace.research.tables import Row, TableData
 
 _TYPES = {
     "integer": pyarrow.int64(),
@@ -21,7 +21,7 @@ _GROUP_ROWS = 32_768
 _GROUP_CHARS = 32 * 2**20
 
 
-def write_parquet(out: BinaryIO, tidy: Tidy) -> None:
+def write_parquet(out: BinaryIO, tidy: TableData) -> None:
     """In a column of mixed types, text is itself and all else is JSON."""
     schema = pyarrow.schema([(name, _TYPES[kind]) for name, kind in tidy.columns.items()])
     mixed = [name for name, kind in tidy.columns.items() if kind == "mixed"]
@@ -32,7 +32,7 @@ def write_parquet(out: BinaryIO, tidy: Tidy) -> None:
             writer.write_table(pyarrow.Table.from_pylist(group, schema))
 
 
-def _groups(tidy: Tidy) -> Iterator[list[Row]]:
+def _groups(tidy: TableData) -> Iterator[list[Row]]:
     texts = [name for name, kind in tidy.columns.items() if kind == "text"]
     group, chars = [], 0
     for row in tidy.rows:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from nullspace.research.forks.diffs import Difference
+from nullspace.research.measures.built_in import BUILT_IN
 from nullspace.research.measures.summary import Estimate
-from nullspace.research.measures.tally import BUILT_IN
 from nullspace.research.study import Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest

@@ -7,9 +7,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from nullspace.research.measures.built_in import TIMES
 from nullspace.research.measures.summary import Estimate
-from nullspace.research.measures.tally import TIMES
-from nullspace.research.study import Point, Study
+from nullspace.research.study import GridPoint, Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
@@ -31,7 +31,7 @@ class Layout:
             raise BadInput(f"{quote(x)} does not vary in this store; {suggest(x, varied)}")
         self.x = x or max(varied, key=lambda key: len({_shown(point, key) for point in points}), default=None)
         self._others = [key for key in varied if key != self.x]
-        lines: dict[tuple[str, ...], list[Point]] = {}
+        lines: dict[tuple[str, ...], list[GridPoint]] = {}
         for point in points:
             lines.setdefault(tuple(_shown(point, key) for key in self._others), []).append(point)
         self.lines = dict(list(lines.items())[: len(SERIES)])
@@ -57,7 +57,9 @@ class Layout:
             self._draw_cells(axes, marks, number, gap * 0.2 / len(self.lines))
         self._label(axes, measure, is_chance)
 
-    def _draw_means(self, axes: Axes, marks: Sequence[tuple[float, Point, Estimate]], number: int, name: str) -> None:
+    def _draw_means(
+        self, axes: Axes, marks: Sequence[tuple[float, GridPoint, Estimate]], number: int, name: str
+    ) -> None:
         means = [each.mean or 0 for _, _, each in marks]
         ends = [[getattr(each, side) for _, _, each in marks] for side in ("low", "high")]
         errors = [
@@ -68,7 +70,7 @@ class Layout:
         axes.errorbar([x for x, _, _ in marks], means, errors, linestyle=line, label=label(name, 60), zorder=3, **style)
 
     def _draw_cells(
-        self, axes: Axes, marks: Sequence[tuple[float, Point, Estimate]], number: int, width: float
+        self, axes: Axes, marks: Sequence[tuple[float, GridPoint, Estimate]], number: int, width: float
     ) -> None:
         xs, ys = [], []
         for x, point, estimate in marks:
@@ -97,9 +99,9 @@ class Layout:
             axes.legend(fontsize=8)
 
 
-def _shown(point: Point, key: str | None) -> str:
+def _shown(point: GridPoint, key: str | None) -> str:
     return show_parameter(point.cells[0].parameters.get(key or ""))
 
 
-def _estimate(point: Point, measure: str) -> Estimate:
+def _estimate(point: GridPoint, measure: str) -> Estimate:
     return next(each for each in point.estimates if each.measure == measure)

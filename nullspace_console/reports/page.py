@@ -10,8 +10,8 @@ from attrs import frozen
 from markupsafe import Markup
 
 from nullspace.research.forks.diffs import Difference, diff
+from nullspace.research.measures.built_in import Values
 from nullspace.research.measures.taking import Measurer
-from nullspace.research.measures.tally import Values
 from nullspace.research.study import Study
 from nullspace_actors.units import dollars
 from nullspace_actors.version import VERSION

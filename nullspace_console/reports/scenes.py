@@ -79,7 +79,7 @@ def draw_interactions(axes: Axes, story: Story) -> None:
     cast, spoken = cast_of(story), _spoken(story)
     places: dict[str | None, complex] = {n: 1j * cmath.exp(-2j * math.pi * at / len(cast)) for at, n in enumerate(cast)}
     places[None] = 0
-    ties = Counter({pair: tie.messages for pair, tie in story.tally.ties.items() if set(pair) <= places.keys()})
+    ties = Counter({pair: tie.messages for pair, tie in story.tally.interactions.items() if set(pair) <= places.keys()})
     for (sender, recipient), messages in ties.most_common(_MOST_ARROWS):
         ends = [(places[name].real, places[name].imag) for name in (sender, recipient)]
         style: dict[str, Any] = (
@@ -116,7 +116,7 @@ def colour_of(story: Story, name: str) -> str:
 
 def _spoken(story: Story) -> Counter[str]:
     spoken: Counter[str] = Counter()
-    for (sender, _), tie in story.tally.ties.items():
+    for (sender, _), tie in story.tally.interactions.items():
         spoken[sender] += tie.messages
     return spoken
 

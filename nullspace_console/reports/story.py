@@ -7,7 +7,7 @@ from typing import Any
 import click
 from attrs import frozen
 
-from nullspace.research.measures.tally import Tally
+from nullspace.research.measures.built_in import LogCounts
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.environment import Moved
 from nullspace_actors.history.turns import TurnEnded
@@ -41,7 +41,7 @@ class Story:
         self.spending: dict[int, dict[str, int]] = {}  # what each had spent, by column
         self.moves: set[str] = set()  # the kinds of mark for a game's moves, if there are few
         self._most_lines, self._chars = most_lines, 0
-        self.tally = Tally(log, listen=self._hear)
+        self.tally = LogCounts(log, listen=self._hear)
         if len(self.moves) > _MOST_MOVES:
             self._merge_moves()
         self.places = {name: at for at, name in enumerate(self.tally.state.known.values())}

@@ -28,11 +28,11 @@ from stores import sessions
 
 EVENTS_PER_COMMIT = 1_000
 """A long log is filed in pieces, between other sessions' commits."""
-_DEED = "\u2217"  # filed with every deed; no text has this term
+_ACTION_TERM = "\u2217"  # filed with every action of the entity's own; no text has this term
 
 
 def catch_up(db: sqlite3.Connection, session: int) -> bool:
-    """Whether it got to the end of the log."""
+    """Indexes the next events. Returns whether it got to the end of the log."""
     seq = start = _progress(db, session)[0]
     rows: list[tuple[int, str]] = []
     for seq, event in _events(db, session, start, EVENTS_PER_COMMIT):
@@ -47,7 +47,7 @@ def catch_up(db: sqlite3.Connection, session: int) -> bool:
 
 
 def scopes(db: sqlite3.Connection, session: int, entity: str) -> list[MemoryScope]:
-    """Its own; those of the forebears whose memories it inherited, as they were then; and what all have heard."""
+    """What an entity may recall: its own memories, those that it inherited at birth, and what all have heard."""
     found, end, born = [], LAST_POSITION, 0
     owner: str | None = entity
     while owner is not None:
@@ -73,8 +73,8 @@ def search(
             position for scope in visible for position in _matches(db, session, scope, term, ranking.MATCHES_PER_TERM)
         ]
 
-    deeds = _matches(db, session, visible[0], _DEED, ranking.LATEST_DEEDS)
-    relevance = ranking.candidates(ranking.lexical_relevance(queries, matches), semantic, deeds)
+    own_actions = _matches(db, session, visible[0], _ACTION_TERM, ranking.LATEST_ACTIONS)
+    relevance = ranking.candidates(ranking.lexical_relevance(queries, matches), semantic, own_actions)
     return _fetch(db, session, relevance), relevance
 
 
@@ -86,7 +86,7 @@ def _fetch(db: sqlite3.Connection, session: int, positions: Collection[int]) -> 
 
 
 def unembedded(db: sqlite3.Connection, session: int, most_events: int) -> tuple[int, dict[int, MemoryItem]] | None:
-    """The next memory_items that have no vector, with the last event read. None at the end of the log."""
+    """The next memories that have no vector, with the last event read. None at the end of the log."""
     events = list(_events(db, session, _progress(db, session)[1], most_events))
     found = {at: item for seq, event in events for at, item in enumerate(memory_items(event), seq * PARTS)}
     return (events[-1][0], found) if events else None
@@ -129,7 +129,7 @@ def _token(label: int, term: str) -> str:
 
 
 def _tokens(session: int, item: MemoryItem) -> str:
-    words = [*terms(f"{item.author} {item.text[:FILED_CHARS]}"), *([_DEED] if item.kind == "deed" else [])]
+    words = [*terms(f"{item.author} {item.text[:FILED_CHARS]}"), *([_ACTION_TERM] if item.kind == "deed" else [])]
     return " ".join(_token(label, word) for label in scope_labels(session, item) for word in words)
 
 

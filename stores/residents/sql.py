@@ -32,8 +32,7 @@ def load(db: sqlite3.Connection, who: Identity) -> Residency:
 
 
 def create(db: sqlite3.Connection, who: Identity) -> None:
-    new = Residency()
-    db.execute("INSERT OR IGNORE INTO residencies VALUES (?, ?, ?, ?, ?)", (*who, *_columns(new)))
+    db.execute("INSERT OR IGNORE INTO residencies VALUES (?, ?, ?, ?, ?)", (*who, *_columns(Residency())))
 
 
 def change(db: sqlite3.Connection, who: Identity, rule: Rule, now_ms: Callable[[], int]) -> Change:

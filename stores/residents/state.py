@@ -15,7 +15,7 @@ LOCAL = "local"
 
 
 class StoredState(ResidentState):
-    """`origin` names the service where the resident acts, and `account` who it is there."""
+    """A residency in a store. `origin` names the service where the resident acts, and `account` who it is there."""
 
     poll_seconds = 0.2
 

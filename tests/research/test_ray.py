@@ -104,7 +104,7 @@ def test_the_cap_holds_across_tasks_a_lost_worker_and_a_lost_driver(cli, cluster
     def sabotage():
         if len(requests) == 3:
             for process in psutil.Process(cluster.head.pid).children(recursive=True):
-                if "run_parcel" in process.name() + "".join(process.cmdline()):
+                if "run_batch" in process.name() + "".join(process.cmdline()):
                     process.kill()
         if len(requests) == 7:
             driver.kill()

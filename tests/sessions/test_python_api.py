@@ -151,7 +151,7 @@ def test_a_session_that_crashes_is_restored_and_its_neighbour_is_untouched(play,
                 return (Paid("treasury", "compute", 5, "a bug"),)
             return ()
 
-    monkeypatch.setitem(ACTIONS, "overdraw", Overdraw)
+    monkeypatch.setitem(ACTIONS.entries, "overdraw", Overdraw)
     run = play("{copies: 2, until: {turns: 3}, entities: [{name: Ada, repeat: true, script: [{action: overdraw}]}]}")
     assert [(each.turns, each.reason, each.treasury) for each in run.sessions] == [(turns, reason, 0), (3, None, 0)]
     assert len(attempts) == min(crashes, 4)

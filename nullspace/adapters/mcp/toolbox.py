@@ -32,7 +32,7 @@ class Toolbox:
         self._unlisted = dict(self._connections)
 
     async def discover(self) -> dict[str, Tool]:
-        """Each server is asked until it has answered once."""
+        """Lists the allowed tools by their full names. A server that has answered is not asked again."""
         for server_name, connection in list(self._unlisted.items()):
             try:
                 offered = await connection.list_tools()

@@ -22,6 +22,7 @@ LOCAL = "local"
 # learn this machine's address.
 _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+_ERRORS_ONLY: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 _CONNECT_TIMEOUT_S = 5
 
 
@@ -60,7 +61,7 @@ def _start(cpus: int) -> None:
     import ray
 
     with mock.patch("ray._private.node.Node.start_api_server", lambda node, **_: setattr(node, "_webui_url", "")):
-        ray.init(LOCAL, num_cpus=cpus, num_gpus=0, resources={"TPU": 0}, include_dashboard=False, **_no_chatter())
+        ray.init(LOCAL, num_cpus=cpus, num_gpus=0, resources={"TPU": 0}, include_dashboard=False, **_ERRORS_ONLY)
 
 
 def _join(address: str, own_address: str) -> None:
@@ -69,13 +70,9 @@ def _join(address: str, own_address: str) -> None:
     # Unless it is told this machine's address, Ray looks for a route to 8.8.8.8.
     place: dict[str, Any] = {} if "://" in address else {"_node_ip_address": own_address}
     try:
-        ray.init(address, **_no_chatter() | place)
+        ray.init(address, **_ERRORS_ONLY | place)
     except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise CannotContinue(f"cannot join Ray at {address}: {error}") from None
-
-
-def _no_chatter() -> dict[str, Any]:
-    return {"log_to_driver": False, "logging_level": logging.ERROR}
 
 
 def _reach(address: str) -> str:

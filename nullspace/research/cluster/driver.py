@@ -13,44 +13,44 @@ import ray
 import trio
 
 from nullspace.research.cluster.shares import Shares
-from nullspace.research.cluster.task import Returned, run_parcel
-from nullspace.research.sweeps.batch import LIVE_CELLS, Tell
+from nullspace.research.cluster.task import BatchResult, run_batch
+from nullspace.research.sweeps.batch import LIVE_CELLS, OnFinished
 from nullspace.research.sweeps.bundle import CodeBundle
-from nullspace.research.sweeps.retries import Lost, Retries
+from nullspace.research.sweeps.retries import ProcessLost, Retries
 from nullspace.runs.worker import open_worker
 from nullspace_actors.errors import CannotContinue
 from nullspace_actors.units import dollars
 from nullspace_actors.version import VERSION
-from stores import Store, StoredSession, budget, leases
+from stores import Connection, Store, StoredSession, budget, leases
 from stores.research import cells as stored_cells
-from stores.research import parcels
+from stores.research import transfer
 from supervisors.worker import Worker
 
 log = logging.getLogger("nullspace")
 
-_BATCHES_PER_PLACE = 4  # so that a lost worker, or a slow one, holds up little
+_BATCHES_PER_SLOT = 4  # so that a lost worker, or a slow one, holds up little
 
 
 async def run_on_ray(
-    store: Store, cells: Sequence[StoredSession], bundle: CodeBundle, jobs: int | None, tell: Tell
+    store: Store, cells: Sequence[StoredSession], bundle: CodeBundle, jobs: int | None, on_finished: OnFinished
 ) -> None:
     if not cells:
         return
-    places = jobs or max(1, int(ray.cluster_resources().get("CPU", 0)))
-    size = min(LIVE_CELLS, math.ceil(len(cells) / (places * _BATCHES_PER_PLACE)))
+    slots = jobs or max(1, int(ray.cluster_resources().get("CPU", 0)))
+    size = min(LIVE_CELLS, math.ceil(len(cells) / (slots * _BATCHES_PER_SLOT)))
     async with open_worker(store) as worker:
         await worker.writer.claim([cell.id for cell in cells])
-        retries = Retries(store, _Driver(worker, bundle, places, tell).attempt, places, worker.writer.id)
+        retries = Retries(store, _Driver(worker, bundle, slots, on_finished).attempt, slots, worker.writer.id)
         await retries.run([cells[start : start + size] for start in range(0, len(cells), size)])
 
 
 class _Driver:
-    def __init__(self, worker: Worker, bundle: CodeBundle, places: int, tell: Tell) -> None:
-        self._worker, self._tell = worker, tell
+    def __init__(self, worker: Worker, bundle: CodeBundle, slots: int, on_finished: OnFinished) -> None:
+        self._worker, self._on_finished = worker, on_finished
         self._bundle = ray.put(bundle)
-        self._task: Any = ray.remote(max_retries=0)(run_parcel)
-        self._shares = Shares(worker, places)
-        self._threads = trio.CapacityLimiter(places)
+        self._task: Any = ray.remote(max_retries=0)(run_batch)
+        self._shares = Shares(worker, slots)
+        self._threads = trio.CapacityLimiter(slots)
 
     async def attempt(self, batch: Sequence[StoredSession]) -> None:
         ids = {cell.id for cell in batch}
@@ -64,38 +64,38 @@ class _Driver:
     async def _send(self, ids: set[int]) -> set[int]:
         """Returns the cells that must go out again."""
         store, writer = self._worker.store, self._worker.writer
-        parcel = await store.transact(lambda db: parcels.pack(db, ids))
+        rows = await store.transact(lambda db: transfer.pack(db, ids))
         async with self._shares.hold() as share:
-            returned = await self._call(parcel, share.limit)
-            share.spent = returned.spent
+            result = await self._call(rows, share.limit)
+            share.spent = result.spent
         now, money = writer.wall_time(), writer.money()
 
-        def take_back(db: Any) -> tuple[set[int], set[int]]:
+        def merge(db: Connection) -> tuple[set[int], set[int]]:
             leases.renew(db, writer.id, now, *money)  # refuses a driver that has lost its lease
-            return parcels.take_back(db, returned.parcel), stored_cells.finished(db, ids)
+            return transfer.merge(db, result.rows), stored_cells.finished(db, ids)
 
-        overtaken, finished = await store.transact(take_back)
-        self._tell(list(finished))
-        for level, text in returned.logs:
+        overtaken, finished = await store.transact(merge)
+        self._on_finished(list(finished))
+        for level, text in result.logs:
             log.log(level, "%s", text)
-        if returned.refusal:
-            raise returned.refusal
-        if returned.wants_money and not returned.spent:
+        if result.refusal:
+            raise result.refusal
+        if result.underfunded and not result.spent:
             self._shares.was_too_small(share)
-        return overtaken | returned.wants_money
+        return overtaken | result.underfunded
 
-    async def _call(self, parcel: parcels.Parcel, share: budget.SpendingLimit) -> Returned:
-        promise = self._task.remote(parcel, self._bundle, share, VERSION)
+    async def _call(self, rows: transfer.SessionRows, share: budget.SpendingLimit) -> BatchResult:
+        future = self._task.remote(rows, self._bundle, share, VERSION)
         try:
-            returned: Returned = await trio.to_thread.run_sync(
-                ray.get, promise, abandon_on_cancel=True, limiter=self._threads
+            result: BatchResult = await trio.to_thread.run_sync(
+                ray.get, future, abandon_on_cancel=True, limiter=self._threads
             )
         except ray.exceptions.RayTaskError as error:
             advice = "every node needs this version of nullspace-actors, with the extras that the scenario uses"
             raise CannotContinue(f"a Ray task failed: {str(error.cause).strip().splitlines()[-1:]}; {advice}") from None
         except ray.exceptions.RayError as error:
-            raise Lost(f"Ray reports {type(error).__name__}") from None
+            raise ProcessLost(f"Ray reports {type(error).__name__}") from None
         except trio.Cancelled:
-            ray.cancel(promise, force=True)
+            ray.cancel(future, force=True)
             raise
-        return returned
+        return result

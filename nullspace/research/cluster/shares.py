@@ -24,8 +24,8 @@ class Share:
 
 
 class Shares:
-    def __init__(self, worker: Worker, places: int) -> None:
-        self._worker, self._places = worker, places
+    def __init__(self, worker: Worker, slots: int) -> None:
+        self._worker, self._slots = worker, slots
         self._least = 1
         self.exhausted = False
 
@@ -49,13 +49,13 @@ class Shares:
 
     async def _place(self) -> tuple[Hold, int]:
         """Shares are small, so that a lost worker takes little of the cap with it."""
-        purse = self._worker.budget
+        whole = self._worker.budget
         while True:
             await self._record_money()
-            left = max(0, (purse.limit.cap or 0) - await self._worker.store.transact(budget.spent))
-            amount = min(left, max(self._least, left // (8 * self._places)))
-            hold = Hold("sweep", "sweep", amount, purse.allows_paid)
-            if await purse.wait_for(hold) is None and purse.try_hold(hold) is True:
+            left = max(0, (whole.limit.cap or 0) - await self._worker.store.transact(budget.spent))
+            amount = min(left, max(self._least, left // (8 * self._slots)))
+            hold = Hold("sweep", "sweep", amount, whole.allows_paid)
+            if await whole.wait_for(hold) is None and whole.try_hold(hold) is True:
                 return hold, left
 
     async def _record_money(self) -> None:

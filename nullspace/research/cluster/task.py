@@ -1,4 +1,4 @@
-"""What a Ray worker does: run a parcel of sessions in a store of its own, in memory, and send it back."""
+"""What a Ray worker does: run a batch of sessions in a store of its own, in memory, and send it back."""
 
 import tempfile
 from pathlib import Path
@@ -13,25 +13,27 @@ from nullspace.research.sweeps.bundle import CodeBundle, relaying_logs
 from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.version import VERSION
 from stores import Reader, budget, open_memory_store
-from stores.research import parcels
+from stores.research import transfer
 from stores.store import InlineDriver
 
 
 @attrs.frozen
-class Returned:
-    parcel: parcels.Parcel
+class BatchResult:
+    """What a Ray task sends back to the driver."""
+
+    rows: transfer.SessionRows
     spent: int
-    wants_money: set[int]  # the sessions that the share could not cover
+    underfunded: set[int]  # the sessions that the share could not cover
     logs: list[tuple[int, str]]
     refusal: BadInput | CannotContinue | None
 
 
-def run_parcel(
-    parcel: parcels.Parcel, bundle: CodeBundle, share: budget.SpendingLimit, drivers_version: str
-) -> Returned:
+def run_batch(
+    rows: transfer.SessionRows, bundle: CodeBundle, share: budget.SpendingLimit, drivers_version: str
+) -> BatchResult:
     logs: list[tuple[int, str]] = []
     driver, refusal = InlineDriver(), None
-    parcels.unpack(driver.db, parcel)
+    transfer.unpack(driver.db, rows)
     budget.set_limit(driver.db, share)
     reader = Reader(driver.db)
     try:
@@ -42,9 +44,9 @@ def run_parcel(
     except (BadInput, CannotContinue) as error:
         refusal = error
     cells = reader.sessions()
-    wants_money = {cell.id for cell in cells if not cell.finished and reader.summary(cell).reason == "cap_reached"}
-    parcel = parcels.pack(driver.db, [cell.id for cell in cells])
-    return Returned(parcel, budget.spent(driver.db), wants_money, logs, refusal)
+    underfunded = {cell.id for cell in cells if not cell.finished and reader.summary(cell).reason == "cap_reached"}
+    rows = transfer.pack(driver.db, [cell.id for cell in cells])
+    return BatchResult(rows, budget.spent(driver.db), underfunded, logs, refusal)
 
 
 async def _run(driver: InlineDriver, bundle: CodeBundle, folder: Path) -> None:
@@ -54,4 +56,4 @@ async def _run(driver: InlineDriver, bundle: CodeBundle, folder: Path) -> None:
     cells = reader.sessions()
     async with open_memory_store(driver) as store:
         await run_cells(store, cells, settings, lambda _: None)
-        await measure_cells(store, cells, Measurer(reader, Path(driver.name), phrases))
+        await measure_cells(store, cells, Measurer(reader, driver.name, phrases))

@@ -30,7 +30,7 @@ class ForkChange:
     values: Mapping[str, Any] = attrs.Factory(dict)  # keys of the scenario, by their paths
 
     def flags(self) -> list[str]:
-        """Those that give this change on the command line."""
+        """The command-line flags that give this change."""
         pairs = [("--seed", self.seed), ("--say", self.say), *(("--to", name) for name in self.to)]
         pairs += [("--directive", f"{name}={text}") for name, text in self.directives.items()]
         pairs += [("--set", f"{key}={spell_value(value)}") for key, value in self.values.items()]
@@ -43,7 +43,7 @@ class _Directive:
 
 
 def changed_scenario(scenario: Scenario, change: ForkChange, state: SessionState) -> Scenario:
-    """Its expectations are left out, as they describe the parent."""
+    """The fork's scenario. The expectations are left out, as they describe the parent."""
     written = {key: value for key, value in scenario.written.items() if key not in ("expect", "grid")}
     changed = read_scenario(written)
     for key, value in change.values.items():
@@ -55,19 +55,16 @@ def changed_scenario(scenario: Scenario, change: ForkChange, state: SessionState
         changed = read_scenario(written := assign(Scenario, written, key, value))
         if key.partition(".")[0] in ("name", "copies", "parameters") or not _opens_alike(scenario, changed):
             raise BadInput(f"{quote(key)} is part of how the session began, so a fork cannot change it; sweep over it")
-    before, after = (sorted(each.events, key=lambda scheduled: scheduled.at_ms) for each in (scenario, changed))
-    moved = [
-        scheduled for scheduled in after[state.scheduled_done :] if scheduled not in before[state.scheduled_done :]
-    ]
-    if before[: state.scheduled_done] != after[: state.scheduled_done] or any(
-        scheduled.at_ms < state.now_ms for scheduled in moved
-    ):
+    before, after = (sorted(each.events, key=lambda command: command.at_ms) for each in (scenario, changed))
+    done = state.scheduled_done
+    moved = [command for command in after[done:] if command not in before[done:]]
+    if before[:done] != after[:done] or any(command.at_ms < state.now_ms for command in moved):
         raise BadInput("a fork cannot change the events that came before it")
     return changed
 
 
 def change_events(change: ForkChange, before: Scenario, after: Scenario, state: SessionState) -> Iterator[Event]:
-    """Each must be applied to the state before the next is drawn."""
+    """The events that carry the change. Each must be applied to the state before the next is drawn."""
     now_ms = state.now_ms
     if change.seed is not None or "seed" in change.values:
         with inside("seed"):
@@ -97,7 +94,7 @@ def _mind_of(spec: EntitySpec) -> str:
 
 
 def _opens_alike(before: Scenario, after: Scenario) -> bool:
-    """Directives and the seed aside, which have events of their own."""
+    """Whether both open a session alike, apart from directives and the seed, which have events of their own."""
 
     def opening(scenario: Scenario) -> Event:
         entities = tuple(attrs.evolve(entity, directive="") for entity in scenario.entities)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any
 
 import orjson
@@ -22,7 +21,7 @@ from stores import StoredSession, open_reader
 
 Pair = tuple[Any, Any]
 
-_ASIDE = ("name", "description", "expect", "grid", "copies")
+_NOT_COMPARED = ("name", "description", "expect", "grid", "copies")
 
 
 @frozen
@@ -37,7 +36,7 @@ class Parting:
 
 @frozen
 class Difference:
-    """Each pair has the first session's value, then the second's. Only what differs is listed."""
+    """What differs between two sessions. Each pair has the first session's value, then the second's."""
 
     sessions: tuple[str, str]
     digests: tuple[str, str]
@@ -49,11 +48,11 @@ class Difference:
     entities: dict[str, dict[str, Pair]]
 
 
-class _Side:
+class _SessionRecord:
     def __init__(self, measurer: Measurer, stored: StoredSession) -> None:
         self.name, self.summary = stored.name, measurer.reader.summary(stored)
         self.measured: Measured = measurer.read(stored, with_entities=True)
-        written = {key: value for key, value in measurer.scenario(stored).written.items() if key not in _ASIDE}
+        written = {key: value for key, value in measurer.scenario(stored).written.items() if key not in _NOT_COMPARED}
         self.setup = dict(_flat(resolve(written))) | {"seed": self.summary.seed}
         for entity in measurer.reader.state(stored).entities.values():
             self.setup[f"entities.{entity.name}.directive"] = entity.directive
@@ -68,7 +67,7 @@ def diff(
     other_db: StrPath | None = None,
     phrases: Sequence[str] = (),
 ) -> Difference:
-    """Two sessions of one store or of two. A fork that is named alone is compared with its parent."""
+    """Compares two sessions, of one store or of two. A fork that is named alone is compared with its parent."""
     with open_reader(db) as reader, open_reader(other_db or db) as other:
         one = choose_session(reader, first)
         if other_db or second:
@@ -77,52 +76,52 @@ def diff(
             one, two = choose_session(reader, one.labels["parent"]), one
         else:
             raise BadInput(f"{one.name} is no fork; name a fork, or two sessions, or a second store")
-        left = _Side(Measurer(reader, Path(db), phrases), one)
-        right = _Side(Measurer(other, Path(other_db or db), phrases), two)
+        left = _SessionRecord(Measurer(reader, db, phrases), one)
+        right = _SessionRecord(Measurer(other, other_db or db, phrases), two)
         shared_turns, parting = _find_parting(left.log, right.log)
     ours, theirs = left.measured.entities, right.measured.entities
-    entities = {name: _unlike(ours.get(name, {}), theirs.get(name, {})) for name in ours | theirs}
+    entities = {name: _differences(ours.get(name, {}), theirs.get(name, {})) for name in ours | theirs}
     return Difference(
         (left.name, right.name),
         (left.summary.digest, right.summary.digest),
         (left.summary.finished, right.summary.finished),
         shared_turns,
         parting,
-        _unlike(left.setup, right.setup),
-        _unlike(left.measured.session, right.measured.session),
+        _differences(left.setup, right.setup),
+        _differences(left.measured.session, right.measured.session),
         {name: values for name, values in entities.items() if values},
     )
 
 
 def _find_parting(left: Iterator[bytes], right: Iterator[bytes]) -> tuple[int, Parting | None]:
     turns = cycle = 0
-    for one, two in zip_longest(_happenings(left), _happenings(right)):
+    for one, two in zip_longest(_comparable_events(left), _comparable_events(right)):
         if one is None or two is None or one[1] != two[1]:
             t_ms = min(side[0].t_ms for side in (one, two) if side)
             data = (orjson.loads(one[1]) if one else None, orjson.loads(two[1]) if two else None)
-            return turns, Parting(cycle, seconds(t_ms), data, _tell_apart(one, two))
+            return turns, Parting(cycle, seconds(t_ms), data, _describe_both(one, two))
         if isinstance(one[0], TurnEnded):
             turns, cycle = turns + 1, one[0].cycle
     return turns, None
 
 
-def _happenings(log: Iterator[bytes]) -> Iterator[tuple[Event, bytes]]:
-    """A fork's changes are set-up, and it is their effect that is wanted."""
+def _comparable_events(log: Iterator[bytes]) -> Iterator[tuple[Event, bytes]]:
+    """Leaves out the events that carry a fork's changes: it is their effect that is compared."""
     for body in log:
         if (event := decode(body)).historic and not isinstance(event, Reseeded | DirectiveReplaced | MindReplaced):
             yield event, body
 
 
-def _tell_apart(*sides: tuple[Event, bytes] | None) -> tuple[str, str]:
-    one, two = (_tell(side[0]) if side else "nothing more happened" for side in sides)
+def _describe_both(*sides: tuple[Event, bytes] | None) -> tuple[str, str]:
+    one, two = (_describe(side[0]) if side else "nothing more happened" for side in sides)
     if one != two:
         return one, two
-    unlike = _unlike(*(dict(_flat(orjson.loads(side[1]))) for side in sides if side))
-    key, (ours, theirs) = next(iter(unlike.items()))
+    differing = _differences(*(dict(_flat(orjson.loads(side[1]))) for side in sides if side))
+    key, (ours, theirs) = next(iter(differing.items()))
     return f"{one} ({key}: {ours})", f"{two} ({key}: {theirs})"
 
 
-def _tell(event: Event) -> str:
+def _describe(event: Event) -> str:
     when = f"at {seconds(event.t_ms)}s"
     if not isinstance(event, TurnEnded):
         speech = getattr(event, "speech", None)
@@ -133,7 +132,7 @@ def _tell(event: Event) -> str:
     return f"{when}, {event.entity} {deeds.removeprefix('I ') or f'chose to {event.action}'}"
 
 
-def _unlike(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Pair]:
+def _differences(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Pair]:
     return {key: (ours.get(key), theirs.get(key)) for key in ours | theirs if ours.get(key) != theirs.get(key)}
 
 

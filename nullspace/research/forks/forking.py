@@ -25,11 +25,11 @@ from nullspace_actors.state.summary import summarize
 from nullspace_actors.units import quote
 from stores import Connection, NewSession, Reader, Store, StoredSession, budget, open_reader, open_store, sessions
 from stores import settings as stored_settings
-from stores.research import branches
+from stores.research import forks
 
 
 @attrs.frozen
-class Branch:
+class ForkPlan:
     """A fork that has been checked, and is not stored yet."""
 
     name: str
@@ -63,19 +63,19 @@ def fork(
     change = ForkChange(
         seed=seed, directives=directives or {}, say=say, to=[to] if isinstance(to, str) else to, values=values or {}
     )
-    branch = plan_fork(db, session, cycle, name, change, chosen)
+    plan = plan_fork(db, session, cycle, name, change, chosen)
 
     async def main() -> None:
         async with open_store(db, create=False) as store:
-            await run_fork(store, branch, chosen)
+            await run_fork(store, plan, chosen)
 
     run_blocking(main)
-    return read_fork(db, branch)
+    return read_fork(db, plan)
 
 
 def plan_fork(
     db: StrPath, session: str | None, cycle: int, name: str | None, change: ForkChange, settings: Settings
-) -> Branch:
+) -> ForkPlan:
     if settings.model:
         change = attrs.evolve(change, values={"entities.*.model.name": settings.model, **change.values})
     with open_reader(db) as reader:
@@ -83,7 +83,7 @@ def plan_fork(
         last = reader.summary(parent).cycles
         if type(cycle) is not int or not 0 <= cycle <= last:
             raise BadInput(f"{parent.name} has cycles 1 to {last:,}; fork after one of them, or at 0 for the start")
-        seq = branches.end_of_cycle(reader.db, parent.id, cycle)
+        seq = forks.end_of_cycle(reader.db, parent.id, cycle)
         state = fold.restore(None, itertools.islice(reader.log(parent), seq))
         before = unpack_scenario(sessions.scenario(reader.db, parent.scenario_id))
         name = _free_name(reader, parent, name)
@@ -99,12 +99,12 @@ def plan_fork(
     ):
         events.append(encode(event))
         fold.apply(state, event, events[-1])
-    return Branch(name, parent, cycle, change, seq, after, events, state)
+    return ForkPlan(name, parent, cycle, change, seq, after, events, state)
 
 
-async def run_fork(store: Store, branch: Branch, settings: Settings, watch: Watch | None = None) -> None:
-    """A fork is new work: it spends only if it is given a cap, and that comes on top of what the store has spent."""
-    stored = await store.transact(lambda db: _store_branch(db, branch, settings))
+async def run_fork(store: Store, plan: ForkPlan, settings: Settings, watch: Watch | None = None) -> None:
+    """Stores the fork and runs it. It spends only if it is given a cap, on top of what the store has spent."""
+    stored = await store.transact(lambda db: _store_fork(db, plan, settings))
     async with open_worker(store, attrs.evolve(settings, max_spend=None, model=None)) as worker:
         if settings.max_spend is None:
             worker.keep_paid_off()
@@ -113,13 +113,13 @@ async def run_fork(store: Store, branch: Branch, settings: Settings, watch: Watc
         await worker.run_sessions([stored])
 
 
-def read_fork(db: StrPath, branch: Branch) -> Run:
+def read_fork(db: StrPath, plan: ForkPlan) -> Run:
     with open_reader(db) as reader:
-        return Run(Path(db).absolute(), (reader.summary(reader.sessions(branch.name)[0]),))
+        return Run(Path(db).absolute(), (reader.summary(reader.sessions(plan.name)[0]),))
 
 
 def choose_session(reader: Reader, name: str | None) -> StoredSession:
-    """The name may be left out if the store has just one session that is no fork."""
+    """Finds a session. The name may be left out if the store has just one that is no fork."""
     found = [each for each in reader.sessions(name) if name is not None or "parent" not in each.labels]
     if len(found) != 1:
         raise BadInput(f"the store has {len(found):,} sessions; name one, as `nullspace status` lists them")
@@ -136,23 +136,23 @@ def _free_name(reader: Reader, parent: StoredSession, wanted: str | None) -> str
     return wanted
 
 
-def _store_branch(db: Connection, branch: Branch, settings: Settings) -> StoredSession:
+def _store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSession:
     check_resumable(db, settings)
-    flags = ["--session", branch.parent.name, "--cycle", str(branch.cycle), "--name", branch.name]
+    flags = ["--session", plan.parent.name, "--cycle", str(plan.cycle), "--name", plan.name]
     labels: dict[str, Any] = {
-        "parent": branch.parent.name,
-        "cycle": branch.cycle,
-        "flags": flags + branch.change.flags(),
+        "parent": plan.parent.name,
+        "cycle": plan.cycle,
+        "flags": flags + plan.change.flags(),
     }
-    if branch.parent.started_at is not None or "wall_clock_past" in branch.parent.labels:
+    if plan.parent.started_at is not None or "wall_clock_past" in plan.parent.labels:
         labels["wall_clock_past"] = True  # so its first turns began a little after they were due
     if settings.max_spend is None and budget.read_limit(db).paid:
         labels["unpaid"] = True  # so that a plain `resume` does not pay for it out of its parent's cap
-    (stored,) = sessions.create(db, pack_scenario(branch.scenario), [NewSession(branch.name, [], None, labels)])
-    last_calls = dict.fromkeys(branch.state.entities, branch.state.turns)
-    last_calls |= {resident.name: resident.decisions for resident in summarize(branch.state).residents}
-    branches.copy_past(db, branch.parent.id, stored.id, branch.seq, last_calls)
-    branches.continue_log(db, stored.id, branch.events, branch.state)
+    (stored,) = sessions.create(db, pack_scenario(plan.scenario), [NewSession(plan.name, [], None, labels)])
+    last_calls = dict.fromkeys(plan.state.entities, plan.state.turns)
+    last_calls |= {resident.name: resident.decisions for resident in summarize(plan.state).residents}
+    forks.copy_past(db, plan.parent.id, stored.id, plan.seq, last_calls)
+    forks.continue_log(db, stored.id, plan.events, plan.state)
     if settings.max_spend is not None:
         budget.set_limit(db, budget.SpendingLimit(budget.spent(db) + settings.max_spend, paid=True))
     return stored

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from attrs import frozen
 
 from nullspace.research.measures import intervals
-from nullspace.research.measures.tally import BUILT_IN, Values
+from nullspace.research.measures.built_in import BUILT_IN, Values
 
 
 @frozen
@@ -46,13 +46,6 @@ def estimate(cells: Sequence[Cell]) -> Iterator[Estimate]:
     for group in points.values():
         for name in measures:
             yield _estimate(group, name, name in chances)
-
-
-def varied(cells: Sequence[Cell]) -> list[str]:
-    """The parameters that differ between cells."""
-    points = list({cell.point: cell.parameters for cell in cells}.values())
-    keys = dict.fromkeys(key for point in points for key in point)
-    return [key for key in keys if any(point.get(key) != points[0].get(key) for point in points)]
 
 
 def _values(cells: Sequence[Cell], name: str) -> list[float]:

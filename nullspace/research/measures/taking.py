@@ -8,8 +8,9 @@ from typing import Any
 import orjson
 from attrs import Factory, define
 
+from nullspace.research.measures.built_in import LogCounts, Values
 from nullspace.research.measures.custom import MEASURES, Subject, take
-from nullspace.research.measures.tally import Tally, Values
+from nullspace.runs.preparing import StrPath
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.expectations import Unmet, check_expectations
@@ -25,6 +26,8 @@ MOST_PHRASES = 100
 
 @define
 class Measured:
+    """One session's measures and unmet expectations, as of event `seq`."""
+
     seq: int
     session: Values
     entities: dict[str, Values]
@@ -42,9 +45,8 @@ class Measured:
     def unpack(cls, packed: bytes, with_entities: bool) -> "Measured":
         head, _, entities = packed.partition(b"\n")
         seq, session, faults, checked, unmet = orjson.loads(head)
-        return cls(
-            seq, session, orjson.loads(entities) if with_entities else {}, faults, checked, [Unmet(*u) for u in unmet]
-        )
+        by_entity = orjson.loads(entities) if with_entities else {}
+        return cls(seq, session, by_entity, faults, checked, [Unmet(*each) for each in unmet])
 
 
 def check_phrases(phrases: str | Sequence[str]) -> tuple[str, ...]:
@@ -57,8 +59,8 @@ def check_phrases(phrases: str | Sequence[str]) -> tuple[str, ...]:
 class Measurer:
     """Measures the sessions of one store. With `afresh`, phrases and registered measures replace a sweep's values."""
 
-    def __init__(self, reader: Reader, db: Path, phrases: Sequence[str] = (), *, afresh: bool = True) -> None:
-        self.reader, self._db, self._phrases = reader, db, check_phrases(phrases)
+    def __init__(self, reader: Reader, db: StrPath, phrases: Sequence[str] = (), *, afresh: bool = True) -> None:
+        self.reader, self.db, self._phrases = reader, Path(db).absolute(), check_phrases(phrases)
         self._afresh = afresh and bool(self._phrases or MEASURES.entries)
         self._scenarios: dict[int, Scenario] = {}
         self._parameters: dict[int, dict[str, Any]] = {}
@@ -88,15 +90,15 @@ class Measurer:
         return fresh
 
     def take(self, stored: StoredSession) -> Measured:
-        tally = Tally(self.reader.log(stored), self._phrases)
-        result = Measured(tally.state.seq, tally.of_session(), {name: tally.of_member(name) for name in tally.members})
+        counts = LogCounts(self.reader.log(stored), self._phrases)
+        result = Measured(
+            counts.state.seq, counts.of_session(), {name: counts.of_member(name) for name in counts.members}
+        )
         if MEASURES.entries:
-            summary, table = summarize(tally.state), tally.state.environment
-            subject = Subject(
-                self._db, stored.name, summary, self.parameters(stored), table, lambda: self.reader.log(stored)
-            )
+            summary, parameters, game = summarize(counts.state), self.parameters(stored), counts.state.environment
+            subject = Subject(self.db, stored.name, summary, parameters, game, lambda: self.reader.log(stored))
             _add_custom(result, subject)
-        if tally.state.ended and (expect := self.scenario(stored).expect):
+        if counts.state.ended and (expect := self.scenario(stored).expect):
             result.checked, result.unmet = len(expect), check_expectations(expect, stored.name, self.reader.log(stored))
         return result
 
@@ -110,10 +112,8 @@ def _add_custom(result: Measured, subject: Subject) -> None:
         try:
             value = take(function, subject, result.entities)
         except Exception as error:
-            value, result.faults[name] = (
-                None,
-                f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:500],
-            )
+            value = None
+            result.faults[name] = f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:500]
         if isinstance(value, dict):
             for entity, values in result.entities.items():
                 values[name] = value.get(entity)

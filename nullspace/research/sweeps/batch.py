@@ -13,18 +13,18 @@ from stores.journal import Batch
 from stores.research import cells as stored_cells
 from stores.research import measured
 
-Tell = Callable[[list[int]], None]
-"""Hears of cells that have finished, once that is on disk."""
+OnFinished = Callable[[list[int]], None]
+"""Called with the ids of cells that have finished, once that is on disk."""
 
 LIVE_CELLS = 64
 """Enough to share commits and to keep a provider busy. With more, a cap would leave many cells half done."""
 _MEASURED_PER_COMMIT = 256
 
 
-async def run_cells(store: Store, cells: Sequence[StoredSession], settings: Settings, tell: Tell) -> None:
+async def run_cells(store: Store, cells: Sequence[StoredSession], settings: Settings, on_finished: OnFinished) -> None:
     def count(batch: Batch) -> None:
         if finished := [session for session, (_, has_ended, _) in batch.summaries.items() if has_ended]:
-            tell(finished)
+            on_finished(finished)
 
     done = await store.transact(lambda db: stored_cells.finished(db, [cell.id for cell in cells]))
     if unfinished := [cell for cell in cells if cell.id not in done]:
@@ -35,7 +35,7 @@ async def run_cells(store: Store, cells: Sequence[StoredSession], settings: Sett
 
 
 async def measure_cells(store: Store, cells: Sequence[StoredSession], measurer: Measurer) -> None:
-    """Those that have finished. No lease is held meanwhile, so a slow measure cannot lose one."""
+    """Measures the cells that have finished. No lease is held meanwhile, so a slow measure cannot lose one."""
     done = await store.transact(lambda db: stored_cells.finished(db, [cell.id for cell in cells]))
     finished = [cell for cell in cells if cell.id in done]
     for start in range(0, len(finished), _MEASURED_PER_COMMIT):

@@ -16,7 +16,6 @@ import orjson
 from nullspace.plugins import MODULE_PREFIX, load_plugins
 from nullspace.research.measures.custom import MEASURES
 from nullspace.settings import Settings
-from nullspace_actors.actions import ACTIONS
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import Registry
 
@@ -28,6 +27,8 @@ Entry = tuple[str, str, str, Any]
 
 @attrs.frozen
 class CodeBundle:
+    """What another process needs, beside the store, to run a sweep's cells."""
+
     plugins: dict[str, bytes]  # each file's source, by its path
     pickled: bytes
 
@@ -44,18 +45,18 @@ class CodeBundle:
         except Exception as error:
             raise BadInput(f"another process cannot load your code: {type(error).__name__}: {error}") from None
         for module, variable, name, entry in entries:
-            _entries_of(getattr(importlib.import_module(module), variable))[name] = entry
+            getattr(importlib.import_module(module), variable).entries[name] = entry
         return settings, phrases
 
 
 def pack_bundle(settings: Settings, phrases: Sequence[str], scenarios: Iterable[bytes]) -> CodeBundle:
-    """Code that another process could not import, such as a script's or a notebook's, goes by value."""
+    """Pickles the settings and the user's code. What cannot be imported, such as a notebook's, goes by value."""
     import cloudpickle
 
     entries = list(_registered(b"".join(scenarios)))
-    homes = {_home_of(each) for each in (*(e[3] for e in entries), *settings.minds.values())}
-    homes -= {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-    by_value = [sys.modules[home] for home in homes if home in sys.modules and not _can_be_imported(home)]
+    modules = {_module_of(each) for each in (*(e[3] for e in entries), *settings.minds.values())}
+    modules -= {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+    by_value = [sys.modules[name] for name in modules if name in sys.modules and not _can_be_imported(name)]
     for module in by_value:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -95,16 +96,14 @@ def _can_be_imported(module: str) -> bool:
 def _registered(scenarios: bytes) -> Iterator[Entry]:
     """The user's measures, and whatever else of theirs the scenarios name. Plug-ins register their own again."""
     for module_name, module in list(sys.modules.items()):
-        for variable, holder in list(vars(module).items()) if module_name.startswith(_OURS) else ():
-            for name, entry in _entries_of(holder).items():
-                is_theirs = not _home_of(entry).startswith((*_OURS, MODULE_PREFIX))
-                if is_theirs and (holder is MEASURES or orjson.dumps(name) in scenarios):
+        variables = vars(module) if module_name.startswith(_OURS) else {}
+        registries = {variable: value for variable, value in variables.items() if isinstance(value, Registry)}
+        for variable, registry in registries.items():
+            for name, entry in registry.entries.items():
+                is_theirs = not _module_of(entry).startswith((*_OURS, MODULE_PREFIX))
+                if is_theirs and (registry is MEASURES or orjson.dumps(name) in scenarios):
                     yield module_name, variable, name, entry
 
 
-def _entries_of(holder: object) -> dict[str, Any]:
-    return holder.entries if isinstance(holder, Registry) else ACTIONS if holder is ACTIONS else {}
-
-
-def _home_of(code: object) -> str:
+def _module_of(code: object) -> str:
     return getattr(code, "__module__", None) or ""

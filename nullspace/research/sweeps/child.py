@@ -47,7 +47,7 @@ def main() -> None:
 
 async def _work(db: Path, cells: Sequence[StoredSession], bundle: CodeBundle, report: Callable[..., None]) -> None:
     with trio.CancelScope() as scope:
-        threading.Thread(target=_obey_parent, args=(trio.lowlevel.current_trio_token(), scope), daemon=True).start()
+        threading.Thread(target=_watch_parent, args=(trio.lowlevel.current_trio_token(), scope), daemon=True).start()
         settings, phrases = bundle.open()
         async with open_store(db, create=False) as store:
             await run_cells(store, cells, settings, lambda ids: report("finished", ids))
@@ -56,7 +56,7 @@ async def _work(db: Path, cells: Sequence[StoredSession], bundle: CodeBundle, re
         report("done")
 
 
-def _obey_parent(token: trio.lowlevel.TrioToken, scope: trio.CancelScope) -> None:
+def _watch_parent(token: trio.lowlevel.TrioToken, scope: trio.CancelScope) -> None:
     while sys.stdin.buffer.read(1):
         with suppress(trio.RunFinishedError):
             token.run_sync_soon(scope.cancel)

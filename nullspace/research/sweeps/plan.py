@@ -14,6 +14,7 @@ from typing import Any
 import attrs
 import orjson
 
+from nullspace.models.pool import HOSTED_LIMITS, LOCAL_LIMITS
 from nullspace.research.measures.custom import MEASURES
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.runs.running import check_resumable, keep_settings
@@ -44,6 +45,8 @@ _POINT_NAME_CHARS = limits.NAME_CHARS - 10  # leaves room for the replicate
 
 @attrs.frozen
 class Plan:
+    """A sweep whose every point has been checked, and whose cells are ready to store."""
+
     name: str
     points: dict[bytes, list[NewSession]]  # by their scenario, as it is stored
     phrases: tuple[str, ...]
@@ -58,7 +61,7 @@ class Plan:
 def plan_sweep(
     template: Template, grid: Mapping[str, Any], seeds: int, phrases: tuple[str, ...], settings: Settings
 ) -> Plan:
-    """Raises `BadInput` for a fault at any point of the grid."""
+    """Expands the grid into cells. Raises `BadInput` if the scenario is invalid at any point."""
     if type(seeds) is not int or seeds < 1:
         raise BadInput(f"the number of seeds is a whole number from 1, not {quote(seeds)}")
     axes, base = _axes(template, grid)
@@ -116,15 +119,13 @@ def _axes(template: Template, grid: Mapping[str, Any]) -> tuple[dict[str, list[A
 
 
 def _calls_at_once(model: ModelName, settings: Settings) -> int:
-    from nullspace.models.pool import HOSTED_LIMITS, LOCAL_LIMITS
-
     return settings.model_concurrency or (HOSTED_LIMITS if model.paid else LOCAL_LIMITS)[0]
 
 
 def _flags(
     template: Template, axes: Mapping[str, list[Any]], seeds: int, phrases: tuple[str, ...], settings: Settings
 ) -> list[str]:
-    """Those that give this sweep from its file."""
+    """The command-line flags that give this sweep from its file."""
     pairs = [("--seeds", str(seeds)), *(("--phrase", phrase) for phrase in phrases)]
     pairs += [("--grid", f"{key}={','.join(map(spell_value, values))}") for key, values in axes.items()]
     pairs += [("--set", f"{key}={spell_value(value)}") for key, value in template.chosen.items()]
@@ -169,12 +170,9 @@ def _check_same_sweep(
         raise BadInput(f"{store_name} already holds a run; {advice}")
     planned = {cell.name: packed for packed, cells in plan.points.items() for cell in cells}
     stored = {number: sessions.scenario(db, number) for number in {each.scenario_id for each in held.values()}}
+    conflict = f"{store_name} holds another sweep"
     for name, cell in held.items():
         if name not in planned:
-            raise BadInput(
-                f"{store_name} holds another sweep, with the cell {quote(name)} that this one lacks; {advice}"
-            )
+            raise BadInput(f"{conflict}, with the cell {quote(name)} that this one lacks; {advice}")
         if planned[name] != stored[cell.scenario_id]:
-            raise BadInput(
-                f"{store_name} holds another sweep, in which {quote(name)} has a different scenario; {advice}"
-            )
+            raise BadInput(f"{conflict}, in which {quote(name)} has a different scenario; {advice}")

@@ -18,9 +18,9 @@ from pathlib import Path
 import orjson
 import trio
 
-from nullspace.research.sweeps.batch import Tell
+from nullspace.research.sweeps.batch import OnFinished
 from nullspace.research.sweeps.bundle import CodeBundle
-from nullspace.research.sweeps.retries import Lost, Retries
+from nullspace.research.sweeps.retries import ProcessLost, Retries
 from nullspace_actors.errors import BadInput, CannotContinue
 from stores import Store, StoredSession
 
@@ -40,16 +40,16 @@ def count_cores() -> int:
 
 
 async def run_on_processes(
-    store: Store, db: Path, cells: Sequence[StoredSession], bundle: CodeBundle, jobs: int, tell: Tell
+    store: Store, db: Path, cells: Sequence[StoredSession], bundle: CodeBundle, jobs: int, on_finished: OnFinished
 ) -> None:
     async def attempt(batch: Sequence[StoredSession]) -> None:
-        await _run_child(pickle.dumps((db, list(batch), bundle, gc.get_threshold())), tell)
+        await _run_child(pickle.dumps((db, list(batch), bundle, gc.get_threshold())), on_finished)
 
     # Dealt out like cards, so that each process gets its share of every point, the slow ones too.
     await Retries(store, attempt, jobs).run([cells[job::jobs] for job in range(jobs)])
 
 
-async def _run_child(order: bytes, tell: Tell) -> None:
+async def _run_child(order: bytes, on_finished: OnFinished) -> None:
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(each).absolute()) for each in sys.path)}
     command = [sys.executable, "-P", "-c", _START]
     child = await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
@@ -57,16 +57,17 @@ async def _run_child(order: bytes, tell: Tell) -> None:
     try:
         with suppress(trio.BrokenResourceError):
             await child.stdin.send_all(order)
-        is_done = await _listen(child.stdout, tell)
+        is_done = await _listen(child.stdout, on_finished)
         status = await child.wait()
     finally:
         with trio.CancelScope(shield=True):
-            await _dismiss(child)
+            await _stop_child(child)
     if not is_done:
-        raise Lost(f"{signal.strsignal(-status)} (signal {-status})" if status < 0 else f"it exited with {status}")
+        how = f"{signal.strsignal(-status)} (signal {-status})" if status < 0 else f"it exited with {status}"
+        raise ProcessLost(how)
 
 
-async def _listen(stream: trio.abc.ReceiveStream, tell: Tell) -> bool:
+async def _listen(stream: trio.abc.ReceiveStream, on_finished: OnFinished) -> bool:
     """Whether the child said that it was done."""
     partial = b""
     async for chunk in stream:
@@ -74,7 +75,7 @@ async def _listen(stream: trio.abc.ReceiveStream, tell: Tell) -> bool:
         for line in lines:
             match orjson.loads(line):
                 case ["finished", ids]:
-                    tell(ids)
+                    on_finished(ids)
                 case ["log", level, text]:
                     log.log(level, "%s", text)
                 case ["done"]:
@@ -84,7 +85,7 @@ async def _listen(stream: trio.abc.ReceiveStream, tell: Tell) -> bool:
     return False
 
 
-async def _dismiss(child: trio.Process) -> None:
+async def _stop_child(child: trio.Process) -> None:
     assert child.stdin and child.stdout
     with trio.move_on_after(_GRACE_S):
         with suppress(trio.BrokenResourceError):

@@ -19,34 +19,30 @@ log = logging.getLogger("nullspace")
 Attempt = Callable[[Sequence[StoredSession]], Awaitable[None]]
 
 _ATTEMPTS_ALONE = 2
-_FRUITLESS_LOSSES = 24  # more than it takes to single out one cell of the largest sweep
+_LOSSES_WITHOUT_PROGRESS = 24  # more than it takes to single out one cell of the largest sweep
 
 
-class Lost(Exception):
+class ProcessLost(Exception):
     """The process that ran a batch is gone. The message says how."""
 
 
 class Retries:
-    def __init__(self, store: Store, attempt: Attempt, places: int, writer: int = 0) -> None:
+    def __init__(self, store: Store, attempt: Attempt, slots: int, writer: int = 0) -> None:
         """`writer` is the lease under which the cells are held, if the caller holds them."""
         self._store, self._attempt, self._writer = store, attempt, writer
-        self._places = trio.CapacityLimiter(places)
-        self._losses_left = self._most_losses = _FRUITLESS_LOSSES + places
+        self._slots = trio.CapacityLimiter(slots)
+        self._losses_left = self._most_losses = _LOSSES_WITHOUT_PROGRESS + slots
         self._last_loss = ""
 
     async def run(self, batches: Sequence[Sequence[StoredSession]]) -> None:
-        async with open_service_nursery() as nursery:
-            ends = [trio.Event() for _ in batches]
-            for batch, end in zip(batches, ends, strict=True):
-                await nursery.start(self._run_batch, batch, end)
-            for end in ends:
-                await end.wait()
+        # The inner nursery waits for every batch, and the outer one takes an error out of its group.
+        async with open_service_nursery(), trio.open_nursery() as nursery:
+            for batch in batches:
+                await nursery.start(self._run_batch, batch)
 
-    async def _run_batch(
-        self, batch: Sequence[StoredSession], end: trio.Event, task_status: trio.TaskStatus[None]
-    ) -> None:
+    async def _run_batch(self, batch: Sequence[StoredSession], task_status: trio.TaskStatus[None]) -> None:
         left = batch
-        async with self._places:
+        async with self._slots:
             task_status.started()
             for _ in range(_ATTEMPTS_ALONE if len(batch) == 1 else 1):
                 if left and self._losses_left > 0:
@@ -56,13 +52,12 @@ class Retries:
         elif left:
             ids, now, detail = [cell.id for cell in left], time.time(), f"its process keeps dying: {self._last_loss}"
             await self._store.transact(lambda db: stored_cells.halt(db, ids, "crashed", detail, now, self._writer))
-        end.set()
 
     async def _try(self, batch: Sequence[StoredSession]) -> Sequence[StoredSession]:
         """Returns the cells that a lost process left unfinished."""
         try:
             await self._attempt(batch)
-        except Lost as loss:
+        except ProcessLost as loss:
             self._last_loss = str(loss)
         else:
             self._losses_left = self._most_losses

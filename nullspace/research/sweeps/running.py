@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from nullspace.research.cluster.connection import connected
 from nullspace.research.measures.taking import Measurer, check_phrases
 from nullspace.research.study import Study, assemble
 from nullspace.research.sweeps.batch import measure_cells, run_cells
@@ -26,7 +27,7 @@ from stores import open_reader, open_store
 
 MOST_JOBS = 1_024
 Progress = Callable[[int, int], None]
-"""Hears how many cells have finished, and how many there are."""
+"""Called with how many cells have finished, and how many there are."""
 
 
 def sweep(
@@ -48,13 +49,13 @@ def sweep(
     """
     chosen = Settings(**settings)
     plan = plan_sweep(_template_of(scenario).choosing(values or {}), grid or {}, seeds, check_phrases(phrases), chosen)
-    with venue(ray, jobs, chosen):
+    with open_backend(ray, jobs, chosen):
         path = Path(db) if db is not None else reserve_path(plan.name)
         run_blocking(functools.partial(run_plan, path, plan, chosen, jobs, ray is not None, progress))
     return read_sweep(path, plan)
 
 
-def venue(ray: str | None, jobs: int | None, settings: Settings) -> AbstractContextManager[object]:
+def open_backend(ray: str | None, jobs: int | None, settings: Settings) -> AbstractContextManager[object]:
     """Checks where a sweep is to run, and connects to Ray if that is wanted. Enter it outside trio."""
     if jobs is not None and (type(jobs) is not int or not 1 <= jobs <= MOST_JOBS):
         raise BadInput(f"the number of jobs is a whole number from 1 to {MOST_JOBS:,}, not {quote(jobs)}")
@@ -62,8 +63,6 @@ def venue(ray: str | None, jobs: int | None, settings: Settings) -> AbstractCont
         return nullcontext()
     if settings.replay or settings.tools:
         raise BadInput("--replay and --tools name files on this machine, so they cannot go with --ray")
-    from nullspace.research.cluster.connection import connected
-
     return connected(ray, jobs or count_cores())
 
 
@@ -75,31 +74,31 @@ async def run_plan(
         cells = await store.transact(lambda connection: store_plan(connection, plan, settings, store.name))
         unfinished = {cell.id for cell in cells if not cell.finished}
 
-        def tell(finished: Sequence[int]) -> None:
+        def on_finished(finished: Sequence[int]) -> None:
             unfinished.difference_update(finished)
             if progress:
                 progress(total - len(unfinished), total)
 
-        tell([])
-        places = min(jobs or count_cores(), len(cells), plan.calls_at_once or MOST_JOBS)
+        on_finished([])
+        slots = min(jobs or count_cores(), len(cells), plan.calls_at_once or MOST_JOBS)
         if on_ray:
-            from nullspace.research.cluster.driver import run_on_ray
+            from nullspace.research.cluster.driver import run_on_ray  # imports Ray itself
 
-            await run_on_ray(store, cells, pack_bundle(settings, plan.phrases, plan.points), jobs, tell)
-        elif places > 1:
+            await run_on_ray(store, cells, pack_bundle(settings, plan.phrases, plan.points), jobs, on_finished)
+        elif slots > 1:
             # Together the processes make no more calls at once than one run would.
-            share = attrs.evolve(settings, model_concurrency=plan.calls_at_once and plan.calls_at_once // places)
+            share = attrs.evolve(settings, model_concurrency=plan.calls_at_once and plan.calls_at_once // slots)
             bundle = pack_bundle(share, plan.phrases, plan.points)
-            await run_on_processes(store, db.absolute(), cells, bundle, places, tell)
+            await run_on_processes(store, db.absolute(), cells, bundle, slots, on_finished)
         else:
-            await run_cells(store, cells, settings, tell)
+            await run_cells(store, cells, settings, on_finished)
             with open_reader(db) as reader:
-                await measure_cells(store, cells, Measurer(reader, db.absolute(), plan.phrases))
+                await measure_cells(store, cells, Measurer(reader, db, plan.phrases))
 
 
 def read_sweep(db: Path, plan: Plan) -> Study:
     with open_reader(db) as reader:
-        return assemble(Measurer(reader, db.absolute(), plan.phrases, afresh=False), db.absolute())
+        return assemble(Measurer(reader, db, plan.phrases, afresh=False))
 
 
 def _template_of(scenario: Scenario | StrPath) -> Template:

@@ -81,7 +81,7 @@ class EntityPrompt:
 
 @lru_cache(256)
 def _guide(actions: tuple[str, ...]) -> str:
-    guide = reply_guide("action", {kind: ACTIONS[kind] for kind in actions})
+    guide = reply_guide("action", {kind: ACTIONS.get(kind) for kind in actions})
     return f"Answer with one JSON object and nothing else. These are your actions:\n{guide}"
 
 
@@ -93,7 +93,7 @@ def _schema(actions: tuple[str, ...], moves: tuple[int | str, ...]) -> str:
         if (listed := [move for move in moves if isinstance(move, kind)])
     ]
     narrowed = {"move": by_type[0] if len(by_type) == 1 else {"anyOf": by_type}} if moves else {}
-    return reply_schema("action", {kind: ACTIONS[kind] for kind in actions}, narrowed)
+    return reply_schema("action", {kind: ACTIONS.get(kind) for kind in actions}, narrowed)
 
 
 def _moves(seen: Observation) -> tuple[int | str, ...]:

@@ -17,7 +17,7 @@ CANDIDATES = 48
 """For each query. Some are in the prompt already."""
 OF_A_KIND = 3
 """So that a room that repeats itself cannot fill the list. Two texts are of a kind if most of their terms agree."""
-LATEST_DEEDS = 3
+LATEST_ACTIONS = 3
 """What an entity has just done is relevant whatever the query."""
 TERMS_PER_QUERY = 24
 PAIRS_PER_QUERY = 4
@@ -29,7 +29,7 @@ IMPORTANCE_WEIGHT = 0.2
 RECENCY_WEIGHT = 0.1
 HALF_RECENCY_MS = 600_000
 _HALF_RELEVANCE = math.log(1_001)  # the evidence of one term that occurs once
-_DEED_RELEVANCE = 0.5
+_ACTION_RELEVANCE = 0.5
 _LONG_CHARS = 2_000
 
 
@@ -71,11 +71,13 @@ def lexical_relevance(queries: Iterable[Query], matches: Callable[[str], Collect
     return relevance
 
 
-def candidates(lexical: Mapping[int, float], semantic: Mapping[int, float], deeds: Iterable[int]) -> dict[int, float]:
-    """Either kind of likeness is enough, and both are better."""
+def candidates(
+    lexical: Mapping[int, float], semantic: Mapping[int, float], own_actions: Iterable[int]
+) -> dict[int, float]:
+    """Combines the two kinds of relevance, by position. Either is enough, and both are better."""
     pairs = {position: (lexical.get(position, 0), semantic.get(position, 0)) for position in {*lexical, *semantic}}
     relevance = {position: max(pair) + min(pair) / 4 for position, pair in pairs.items()}
-    return relevance | {position: max(_DEED_RELEVANCE, relevance.get(position, 0)) for position in deeds}
+    return relevance | {position: max(_ACTION_RELEVANCE, relevance.get(position, 0)) for position in own_actions}
 
 
 def choose(
@@ -111,11 +113,11 @@ def _importance(item: MemoryItem, me: str) -> float:
 
 
 def _best(scores: Mapping[int, float]) -> list[tuple[int, float]]:
-    """The newer of two equals wins."""
+    """The highest scores with their positions. The newer of two equals wins."""
     best = heapq.nlargest(CANDIDATES, zip(scores.values(), scores, strict=True))
     return [(position, score) for score, position in best]
 
 
 def _both_ends(items: Sequence[str], count: int) -> Sequence[str]:
-    """A long message tends to state its subject first and its question last."""
+    """The first and last items, since a long message tends to state its subject first and its question last."""
     return items if len(items) <= count else [*items[: count // 2], *items[-count // 2 :]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attrs import asdict, frozen
+from attrs import asdict, evolve, frozen
 
 from nullspace_actors.residency.state import InboxMessage
 from nullspace_actors.residency.values import Json
@@ -29,9 +29,7 @@ class Agenda:
     def of(cls, context: Context) -> "Agenda":
         agenda = cls(**context.agenda)
         new = [(each.id, each.sender, each.text[:KEPT_MESSAGE_CHARS]) for each in context.messages[-KEPT_MESSAGES:]]
-        return cls(
-            agenda.plan, agenda.steps, [*agenda.heard, *new][-KEPT_MESSAGES:], agenda.rejection, agenda.rejections
-        )
+        return evolve(agenda, heard=[*agenda.heard, *new][-KEPT_MESSAGES:])
 
     @property
     def messages(self) -> list[InboxMessage]:

@@ -69,7 +69,7 @@ class Narrator:
         self, db: Connection, session_id: int, selection: Selection, after: int, last: int | None = None
     ) -> None:
         self._session_id, self._selection, self._after = session_id, selection, after
-        self._tables = [(name, TABLES.get(name)()) for name in selection.table_names]
+        self._tables = [(name, TABLES.get(name).start_reading()) for name in selection.table_names]
         remembers = "memories" in selection.table_names
         self.state = checkpoints.state_at(db, session_id, _lead_in(db, session_id, after, last) if remembers else after)
 
@@ -79,13 +79,13 @@ class Narrator:
             db, self._session_id, state.seq, max(0, min(last - state.seq, _EVENTS_AT_ONCE))
         ):
             for event, facts in fold_with_rows(page, state):
-                rows = [(name, row) for name, table in self._tables for row in table.feed(event, facts, state)]
+                rows = [(name, row) for name, feed in self._tables for row in feed(event, facts, state)]
                 if state.seq > self._after and (kept := [each for each in rows if keeps(each[1])]):
                     yield Told(state.seq, state.turns if type(event) is TurnEnded else None, event, kept)
 
     def standing(self) -> list[Row]:
         """The rows that no event has completed, such as a resident's open run."""
-        facts = [(name, row) for name, table in self._tables for row in table.finish(self.state)]
+        facts = [(name, row) for name, _ in self._tables for row in TABLES.get(name).finish(self.state)]
         return [{"table": table, **_as_data(fact)} for table, fact in facts if self._selection.keeps(fact)]
 
 

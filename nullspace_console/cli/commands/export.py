@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from nullspace.extras import require_extra
-from nullspace.research.tidy import open_table
+from nullspace.research.tables import open_table
 from nullspace_actors.errors import BadInput
 from nullspace_console.cli import options, research_options
 from nullspace_console.cli.outputs import replacing

@@ -39,7 +39,7 @@ def command(
 
     with open_reader(db) as reader:
         measurer = Measurer(reader, db.absolute(), phrases)
-        study = assemble(measurer, db.absolute())
+        study = assemble(measurer)
         if not study.cells:
             raise BadInput(f"{db} holds no session")
         studies.check_measures(study, measures)

@@ -9,7 +9,7 @@ from nullspace.research.measures.summary import Cell, Estimate
 from nullspace.research.measures.taking import check_phrases
 from nullspace.research.study import Study
 from nullspace.research.sweeps.plan import plan_sweep
-from nullspace.research.sweeps.running import read_sweep, run_plan, venue
+from nullspace.research.sweeps.running import open_backend, read_sweep, run_plan
 from nullspace.runs.running import reserve_path
 from nullspace.settings import Settings
 from nullspace.shipped import find_scenario
@@ -56,7 +56,7 @@ def command(
     axes = {key: parse_values(key, text) for key, text in split_pairs("--grid", grid).items()}
     plan = plan_sweep(template, axes, seeds, check_phrases(phrases), settings)
     with ExitStack() as stack:
-        stack.enter_context(venue(ray, jobs, settings))
+        stack.enter_context(open_backend(ray, jobs, settings))
         path = db or reserve_path(plan.name)
         show = (lambda *_: None) if as_json else stack.enter_context(progress(plan.size, "cells"))
 

@@ -9,36 +9,36 @@ import orjson
 from stores import commands
 from stores.bulk import insert_rows
 
-Parcel = dict[str, list[tuple[Any, ...]]]
+SessionRows = dict[str, list[tuple[Any, ...]]]
 
 # Each has the session as its first column. The index behind recall is left out, as it is rebuilt from the log.
 _HISTORY = ("log", "snapshots", "summaries", "calls", "tool_calls", "measured")
 _CHOSEN = "IN (SELECT value FROM json_each(?))"
 
 
-def pack(db: sqlite3.Connection, session_ids: Collection[int]) -> Parcel:
+def pack(db: sqlite3.Connection, session_ids: Collection[int]) -> SessionRows:
     chosen = (orjson.dumps(list(session_ids)).decode(),)
     queries = {table: f"SELECT * FROM {table} WHERE session {_CHOSEN}" for table in (*_HISTORY, "commands")}
     queries["sessions"] = f"SELECT id, name, scenario, started_at, labels, NULL FROM sessions WHERE id {_CHOSEN}"
     queries["scenarios"] = f"SELECT * FROM scenarios WHERE id IN (SELECT scenario FROM sessions WHERE id {_CHOSEN})"
-    parcel = {table: db.execute(sql, chosen).fetchall() for table, sql in queries.items()}
-    return parcel | {"settings": db.execute("SELECT * FROM settings WHERE key != 'sweep'").fetchall()}
+    batch = {table: db.execute(sql, chosen).fetchall() for table, sql in queries.items()}
+    return batch | {"settings": db.execute("SELECT * FROM settings WHERE key != 'sweep'").fetchall()}
 
 
-def unpack(db: sqlite3.Connection, parcel: Parcel) -> None:
-    """Into an empty store."""
-    for table, rows in parcel.items():
+def unpack(db: sqlite3.Connection, batch: SessionRows) -> None:
+    """Writes the sessions into an empty store."""
+    for table, rows in batch.items():
         _replace(db, table, rows)
 
 
-def take_back(db: sqlite3.Connection, parcel: Parcel) -> set[int]:
-    """Stores how the sessions went on, but for those that the operator has sent a command since. Returns those."""
-    known = {row[0] for row in parcel["commands"]}
+def merge(db: sqlite3.Connection, batch: SessionRows) -> set[int]:
+    """Stores the sessions' new rows. Skips, and returns, any that the operator has sent a command meanwhile."""
+    known = {row[0] for row in batch["commands"]}
     overtaken = {posted.session_id for posted in commands.waiting(db) if posted.id not in known}
     for table in _HISTORY:
-        _replace(db, table, (row for row in parcel[table] if row[0] not in overtaken))
-    _replace(db, "commands", (row for row in parcel["commands"] if row[1] not in overtaken))
-    return overtaken.intersection(row[0] for row in parcel["sessions"])
+        _replace(db, table, (row for row in batch[table] if row[0] not in overtaken))
+    _replace(db, "commands", (row for row in batch["commands"] if row[1] not in overtaken))
+    return overtaken.intersection(row[0] for row in batch["sessions"])
 
 
 def _replace(db: sqlite3.Connection, table: str, rows: Iterable[tuple[Any, ...]]) -> None:

@@ -18,7 +18,7 @@ def end_of_cycle(db: sqlite3.Connection, session_id: int, cycle: int) -> int:
 
 
 def copy_past(db: sqlite3.Connection, parent: int, fork: int, seq: int, last_calls: Mapping[str, int]) -> None:
-    """`last_calls` has the number of each caller's last turn or decision."""
+    """Copies the log up to `seq`, with its calls. `last_calls` has each caller's last turn or decision."""
     sql = "INSERT INTO log SELECT ?, seq, balance, body FROM log WHERE session = ? AND seq <= ? ORDER BY seq"
     db.execute(sql, (fork, parent, seq))
     for table in ("calls", "tool_calls"):
@@ -28,7 +28,7 @@ def copy_past(db: sqlite3.Connection, parent: int, fork: int, seq: int, last_cal
 
 
 def continue_log(db: sqlite3.Connection, fork: int, bodies: list[bytes], state: SessionState) -> None:
-    """The events move no money, and lead to the given state."""
+    """Appends events that move no money, and saves the state that they lead to."""
     balance, first = state.balances[state.last_payer], state.seq - len(bodies) + 1
     insert_rows(db, *sessions.LOG_ROW, [v for at, body in enumerate(bodies, first) for v in (fork, at, balance, body)])
     db.execute("INSERT INTO snapshots VALUES (?, ?, CAST(? AS TEXT))", (fork, state.seq, fold.snapshot(state)))

@@ -5,16 +5,15 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import orjson
 from attrs import frozen
 
+from nullspace.research.measures.built_in import LogCounts
 from nullspace.research.measures.summary import Estimate
 from nullspace.research.measures.taking import Measurer
-from nullspace.research.measures.tally import Tally
 from nullspace.research.study import assemble
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
@@ -32,11 +31,17 @@ Columns = dict[str, Kind]
 MEASURE_TABLES = ("measures", "entity_measures", "interactions", "summary")
 
 _KINDS: dict[object, Kind] = {int: "integer", float: "number", bool: "truth", str: "text", tuple[str, ...]: "names"}
-_TIES: Columns = {"from": "text", "to": "text", "messages": "integer", "replies": "integer", "reply_delay": "number"}
+_INTERACTION_COLUMNS: Columns = {
+    "from": "text",
+    "to": "text",
+    "messages": "integer",
+    "replies": "integer",
+    "reply_delay": "number",
+}
 
 
 @frozen
-class Tidy:
+class TableData:
     columns: Columns
     rows: Iterator[Row]
 
@@ -44,24 +49,26 @@ class Tidy:
 @contextmanager
 def open_table(
     db: str | os.PathLike[str], table: str, *, session: str | None = None, phrases: Sequence[str] = ()
-) -> Iterator[Tidy]:
-    """The rows are read as they are drawn."""
+) -> Iterator[TableData]:
+    """Opens one table of a store. Its rows are read lazily."""
     if table not in (known := [*TABLES.names(load=table), *MEASURE_TABLES]):
         raise BadInput(f"unknown table {quote(table)}; {suggest(table, known)}")
     with open_reader(db) as reader:
-        measurer, chosen = Measurer(reader, Path(db).absolute(), phrases), reader.sessions(session)
+        measurer, chosen = Measurer(reader, db, phrases), reader.sessions(session)
         if table == "summary":
             if session is not None:
                 raise BadInput("the summary is over all sessions; one session's values are in the table `measures`")
-            yield _summary(measurer, Path(db))
+            yield _summary(measurer)
             return
         contexts = [_context(measurer, stored) for stored in chosen]
         if table in ("measures", "entity_measures"):
-            told: set[str] = set()
-            with _spooled(_measures(measurer, stored, table, told) for stored in chosen) as (columns, groups):
+            warned: set[str] = set()
+            with _spooled(_measures(measurer, stored, table, warned) for stored in chosen) as (columns, groups):
                 yield _joined(contexts, columns, groups)
         elif table == "interactions":
-            yield _joined(contexts, _TIES, (_interactions(Tally(reader.log(stored))) for stored in chosen))
+            yield _joined(
+                contexts, _INTERACTION_COLUMNS, (_interactions(LogCounts(reader.log(stored))) for stored in chosen)
+            )
         else:
             rows = ((row_as_data(row) for _, row in read_tables(reader.log(stored), [table])) for stored in chosen)
             yield _joined(contexts, _declared(TABLES.get(table).row), rows)
@@ -72,9 +79,13 @@ def _context(measurer: Measurer, stored: StoredSession) -> tuple[Row, Row]:
     return {"session": stored.name, **labels}, measurer.parameters(stored)
 
 
-def _joined(contexts: Sequence[tuple[Row, Row]], columns: Columns, groups: Iterable[Iterable[Row]]) -> Tidy:
+def _joined(
+    contexts: Sequence[tuple[Row, Row]], columns: Columns, groups: Iterable[Iterable[Row]], *, per_session: bool = True
+) -> TableData:
     """Each group of rows gets its context in front. A name that the table itself uses gets a prefix."""
-    own = _inferred(head for head, _ in contexts) or {"session": "text"}
+    own = _inferred(head for head, _ in contexts)
+    if per_session:
+        own.setdefault("session", "text")
     parameters = _inferred(values for _, values in contexts)
     own_names = {key: f"session_{key}" if key in columns else key for key in own}
     names = {key: f"parameter_{key}" if key in columns or key in own else key for key in parameters}
@@ -87,35 +98,34 @@ def _joined(contexts: Sequence[tuple[Row, Row]], columns: Columns, groups: Itera
                 yield front | row
 
     front = {own_names[key]: kind for key, kind in own.items()} | {names[k]: kind for k, kind in parameters.items()}
-    return Tidy(front | columns, rows())
+    return TableData(front | columns, rows())
 
 
-def _summary(measurer: Measurer, db: Path) -> Tidy:
+def _summary(measurer: Measurer) -> TableData:
     columns = {name: kind for name, kind in _declared(Estimate).items() if name != "parameters"}
-    estimates = assemble(measurer, db).summary
-    parameters = _inferred(dict(each.parameters) for each in estimates)
-    names = {key: f"parameter_{key}" if key in columns else key for key in parameters}
-    rows = (
-        {name: each.parameters.get(key) for key, name in names.items()} | {key: getattr(each, key) for key in columns}
-        for each in estimates
-    )
-    return Tidy({names[key]: kind for key, kind in parameters.items()} | columns, rows)
+    estimates = assemble(measurer).summary
+    groups = ([{key: getattr(each, key) for key in columns}] for each in estimates)
+    return _joined([({}, dict(each.parameters)) for each in estimates], columns, groups, per_session=False)
 
 
-def _measures(measurer: Measurer, stored: StoredSession, table: str, told: set[str]) -> list[Row]:
+def _measures(measurer: Measurer, stored: StoredSession, table: str, warned: set[str]) -> list[Row]:
     taken = measurer.read(stored, with_entities=table == "entity_measures")
-    for name in taken.faults.keys() - told:
-        told.add(name)
+    for name in taken.faults.keys() - warned:
+        warned.add(name)
         log.warning("note: the measure %r failed, first in %s: %s", name, stored.name, taken.faults[name])
     if table == "measures":
         return [{"finished": measurer.reader.summary(stored).finished, **taken.session}]
     return [{"entity": name, **values} for name, values in taken.entities.items()]
 
 
-def _interactions(tally: Tally) -> Iterator[Row]:
-    for (sender, recipient), tie in tally.ties.items():
-        delay = tie.delay_ms / 1000 / tie.replies if tie.replies else None
-        yield dict(zip(_TIES, (sender, recipient, tie.messages, tie.replies, delay), strict=True))
+def _interactions(counts: LogCounts) -> Iterator[Row]:
+    for (sender, recipient), interaction in counts.interactions.items():
+        delay = interaction.delay_ms / 1000 / interaction.replies if interaction.replies else None
+        yield dict(
+            zip(
+                _INTERACTION_COLUMNS, (sender, recipient, interaction.messages, interaction.replies, delay), strict=True
+            )
+        )
 
 
 @contextmanager

@@ -28,7 +28,7 @@ _GONE = ("DORMANT", "SUSPENDED", "STOPPED")
 
 
 @define
-class Tie:
+class Interaction:
     """What one addressed to another, and how long each answer took."""
 
     messages: int = 0
@@ -47,24 +47,28 @@ class _Counts:
     last_turn_ms: int | None = None
 
 
-class Tally:
+class LogCounts:
+    """Reads one session's log, and gives the built-in measures of the session and of each member."""
+
     def __init__(self, log: Iterable[bytes], phrases: Sequence[str] = (), listen: Listener | None = None) -> None:
         self.state = SessionState()
-        self.ties: dict[tuple[str, str | None], Tie] = defaultdict(Tie)  # None is the whole session
+        self.interactions: dict[tuple[str, str | None], Interaction] = defaultdict(
+            Interaction
+        )  # None is the whole session
         self._counts: dict[str, _Counts] = defaultdict(_Counts)
         self._unanswered: dict[str, dict[str, int]] = defaultdict(dict)  # by recipient, then sender: since when
         self._phrases = {names.fold(phrase): phrase for phrase in phrases}
         self._first_said_ms: dict[str, dict[str, int]] = {phrase: {} for phrase in phrases}
         self._heard: dict[str, set[str]] = {phrase: set() for phrase in phrases}
         self._last_speech_ms = self._longest_silence_ms = 0
-        for event, facts in fold_with_rows(log, self.state):
+        for event, rows in fold_with_rows(log, self.state):
             if listen:
-                listen(event, facts, self.state)
-            for fact in facts:
-                if type(fact) is Turn:
-                    self._count_turn(fact)
-                elif type(fact) is Message:
-                    self._count_message(fact)
+                listen(event, rows, self.state)
+            for row in rows:
+                if type(row) is Turn:
+                    self._count_turn(row)
+                elif type(row) is Message:
+                    self._count_message(row)
         people = set(self.state.people)
         self.members = [name for name in self.state.known.values() if name not in people]
         self._speech = sum(self._counts[name].messages for name in self.members)
@@ -114,10 +118,10 @@ class Tally:
         self._last_speech_ms = message.t_ms
         self._count_answers(message)
         if not message.to:
-            self.ties[message.sender, None].messages += 1
+            self.interactions[message.sender, None].messages += 1
         for name in message.to:
             if name != message.sender:
-                self.ties[message.sender, name].messages += 1
+                self.interactions[message.sender, name].messages += 1
                 self._counts[name].addressed += 1
                 self._unanswered[name].setdefault(message.sender, message.t_ms)
         if self._phrases:
@@ -129,9 +133,9 @@ class Tally:
         waiting, counts = self._unanswered[message.sender], self._counts[message.sender]
         for asker in message.to or list(waiting):
             if (asked_ms := waiting.pop(asker, None)) is not None:
-                for tally in (self.ties[asker, message.sender], counts):
-                    tally.replies += 1
-                    tally.delay_ms += message.t_ms - asked_ms
+                for counted in (self.interactions[asker, message.sender], counts):
+                    counted.replies += 1
+                    counted.delay_ms += message.t_ms - asked_ms
 
     def _count_phrase(self, phrase: str, message: Message) -> None:
         self._first_said_ms[phrase].setdefault(message.sender, message.t_ms)
