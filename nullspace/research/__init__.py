@@ -6,7 +6,7 @@ from nullspace.research.frames import frame
 from nullspace.research.measures.custom import Subject, measure
 from nullspace.research.measures.summary import Cell, Estimate
 from nullspace.research.study import Study, read_study
-from nullspace.research.sweeps.running import sweep
+from nullspace.research.sweeping import sweep
 
 __all__ = [
     "Cell",

@@ -8,8 +8,8 @@ import click
 from nullspace.research.measures.summary import Cell, Estimate
 from nullspace.research.measures.taking import check_phrases
 from nullspace.research.study import Study
+from nullspace.research.sweeping import open_backend, read_sweep, run_plan
 from nullspace.research.sweeps.plan import plan_sweep
-from nullspace.research.sweeps.running import open_backend, read_sweep, run_plan
 from nullspace.runs.running import reserve_path
 from nullspace.settings import Settings
 from nullspace.shipped import find_scenario
