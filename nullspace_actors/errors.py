@@ -1,4 +1,4 @@
-"""The two ways in which the runtime says no. Their messages are written for the user."""
+"""The ways in which the runtime says no. Their messages are written for the user."""
 
 
 class BadInput(ValueError):
@@ -7,3 +7,7 @@ class BadInput(ValueError):
 
 class CannotContinue(RuntimeError):
     """The work cannot go on for now, and all that was committed is safe. The command line exits with 1."""
+
+
+class Conflict(BadInput):
+    """The request is well formed, but something that is already stored rules it out."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import Conflict
 from nullspace_actors.units import quote
 
 
@@ -23,7 +23,7 @@ def post(db: sqlite3.Connection, session_id: int, body: str, *, key: str | None 
     """
     if row := db.execute("SELECT id, body FROM commands WHERE session = ? AND key = ?", (session_id, key)).fetchone():
         if row[1] != body:
-            raise BadInput(f"the key {quote(key)} was already used for a different command")
+            raise Conflict(f"the key {quote(key)} was already used for a different command")
         return int(row[0])
     sql = "INSERT INTO commands (session, key, body, fences) VALUES (?, ?, ?, ?) RETURNING id"
     return int(db.execute(sql, (session_id, key, body, fences)).fetchone()[0])

@@ -80,6 +80,12 @@ def checkpoint_if_due(db: sqlite3.Connection, path: Path) -> None:
             db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
 
+def is_database(path: Path) -> bool:
+    """Whether an existing file is a SQLite database, or one of the files that SQLite keeps beside one."""
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0" or path.name.endswith(("-wal", "-shm"))
+
+
 def _wal_of(path: Path) -> Path:
     return Path(f"{path}-wal")
 

@@ -1,12 +1,15 @@
 """Reading a store from plain, blocking code. It is safe while another process writes."""
 
 import os
+import queue
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import orjson
+import trio
 
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history import fold
@@ -15,6 +18,8 @@ from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import SessionSummary, summarize
 from stores import files, schema, sessions
 from stores.sessions import StoredSession
+
+Result = TypeVar("Result")
 
 
 class Reader:
@@ -25,14 +30,23 @@ class Reader:
         """All of them, oldest first, or just the one named."""
         return sessions.every(self.db) if name is None else [sessions.named(self.db, name)]
 
+    def session(self, name: str | None) -> StoredSession:
+        """The one named, or else the only one. Raises `BadInput`."""
+        found = self.sessions(name)
+        if len(found) != 1:
+            example = f", such as {found[0].name}" if found else ""
+            raise BadInput(f"the store holds {len(found):,} sessions; name one{example}")
+        return found[0]
+
     def log(self, session: StoredSession, after_seq: int = 0) -> Iterator[bytes]:
         return sessions.log(self.db, session.id, after_seq)
 
     def state(self, session: StoredSession) -> SessionState:
         return fold.restore(*sessions.saved(self.db, session.id))
 
-    def summary(self, session: StoredSession) -> SessionSummary:
-        stored = sessions.current_summary(self.db, session.id)
+    def summary(self, session: StoredSession, fresh: str | None = None) -> SessionSummary:
+        """`fresh` is a stored summary that the caller has already read and knows to be current."""
+        stored = fresh or sessions.current_summary(self.db, session.id)
         return converter.structure(orjson.loads(stored), SessionSummary) if stored else summarize(self.state(session))
 
 
@@ -52,3 +66,29 @@ def open_reader(path: str | os.PathLike[str]) -> Iterator[Reader]:
         raise files.StoreFailed(path, error) from None
     except sqlite3.DatabaseError as error:
         raise BadInput(f"{path} is damaged: {error}") from None
+
+
+class ReaderPool:
+    """Reads a store from trio, on threads with their own connections: it sees what is durable, and delays no commit."""
+
+    def __init__(self, path: Path, threads: int = 4) -> None:
+        self._path = path
+        self._limiter = trio.CapacityLimiter(threads)
+        self._idle: queue.SimpleQueue[sqlite3.Connection] = queue.SimpleQueue()
+
+    async def read(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        return await trio.to_thread.run_sync(self._read, work, limiter=self._limiter, abandon_on_cancel=True)
+
+    def _read(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        try:
+            db = self._idle.get_nowait()
+        except queue.Empty:
+            db = files.connect_to_read(self._path)
+        try:
+            return work(db)
+        finally:
+            self._idle.put(db)
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()

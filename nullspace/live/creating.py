@@ -1,5 +1,7 @@
 """New sessions on the wall clock."""
 
+from typing import Any
+
 from attrs import frozen
 
 from nullspace.runs.running import new_sessions
@@ -7,14 +9,14 @@ from nullspace_actors.history import fold
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from stores import Connection, NewSession
-from stores.hosting import alarms, listing
+from stores.hosting import due_times, listing
 from stores.journal import summary_row
 from supervisors.hosting.idleness import next_need_ms, unix_time
 
 
 @frozen
 class PlannedSessions:
-    """All that can be worked out before the transaction, which other sessions' commits wait behind."""
+    """New sessions, worked out ahead of the transaction that stores them, since other commits wait behind it."""
 
     packed: bytes
     opened: list[NewSession]
@@ -28,9 +30,9 @@ class PlannedSessions:
         first_need_ms = next_need_ms(scenario, fold.restore(None, opened[0].log))
         return cls(pack_scenario(scenario), opened, summaries, first_need_ms)
 
-    def store(self, db: Connection, now: float) -> list[dict[str, object]]:
+    def store(self, db: Connection, now: float) -> list[dict[str, Any]]:
         """Stores them with their clocks starting now, and gives each one's id and name."""
         started = [NewSession(new.name, new.log, now) for new in self.opened]
         stored = listing.create_listed(db, self.packed, started, self.summaries)
-        alarms.set_first(db, range(stored[0].id, stored[-1].id + 1), unix_time(now, self.first_need_ms))
+        due_times.set_first(db, range(stored[0].id, stored[-1].id + 1), unix_time(now, self.first_need_ms))
         return [{"id": each.id, "name": each.name} for each in stored]

@@ -15,7 +15,7 @@ _WAYS_ON = "Check with the receiver yourself, then use `nullspace resident resol
 
 
 async def reconcile(handle: ResidentHandle, publication: Publication) -> bool:
-    """Returns whether it went out. A late receipt is proof enough; failing that, the receiver is asked."""
+    """Settles a publication by a late receipt, or else by asking its receiver. Returns whether it went out."""
     late = [
         row for row in (await handle.record()).audit if (row.key, row.token) == (publication.key, publication.token)
     ]

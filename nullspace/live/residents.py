@@ -1,10 +1,9 @@
 """An operator's handle on a stored resident, which is the same whether it stands alone or lives in a session."""
 
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 from nullspace_actors import names
 from nullspace_actors.errors import BadInput, CannotContinue
@@ -27,59 +26,37 @@ class Unanswered(CannotContinue):
     """The command is durable, but the process that runs the session has not carried it out yet."""
 
 
-class ResidentHandle(ABC):
+class ResidentHandle(Protocol):
     name: str
     origin: str | None = None
     session: str | None = None
 
-    @abstractmethod
-    async def look(self) -> tuple[Residency, int]:
+    async def load_residency(self) -> tuple[Residency, int]:
         """The residency, and the time on its clock."""
 
-    @abstractmethod
     async def record(self) -> Record: ...
 
-    @abstractmethod
-    async def bind(self, owner: str, replace: bool) -> None: ...
+    async def bind(self, owner: str, *, replace: bool) -> object: ...
 
-    @abstractmethod
-    async def start(self) -> None: ...
+    async def start(self) -> object: ...
 
-    @abstractmethod
-    async def stop(self) -> None: ...
+    async def stop(self) -> object: ...
 
-    @abstractmethod
     async def settle(self, key: str, receipt_json: str | None, by: str) -> None: ...
 
-    @abstractmethod
-    async def tell(self, text: str, sender: str) -> None: ...
+    async def tell(self, text: str, *, sender: str) -> None: ...
 
 
-class StandaloneHandle(ResidentHandle):
+class StandaloneHandle(StoredState, ResidentHandle):
     def __init__(self, store: Store, origin: str, account: str) -> None:
+        super().__init__(store, origin=origin, account=account)
         self.name, self.origin = account, origin
-        self.state = StoredState(store, origin=origin, account=account)
 
-    async def look(self) -> tuple[Residency, int]:
-        return await self.state.load(), self.state.clock.now_ms()
-
-    async def record(self) -> Record:
-        return await self.state.record()
-
-    async def bind(self, owner: str, replace: bool) -> None:
-        await self.state.bind(owner, replace=replace)
-
-    async def start(self) -> None:
-        await self.state.start()
-
-    async def stop(self) -> None:
-        await self.state.stop()
+    async def load_residency(self) -> tuple[Residency, int]:
+        return await self.load(), self.clock.now_ms()
 
     async def settle(self, key: str, receipt_json: str | None, by: str) -> None:
-        await self.state.apply(commands.resolve, key, receipt_json, by)
-
-    async def tell(self, text: str, sender: str) -> None:
-        await self.state.tell(text, sender=sender)
+        await self.apply(commands.resolve, key, receipt_json, by)
 
 
 class SessionHandle(ResidentHandle):
@@ -87,10 +64,9 @@ class SessionHandle(ResidentHandle):
         self.name, self.session = name, stored.name
         self._store, self._stored = store, stored
 
-    async def look(self) -> tuple[Residency, int]:
+    async def load_residency(self) -> tuple[Residency, int]:
         state = fold.restore(*await self._store.read(lambda db: sessions.saved(db, self._stored.id)))
-        age_ms = 0 if self._stored.started_at is None else round((time.time() - self._stored.started_at) * 1000)
-        return residents_of(state)[self.name].residency, max(age_ms, state.now_ms)
+        return residents_of(state)[self.name].residency, max(self._stored.age_ms(time.time()) or 0, state.now_ms)
 
     async def record(self) -> Record:
         def read(db: Connection) -> list[Any]:
@@ -99,7 +75,7 @@ class SessionHandle(ResidentHandle):
 
         return Record.of(await self._store.read(read))
 
-    async def bind(self, owner: str, replace: bool) -> None:
+    async def bind(self, owner: str, *, replace: bool) -> None:
         raise BadInput(f"{self.name} lives in a session, and its owner is whichever process runs that session")
 
     async def start(self) -> None:
@@ -111,7 +87,7 @@ class SessionHandle(ResidentHandle):
     async def settle(self, key: str, receipt_json: str | None, by: str) -> None:
         await self._send(resolve={"resident": self.name, "key": key, "sent": receipt_json is not None})
 
-    async def tell(self, text: str, sender: str) -> None:
+    async def tell(self, text: str, *, sender: str) -> None:
         await self._send(say={"text": text, "to": [self.name], "from": sender})
 
     async def _send(self, **command: str | Mapping[str, Any]) -> None:
@@ -131,8 +107,8 @@ async def find_all(store: Store, *, origin: str | None = None, session: str | No
 
     if origin is not None and session is not None:
         raise BadInput("a resident has an origin or a session, not both")
-    alone, lodged = await store.read(search)
-    return [*(StandaloneHandle(store, *who) for who in alone), *(SessionHandle(store, *where) for where in lodged)]
+    alone, in_sessions = await store.read(search)
+    return [*(StandaloneHandle(store, *who) for who in alone), *(SessionHandle(store, *where) for where in in_sessions)]
 
 
 async def find_one(store: Store, name: str, *, origin: str | None = None, session: str | None = None) -> ResidentHandle:

@@ -9,11 +9,10 @@ import trio
 from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import LiveHost
 from nullspace.runs.preparing import prepare_scenario
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import Conflict
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.validation import InvalidValue
 from stores import Connection, StoredSession, budget, commands
-from stores.hosting.requests import Conflict, IdempotencyKey, once
+from stores.hosting.requests import IdempotencyKey, once
 from supervisors.inbox import fence_if_stop, post_command
 
 PATIENCE_S = 10.0
@@ -23,25 +22,20 @@ _ASK_EVERY_S = 0.1  # in case another worker has the session
 async def create_sessions(
     host: LiveHost, scenario: Scenario, keyed: IdempotencyKey | None = None
 ) -> list[dict[str, Any]]:
-    draft = await trio.to_thread.run_sync(
+    planned = await trio.to_thread.run_sync(
         lambda: PlannedSessions.of(prepare_scenario(scenario, host.settings)), abandon_on_cancel=True
     )
     wall_time = host.settings.wall_time
     created: list[dict[str, Any]] = await host.store.transact(
-        lambda db: once(db, keyed, lambda db: draft.store(db, wall_time()))
+        lambda db: once(db, keyed, lambda db: planned.store(db, wall_time()))
     )
     host.kick()
     return created
 
 
 async def steer(host: LiveHost, session: str, written: Mapping[str, Any], key: str | None) -> tuple[int, str | None]:
-    """The command's number and its outcome, which is None if the session has not answered in time."""
-    try:
-        stored, number = await post_command(host.store, session, written, key=key)
-    except InvalidValue:
-        raise
-    except BadInput as error:  # the command is well formed, so it is its key that clashes
-        raise Conflict(str(error)) from None
+    """Sends a command. Gives its number and its outcome, which is None if the session has not answered in time."""
+    stored, number = await post_command(host.store, session, written, key=key)
     if (outcome := await await_outcome(host, stored, number)) is None:
         await fence_if_stop(host.store, written, number)
     return number, outcome
@@ -67,11 +61,11 @@ async def await_outcome(host: LiveHost, stored: StoredSession, number: int) -> s
 
 
 async def switch_paid(host: LiveHost, on: bool, keyed: IdempotencyKey | None = None) -> None:
-    """Off holds at once here, and in the store's other workers at their next poll."""
+    """Switches paid execution. Off holds at once here, and in the store's other workers at their next poll."""
     if on and host.settings.max_spend is None:
         raise Conflict("this worker was started without --max-spend; start it again with one to allow paid execution")
     await host.store.transact(lambda db: once(db, keyed, lambda db: set_paid(db, on)))
-    # Taking the terms up through the writer's own poll means that no older poll can bring back the old ones.
+    # Reading the limit through the writer's own poll means that no older poll can bring back the old one.
     host.worker.writer.poll_now()
     await host.worker.writer.flush()
 

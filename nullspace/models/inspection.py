@@ -15,11 +15,12 @@ from nullspace_actors.state.rows import Timed
 from nullspace_actors.units import Credits, Millis, quote
 from stores import Reader, StoredSession, open_reader
 from stores.calls import records
+from stores.store import Connection
 
 
 @frozen(kw_only=True)
 class Inspection(Timed):
-    """Where no model was called, `model` and the prompt are None. A resident's decision has no `status`."""
+    """A turn, or a resident's decision, which has no `status`. With no model call, `model` and `prompt` are None."""
 
     session: str
     number: int
@@ -48,13 +49,10 @@ def inspect(
 ) -> Inspection:
     """A session's turn or, with `resident`, that resident's decision. Both count from 1; the default is the last."""
     with open_reader(db) as reader:
-        stored = reader.sessions(session)
-        if len(stored) != 1:
-            example = f", such as {stored[0].name}" if stored else ""
-            raise BadInput(f"{db} holds {len(stored):,} sessions; name one{example}")
+        stored = reader.session(session)
         if resident is None:
-            return inspect_turn(reader, stored[0], number)
-        return inspect_decision(reader, stored[0], resident, number)
+            return inspect_turn(reader, stored, number)
+        return inspect_decision(reader, stored, resident, number)
 
 
 def inspect_turn(reader: Reader, stored: StoredSession, number: int | None = None) -> Inspection:
@@ -62,6 +60,10 @@ def inspect_turn(reader: Reader, stored: StoredSession, number: int | None = Non
     number = _within(number, last, f"{stored.name} has", "turn")
     turn = decode(records.turn_event(reader.db, stored.id, number, last))
     assert isinstance(turn, TurnEnded)
+    return inspect_turn_event(reader.db, stored, number, turn)
+
+
+def inspect_turn_event(db: Connection, stored: StoredSession, number: int, turn: TurnEnded) -> Inspection:
     verdict = Inspection(
         session=stored.name,
         number=number,
@@ -73,7 +75,7 @@ def inspect_turn(reader: Reader, stored: StoredSession, number: int | None = Non
         charge=turn.charge,
         reply=turn.raw,
     )
-    call = records.last_attempt(reader.db, stored.id, turn.entity, number)
+    call = records.last_attempt(db, stored.id, turn.entity, number)
     return _with_call(verdict, call) if call else verdict
 
 

@@ -1,6 +1,5 @@
-"""Who may talk to the server at all, and the headers that every answer carries."""
+"""Who may use the server: its token, the checks of Host and Origin, and the headers that every answer carries."""
 
-import hmac
 import os
 import re
 import secrets
@@ -12,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nullspace_actors.errors import BadInput
 from nullspace_actors.units import quote
+from nullspace_console.api.bodies import answer_after_body
 from nullspace_console.api.problems import Problem
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
@@ -30,8 +30,8 @@ _HEADERS = [
 ]
 
 
-class Doorkeeper:
-    """Turns away other sites' pages, and names that an attacker's DNS could point at this machine."""
+class OriginCheck:
+    """Middleware that refuses other sites' pages, and host names that a stranger's DNS could point at this machine."""
 
     def __init__(self, app: ASGIApp, names: Collection[str]) -> None:
         self._app, self._names = app, {name.lower() for name in names}
@@ -51,7 +51,8 @@ class Doorkeeper:
         refusal = self._refusal(Headers(scope=scope))
         # Routing on the undecoded path lets a name hold a slash.
         scope = {**scope, "path": scope["raw_path"].decode("latin-1")}
-        await (Problem(403, refusal).response() if refusal else self._app)(scope, receive, send_with_headers)
+        app = Problem(403, refusal).response() if refusal else self._app
+        await answer_after_body(app, scope, receive, send_with_headers)
 
     def _refusal(self, headers: Headers) -> str | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
@@ -69,12 +70,8 @@ def bearer(headers: Headers) -> str:
     return given.strip()
 
 
-def is_same(given: str, token: str) -> bool:
-    return hmac.compare_digest(given.encode(), token.encode())
-
-
 def choose_token(store: Path | None) -> str:
-    """The operator's own, or one kept beside the store so that links and scripts outlast a restart.
+    """The server's token: the operator's own, or one kept beside the store so that links outlast a restart.
 
     It is not in the store, because stores get passed around.
     """

@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+import hmac
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
@@ -12,28 +13,29 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.errors import BadInput, CannotContinue, Conflict
 from nullspace_actors.units import quote
 from nullspace_console.api import routes as routes
-from nullspace_console.api.access import Doorkeeper, bearer, is_same
-from nullspace_console.api.endpoints import ENDPOINTS, Call, Caller, Endpoint, read_body, read_query
+from nullspace_console.api.access import OriginCheck, bearer
+from nullspace_console.api.backend import Backend
+from nullspace_console.api.bodies import read_body
+from nullspace_console.api.endpoints import OPERATIONS, ApiRequest, Operation, read_query
 from nullspace_console.api.problems import CODES, Problem, json_response
-from nullspace_console.api.site import Site
 from stores.hosting import credentials
 
 log = logging.getLogger("nullspace")
 PAGE = Path(__file__).parents[1] / "page"
 
 
-def make_app(site: Site, names: Collection[str]) -> ASGIApp:
-    paths: dict[str, dict[str, Endpoint]] = {}
-    for each in ENDPOINTS:
+def make_app(backend: Backend, names: Collection[str]) -> ASGIApp:
+    paths: dict[str, dict[str, Operation]] = {}
+    for each in OPERATIONS:
         paths.setdefault(each.path, {})[each.method] = each
-    table: list[BaseRoute] = [Route(path, _responder(site, by), methods=list(by)) for path, by in paths.items()]
+    table: list[BaseRoute] = [Route(path, _responder(backend, by), methods=list(by)) for path, by in paths.items()]
     table += [Route("/", _index), Mount("/page", StaticFiles(directory=PAGE))]
     app = Starlette(routes=table, exception_handlers={HTTPException: _no_route})
     app.router.redirect_slashes = False
-    return Doorkeeper(app, names)
+    return OriginCheck(app, names)
 
 
 async def _index(_request: Request) -> Response:
@@ -46,16 +48,16 @@ async def _no_route(request: Request, error: Exception) -> Response:
     return Problem(error.status_code if error.status_code in CODES else 400, message).response(error.headers)
 
 
-def _responder(site: Site, by_method: dict[str, Endpoint]) -> Callable[[Request], Awaitable[Response]]:
+def _responder(backend: Backend, by_method: dict[str, Operation]) -> Callable[[Request], Awaitable[Response]]:
     async def respond(request: Request) -> Response:
         endpoint = by_method["GET" if request.method == "HEAD" else request.method]
         about = {"method": request.method, "path": request.scope["path"]}
         try:
-            response = await _answer(site, endpoint, request)
+            response = await _answer(backend, endpoint, request)
         except Problem as problem:
             response = problem.response()
         except BadInput as error:
-            response = Problem.of(error).response()
+            response = Problem(409 if isinstance(error, Conflict) else 400, str(error)).response()
         except CannotContinue as error:
             response = Problem(503, str(error)).response()
         except ClientDisconnect:
@@ -63,33 +65,34 @@ def _responder(site: Site, by_method: dict[str, Endpoint]) -> Callable[[Request]
         except Exception:
             log.exception("a request failed", extra=about)
             response = Problem(500, "the request met a fault in the worker; its log has the details").response()
-        site.answers[endpoint.path, response.status_code] += 1
+        backend.answers[endpoint.path, response.status_code] += 1
         log.debug("answered", extra=about | {"status": response.status_code})
         return response
 
     return respond
 
 
-async def _answer(site: Site, endpoint: Endpoint, request: Request) -> Response:
-    caller = await _admit(site, endpoint, request)
+async def _answer(backend: Backend, endpoint: Operation, request: Request) -> Response:
+    resident = await _authorize(backend, endpoint, request)
     query = read_query(request, endpoint.query)
-    raw = b"" if endpoint.method == "GET" or not site.host else await read_body(request, endpoint.body_bytes)
-    answer = await endpoint.handler(Call(site, request, query, raw, caller))
+    raw = b"" if endpoint.method == "GET" or not backend.host else await read_body(request, endpoint.body_bytes)
+    answer = await endpoint.handler(ApiRequest(backend, request, query, raw, *(resident or ())))
     if isinstance(answer, Response):
         return answer
     return json_response(answer, getattr(answer, "http_status", endpoint.status))
 
 
-async def _admit(site: Site, endpoint: Endpoint, request: Request) -> Caller | None:
+async def _authorize(backend: Backend, endpoint: Operation, request: Request) -> tuple[int, str] | None:
+    """Checks the bearer token. For a resident's credential, gives the session's id and the resident's name."""
     if endpoint.access == "anyone":
         return None
     given = bearer(request.headers)
-    if is_same(given, site.token):
+    if hmac.compare_digest(given.encode(), backend.token.encode()):
         if endpoint.access == "resident":
             raise Problem(403, "the board takes a resident's credential, not the operator's token")
         return None
-    if (resident := await site.read(lambda db: credentials.holder(db, given))) is None:
+    if (resident := await backend.readers.read(lambda db: credentials.holder(db, given))) is None:
         raise Problem(401, "the token is not valid here; use the one in the link that the server printed")
     if endpoint.access == "operator":
         raise Problem(403, "a resident's credential is good for /api/board alone")
-    return Caller(*resident)
+    return resident

@@ -47,7 +47,7 @@ def _spare_name() -> str:
 
 
 def scenario_for(data: dict[str, Any], default_model: str | None) -> Scenario:
-    """A body with an `until` is taken as a scenario itself. Raises `BadInput`."""
+    """The scenario that a request's body asks for. One with an `until` is a scenario itself. Raises `BadInput`."""
     if "until" in data:
         return fill_template(_sent(data))
     if "scenario" in data:
@@ -80,7 +80,7 @@ def _from_scenario(asked: FromScenario) -> Scenario:
     return fill_template(template.choosing(asked.set | chosen))
 
 
-class _Sent(Template):
+class _TemplateWithoutFiles(Template):
     def _read_file(self, written: str) -> NoReturn:
         raise BadInput(f"a scenario that is sent to a worker cannot read {quote(written)}, or any file")
 
@@ -91,4 +91,4 @@ def _sent(data: object, document: Document | None = None) -> Template:
     written.pop("$schema", None)
     if is_null(written.get("name")):
         written["name"] = _spare_name()  # in place, since a document knows its lines by the identity of its parts
-    return _Sent(written, document)
+    return _TemplateWithoutFiles(written, document)

@@ -1,11 +1,10 @@
-"""One description of each endpoint gives its route, its checks and its OpenAPI entry."""
+"""How an endpoint is declared, and the request that its handler gets. Routes and OpenAPI are made from these."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
 
 import orjson
-import trio
 from attrs import frozen
 from starlette.requests import Request
 
@@ -13,25 +12,24 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.document import bare_word
 from nullspace_actors.units import quote
 from nullspace_actors.validation import read_written
+from nullspace_console.api.backend import Backend
 from nullspace_console.api.problems import Problem
-from nullspace_console.api.site import Site
 from stores import Connection
 from stores.hosting import listing
 from stores.hosting.listing import ListedRow
 from stores.hosting.requests import IdempotencyKey
 
 Result = TypeVar("Result")
-Handler = Callable[["Call"], Awaitable[Any]]
+Handler = Callable[["ApiRequest"], Awaitable[Any]]
 Access = Literal["anyone", "operator", "resident"]
 
 BODY_BYTES = 2**20
 KEY_CHARS = 200
-_BODY_WITHIN_S = 20
 
 
 @frozen
-class Endpoint:
-    """The handler's docstring is the description, and its return annotation is the answer's shape."""
+class Operation:
+    """A method on a path. Its handler's docstring describes it, and the return annotation describes its answer."""
 
     method: str
     path: str
@@ -44,35 +42,28 @@ class Endpoint:
     media_type: str = "application/json"
 
 
-ENDPOINTS: list[Endpoint] = []
+OPERATIONS: list[Operation] = []
 
 
 def endpoint(method: str, path: str, **options: Any) -> Callable[[Handler], Handler]:
     def add(handler: Handler) -> Handler:
-        ENDPOINTS.append(Endpoint(method, f"/api{path}", handler, **options))
+        OPERATIONS.append(Operation(method, f"/api{path}", handler, **options))
         return handler
 
     return add
 
 
 @frozen
-class Caller:
-    """A resident, as its credential names it."""
-
-    session_id: int
-    name: str
-
-
-@frozen
-class Call:
-    site: Site
-    request: Request
+class ApiRequest:
+    backend: Backend
+    http: Request
     query: Any
     raw: bytes
-    caller: Caller | None
+    session_id: int | None = None  # this and `resident` are set by a resident's credential
+    resident: str = ""
 
-    def part(self, name: str) -> str:
-        return unquote(self.request.path_params[name])
+    def path_parameter(self, name: str) -> str:
+        return unquote(self.http.path_params[name])
 
     @property
     def data(self) -> dict[str, Any]:
@@ -86,22 +77,19 @@ class Call:
 
     @property
     def key(self) -> str | None:
-        key = self.request.headers.get("idempotency-key")
+        key = self.http.headers.get("idempotency-key")
         if key is not None and not 1 <= len(key) <= KEY_CHARS:
             raise BadInput(f"an Idempotency-Key has 1 to {KEY_CHARS} characters")
         return key
 
     @property
     def keyed(self) -> IdempotencyKey | None:
-        key = self.key
-        return (
-            None
-            if key is None
-            else IdempotencyKey.of(key, [self.request.scope["path"], self.data if self.raw else None])
-        )
+        if (key := self.key) is None:
+            return None
+        return IdempotencyKey.of(key, [self.http.scope["path"], self.data if self.raw else None])
 
     async def read_session(self, work: Callable[[Connection, ListedRow], Result]) -> Result:
-        reference = f"~{self.caller.session_id}" if self.caller else self.part("session")
+        reference = self.path_parameter("session") if self.session_id is None else f"~{self.session_id}"
 
         def find_and_read(db: Connection) -> Result:
             try:
@@ -110,28 +98,14 @@ class Call:
                 raise Problem(404, str(error)) from None
             return work(db, listed)
 
-        return await self.site.read(find_and_read)
+        return await self.backend.readers.read(find_and_read)
 
 
-def read_query(request: Request, shape: type | None) -> Any:
+def read_query(request: Request, kind: type | None) -> Any:
     pairs = request.query_params.multi_items()
     if len(given := dict(pairs)) < len(pairs):
         raise BadInput("a query parameter is given twice; for several tables, put commas between them")
-    if shape is None and given:
+    if kind is None and given:
         raise BadInput(f"unknown query parameter {quote(pairs[0][0])}; this endpoint takes none")
     words = {key: bare_word(text) if text not in ("null", "Null", "NULL", "~") else text for key, text in pairs if text}
-    return shape and read_written(shape, words)
-
-
-async def read_body(request: Request, most_bytes: int) -> bytes:
-    too_large = Problem(413, f"the body is larger than the limit of {most_bytes >> 20} MiB")
-    if int(request.headers.get("content-length", 0)) > most_bytes:
-        raise too_large
-    body = bytearray()
-    with trio.move_on_after(_BODY_WITHIN_S):
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > most_bytes:
-                raise too_large
-        return bytes(body)
-    raise Problem(408, f"the body did not arrive within {_BODY_WITHIN_S} s")
+    return kind and read_written(kind, words)

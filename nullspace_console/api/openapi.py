@@ -8,7 +8,8 @@ from typing import Any, get_type_hints
 from starlette.responses import Response
 
 from nullspace_actors.validation.schema import Schema, schema_of
-from nullspace_console.api.endpoints import KEY_CHARS, Endpoint
+from nullspace_actors.version import VERSION
+from nullspace_console.api.endpoints import KEY_CHARS, OPERATIONS, Operation
 from nullspace_console.api.problems import ErrorBody
 
 _PARTS = {
@@ -30,26 +31,26 @@ _SCHEMES = {
 
 
 @cache
-def describe_api(endpoints: tuple[Endpoint, ...], version: str) -> dict[str, Any]:
+def describe_api() -> dict[str, Any]:
     paths: dict[str, dict[str, Any]] = {}
-    for each in endpoints:
+    for each in OPERATIONS:
         paths.setdefault(each.path, {})[each.method.lower()] = _operation(each)
     about = "Amounts are whole credits, a million to the dollar. Times are seconds from a session's start."
     return {
         "openapi": "3.1.0",
-        "info": {"title": "Nullspace worker", "version": version, "description": about},
+        "info": {"title": "Nullspace worker", "version": VERSION, "description": about},
         "paths": paths,
-        "components": {"securitySchemes": _SCHEMES, "schemas": {"ErrorBody": schema_of(ErrorBody)}},
+        "components": {"securitySchemes": _SCHEMES, "schemas": {"Refusal": schema_of(ErrorBody)}},
     }
 
 
-def _operation(endpoint: Endpoint) -> dict[str, Any]:
+def _operation(endpoint: Operation) -> dict[str, Any]:
     summary, _, description = (inspect.getdoc(endpoint.handler) or "").partition("\n\n")
-    shape = get_type_hints(endpoint.handler)["return"]
-    content = {endpoint.media_type: {"schema": {"type": "string"} if shape is Response else schema_of(shape)}}
-    refusal = _json({"$ref": "#/components/schemas/ErrorBody"})
+    answer = get_type_hints(endpoint.handler)["return"]
+    content = {endpoint.media_type: {"schema": {"type": "string"} if answer is Response else schema_of(answer)}}
+    refusal = _json({"$ref": "#/components/schemas/Refusal"})
     responses = {str(endpoint.status): {"description": "Done.", "content": content}}
-    if hasattr(shape, "http_status"):
+    if hasattr(answer, "http_status"):
         responses["202"] = {"description": "Durable, and not yet carried out.", "content": content}
     operation = {
         "operationId": endpoint.handler.__name__,
@@ -64,7 +65,7 @@ def _operation(endpoint: Endpoint) -> dict[str, Any]:
     return operation
 
 
-def _parameters(endpoint: Endpoint) -> list[dict[str, Any]]:
+def _parameters(endpoint: Operation) -> list[dict[str, Any]]:
     found = [
         {"name": name, "in": "path", "required": True, "description": _PARTS[name], "schema": {"type": "string"}}
         for name in re.findall(r"\{(\w+)\}", endpoint.path)

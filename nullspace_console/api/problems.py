@@ -1,4 +1,4 @@
-"""Every refusal as a status, a code and a sentence."""
+"""Answers as JSON. An error has a status, a code and a message."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,10 +7,8 @@ import attrs
 import orjson
 from starlette.responses import Response
 
-from nullspace_actors.errors import BadInput
 from nullspace_actors.failures import storable
 from nullspace_actors.validation import key_of
-from stores.hosting.requests import Conflict
 
 CODES = {
     400: "BAD_INPUT",
@@ -32,25 +30,21 @@ class Problem(Exception):
         super().__init__(message)
         self.status, self.code = status, code or CODES[status]
 
-    @classmethod
-    def of(cls, error: BadInput) -> "Problem":
-        return cls(409 if isinstance(error, Conflict) else 400, str(error))
-
     def response(self, headers: Mapping[str, str] | None = None) -> Response:
         message = storable(str(self))
         challenge = {"WWW-Authenticate": "Bearer"} if self.status == 401 else None
-        return json_response(ErrorBody(Cause(self.code, message)), self.status, headers or challenge)
+        return json_response(ErrorBody(ErrorDetail(self.code, message)), self.status, headers or challenge)
 
 
 @attrs.frozen
-class Cause:
+class ErrorDetail:
     code: str
     message: str
 
 
 @attrs.frozen
 class ErrorBody:
-    error: Cause
+    error: ErrorDetail
 
 
 def to_json(value: object) -> bytes:

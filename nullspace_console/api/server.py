@@ -1,4 +1,4 @@
-"""Listening, and ending in bounded time."""
+"""The HTTP server: it listens, restarts after a fault, and shuts down in bounded time."""
 
 import errno
 import gc
@@ -21,7 +21,8 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.tasks import open_service_nursery
 from nullspace_console.api.access import LOOPBACK_NAMES, choose_token
 from nullspace_console.api.app import make_app
-from nullspace_console.api.site import Site
+from nullspace_console.api.backend import Backend
+from nullspace_console.api.logs import log_as_json
 from nullspace_console.interrupts import run_until_signal
 from stores import open_reader, open_store
 
@@ -40,10 +41,12 @@ def run_server(
     *,
     address: str,
     port: int | None,
+    log_level: str,
     names: Sequence[str] = (),
     default_model: str | None = None,
 ) -> None:
-    """Until a signal comes. With no `settings` it only reads the store, and runs nothing."""
+    """Serves the API and the page until a signal comes. With no `settings` it only reads the store."""
+    log_as_json(log_level)
     listener = _listen(address, port, any_port_will_do=settings is None)
     bound, port = listener.getsockname()[:2]
     name = f"[{bound}]" if ":" in bound else bound
@@ -56,13 +59,13 @@ def run_server(
         async with open_service_nursery() as nursery, AsyncExitStack() as stack:
             if settings is None:
                 with open_reader(db):
-                    site = Site(db, choose_token(None), None)
+                    backend = Backend(db, choose_token(None), None)
             else:
                 store = await stack.enter_async_context(open_store(db))
                 token = choose_token(db)
-                site = Site(db, token, await stack.enter_async_context(open_host(store, settings)), default_model)
-            nursery.start_soon(_answer_requests, make_app(site, known), listener)
-            print(f"{url}#token={site.token}", flush=True)
+                backend = Backend(db, token, await stack.enter_async_context(open_host(store, settings)), default_model)
+            nursery.start_soon(_answer_requests, make_app(backend, known), listener)
+            print(f"{url}#token={backend.token}", flush=True)
             log.info("serving", extra={"url": url, "store": str(db), "read_only": settings is None})
             if not ipaddress.ip_address(bound).is_loopback:
                 log.warning("other machines can reach this address, and plain HTTP shows them the token; use TLS")
@@ -71,13 +74,13 @@ def run_server(
                 await trio.sleep_forever()
             finally:
                 log.info("shutting down")
-                site.close()
+                backend.readers.close()
 
     run_until_signal(main, None, grace_s=SHUTDOWN_S)
 
 
 def _tune_collector() -> None:
-    """Any collection walks every waiting task and makes wake-ups late, so they stay rare, and skip the modules.
+    """Keeps garbage collections rare and short, since each walks every waiting task and makes wake-ups late.
 
     The older generations come round sooner than in a run, so that sessions that left memory are freed.
     """
@@ -86,7 +89,7 @@ def _tune_collector() -> None:
 
 
 async def _answer_requests(app: ASGIApp, listener: socket.socket) -> None:
-    """hypercorn lets some malformed requests raise out of the whole server. That must not end the sessions."""
+    """Runs hypercorn, and restarts it when a malformed request raises out of it, so that the sessions go on."""
     while True:
         try:
             await serve(cast(Any, app), _config(listener))

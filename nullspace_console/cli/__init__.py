@@ -28,17 +28,14 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (BadInput, CannotContinue) as error:
-            terminal.complain(f"error: {error}")
-            ctx.exit(2 if isinstance(error, BadInput) else 1)
         except KeyboardInterrupt:
             ctx.exit(130)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
             ctx.exit(141)
-        except OSError as error:
+        except (BadInput, CannotContinue, OSError) as error:
             terminal.complain(f"error: {error}")
-            ctx.exit(1)
+            ctx.exit(2 if isinstance(error, BadInput) else 1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -23,14 +23,14 @@ def following(db: Path) -> Iterator[Watch]:
 
         def watch(worker: Worker, chosen: list[StoredSession]) -> None:
             if len(chosen) == 1:
-                _follow_story(worker, db, chosen[0])
+                _follow_transcript(worker, db, chosen[0])
             else:
                 _follow_progress(worker, len(chosen), stack)
 
         yield watch
 
 
-def _follow_story(worker: Worker, db: Path, stored: StoredSession) -> None:
+def _follow_transcript(worker: Worker, db: Path, stored: StoredSession) -> None:
     with open_reader(db) as reader:
         state = reader.state(stored)
 

@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
-from nullspace.plugins import load_plugins as load_plugins
+from nullspace.plugins import load_plugins
+from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
+from nullspace_actors.scenario.templates.assignments import parse_value, split_pairs
 
 Decorated = Callable[..., Any]
 PATH = click.Path(path_type=Path)
@@ -16,11 +19,27 @@ PATH = click.Path(path_type=Path)
 scenario_file = click.argument("file", type=PATH)
 existing_store = click.option("--db", type=PATH, required=True, help="The store's file.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+phrases = click.option("--phrase", "phrases", multiple=True, help="Also measure how far this phrase has spread.")
+
+
+def together(*flags: Callable[[Decorated], Decorated]) -> Callable[[Decorated], Decorated]:
+    """Several flags as one decorator."""
+    return lambda command: functools.reduce(lambda inner, flag: flag(inner), reversed(flags), command)
+
+
+def plugins(registered: str) -> Callable[[Decorated], Decorated]:
+    """The flag `--plugin`, which loads its files before the command runs."""
+    return click.option(
+        "--plugin",
+        type=PATH,
+        multiple=True,
+        expose_value=False,
+        callback=lambda _context, _option, paths: load_plugins(paths),
+        help=f"A Python file that registers {registered}.",
+    )
 
 
 def _read_values(_context: object, _option: object, pairs: Sequence[str]) -> dict[str, Any]:
-    from nullspace_actors.scenario.templates.assignments import parse_value, split_pairs
-
     return {key: parse_value(key, text) for key, text in split_pairs("--set", pairs).items()}
 
 
@@ -33,7 +52,19 @@ set_values = click.option(
     help="Sets a parameter, or a key by its path, such as session.compute.",
 )
 
-_OPERATOR_FLAGS = [
+server_flags = together(
+    click.option("--port", type=click.IntRange(0, 65_535), help="The default is 8765; 0 takes any free one."),
+    click.option("--host", "address", default="127.0.0.1", show_default=True, help="The address to listen on."),
+    click.option("--allow-host", "names", metavar="NAME", multiple=True, help="Another name that it is reached by."),
+    click.option(
+        "--log-level",
+        type=click.Choice(["debug", "info", "warning", "error"]),
+        default="info",
+        help="`debug` adds a line for each request.",
+    ),
+)
+
+_operator_flags = together(
     click.option("--plugin", "plugins", type=PATH, multiple=True, help="A Python file that registers your own code."),
     click.option(
         "--max-spend", metavar="AMOUNT", help="Switch paid models on, up to this in all: credits, or '$2.50'."
@@ -49,7 +80,7 @@ _OPERATOR_FLAGS = [
     click.option("--model-timeout", "model_timeout_s", metavar="DURATION", help="How long one model call may take."),
     click.option("--tools", type=PATH, help="A JSON file of the MCP tools that residents may call."),
     click.option("--replay", type=PATH, metavar="DB", help="Answer every model call from this earlier run."),
-]
+)
 
 
 def operator_settings(command: Decorated) -> Decorated:
@@ -57,16 +88,10 @@ def operator_settings(command: Decorated) -> Decorated:
 
     @functools.wraps(command)
     def with_settings(**arguments: Any) -> Any:
-        import attrs
-
-        from nullspace.settings import Settings
-
         flags = {name: arguments.pop(name) for name in attrs.fields_dict(Settings) if name in arguments}
         flags["plugins"] = load_plugins(flags["plugins"])
         if flags["max_spend"] is not None and flags["max_spend"].startswith("."):
             raise BadInput("the shell may have taken the $ from --max-spend; quote the amount, as in '$2.50'")
         return command(settings=Settings(**flags), **arguments)
 
-    for flag in reversed(_OPERATOR_FLAGS):
-        with_settings = flag(with_settings)
-    return with_settings
+    return _operator_flags(with_settings)

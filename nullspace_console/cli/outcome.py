@@ -1,4 +1,4 @@
-"""How a run stands, for people and as JSON."""
+"""Printing a run's status, for people and as JSON."""
 
 import json
 import shlex
@@ -16,6 +16,7 @@ from nullspace_console.rendering import terminal
 from nullspace_console.rendering.terminal import clock_time, count
 
 _MOST_LISTED = 20
+_REPLAY_HALTS = ("replay_differs", "replay_ended")  # which a resume would only meet again
 
 
 def print_json(run: Run, **more: object) -> None:
@@ -29,7 +30,7 @@ def print_json(run: Run, **more: object) -> None:
     print(json.dumps(data | more), flush=True)
 
 
-def print_standing(run: Run, *, every_session: bool) -> None:
+def print_status(run: Run, *, every_session: bool) -> None:
     if len(run.sessions) == 1:
         _print_session(run.sessions[0])
     else:
@@ -53,17 +54,17 @@ def _print_sessions(run: Run, every_session: bool) -> None:
     terminal.say(f"{sessions}: {count(run.turns, 'turn')}, {count(spent, 'credit')} ({dollars(spent)}) spent")
 
 
-def complain_of_faults(run: Run, db: Path, scenario: Scenario | None) -> None:
+def print_problems(run: Run, db: Path, scenario: Scenario | None) -> None:
     for unmet in run.unmet[:_MOST_LISTED]:
         terminal.complain(_describe(unmet, scenario))
     if run.unmet:
         failed = len({(unmet.session, unmet.number) for unmet in run.unmet})
         terminal.complain(f"{failed:,} of {count(run.checked, 'expectation')} failed")
-    stuck = Counter(_why(each) for each in run.sessions if not each.finished)
-    for why, number in stuck.most_common(_MOST_LISTED):
+    stuck = [each for each in run.sessions if not each.finished]
+    for why, number in Counter(map(_why, stuck)).most_common(_MOST_LISTED):
         terminal.complain(f"{count(number, 'session')} could not go on: {why}")
-    if not all(why.startswith("replay_") for why in stuck):
-        needs_money = any(why.startswith(("cap_reached", "paid_disabled")) for why in stuck)
+    if any(each.reason not in _REPLAY_HALTS for each in stuck):
+        needs_money = any(each.reason in ("cap_reached", "paid_disabled") for each in stuck)
         terminal.complain(how_to_resume(db) + (" --max-spend TOTAL" if needs_money else ""))
     elif any(each.reason == "paid_disabled" for each in run.sessions):
         terminal.complain("paid_disabled: entities on paid models took no turns; run again with --max-spend AMOUNT")

@@ -22,7 +22,7 @@ def run_and_report(
     scenario: Scenario | None = None,
     read: Callable[[], Run] | None = None,
 ) -> None:
-    """`scenario` is that of a new run, and None for a resumed one. `read` replaces reading the whole store."""
+    """Runs `work`, prints the outcome and exits. A resume has no `scenario`; `read` replaces reading all the store."""
 
     async def main() -> None:
         with nullcontext() if as_json else following(db) as watch:
@@ -35,9 +35,9 @@ def run_and_report(
         outcome.print_json(run)
     else:
         terminal.say()
-        outcome.print_standing(run, every_session=False)
+        outcome.print_status(run, every_session=False)
         if run.checked and not run.unmet:
             terminal.say(f"{terminal.count(run.checked, 'expectation')} met")
         terminal.say(f"Stored in {db}")
-    outcome.complain_of_faults(run, db, scenario)
+    outcome.print_problems(run, db, scenario)
     sys.exit(0 if run.ok else 1)

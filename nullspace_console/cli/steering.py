@@ -1,6 +1,6 @@
 """What the operator's commands share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,18 +10,15 @@ import trio
 from nullspace_actors.errors import BadInput
 from nullspace_actors.units import parse_credits
 from nullspace_console.cli import options
-from nullspace_console.cli.options import Decorated
 from nullspace_console.rendering import terminal
 from stores import Connection, open_reader, open_store
+from stores.store import Store
 from supervisors.inbox import send_command
 
 Result = TypeVar("Result")
 
 key_flag = click.option("--key", help="An idempotency key: run again with it, the command takes effect once.")
-
-
-def steering_flags(command: Decorated) -> Decorated:
-    return click.argument("session")(options.existing_store(key_flag(command)))
+steering_flags = options.together(click.argument("session"), options.existing_store, key_flag)
 
 
 def typed_amount(_context: click.Context, _flag: click.Parameter, text: str | None) -> int | None:
@@ -30,25 +27,24 @@ def typed_amount(_context: click.Context, _flag: click.Parameter, text: str | No
     return None if text is None else parse_credits(text)
 
 
-def in_store(path: Path, job: Callable[[Connection], Result], *, create: bool = False) -> Result:
+def with_store(path: Path, work: Callable[[Store], Awaitable[Result]], *, create: bool = False) -> Result:
     async def main() -> Result:
         async with open_store(path, create=create) as store:
-            return await store.transact(job)
+            return await work(store)
 
     return trio.run(main)
 
 
+def in_store(path: Path, job: Callable[[Connection], Result], *, create: bool = False) -> Result:
+    return with_store(path, lambda store: store.transact(job), create=create)
+
+
 def steer(written: Mapping[str, Any], *, db: Path, session: str, key: str | None) -> None:
-    """Returns once the command is durable, and says where the session then stands."""
-
-    async def main() -> bool:
-        async with open_store(db, create=False) as store:
-            return await send_command(store, session, written, key=key)
-
-    if not trio.run(main):
+    """Sends a command to a session, waits until it is durable, and prints the session's state."""
+    if not with_store(db, lambda store: send_command(store, session, written, key=key)):
         return terminal.say("The command is stored. The session's worker has not answered yet, and will carry it out.")
     with open_reader(db) as reader:
-        now = reader.summary(reader.sessions(session)[0])
+        now = reader.summary(reader.session(session))
     why = f" ({now.reason})" if now.reason not in (None, "not_active") else ""
     money = f"compute {now.compute:,}, treasury {now.treasury:,}"
     terminal.say(terminal.one_line(f"Done. {now.name} is {now.state}{why}; {money}"))

@@ -1,1 +1,1 @@
-"""Turning rows and events into text and files, for the command line, the API and reports."""
+"""Turning rows and results into text that is safe to show, for the command line, the server and reports."""

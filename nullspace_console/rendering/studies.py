@@ -1,21 +1,16 @@
-"""A study's summary and a comparison of two sessions, for people."""
+"""A study's measures and parameters as text, for the command line and for reports."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
-from nullspace.research.forks.diffs import Difference
 from nullspace.research.measures.built_in import BUILT_IN
 from nullspace.research.measures.summary import Estimate
 from nullspace.research.study import Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
-from nullspace_actors.units import dollars, quote
-from nullspace_console.rendering import terminal
-from nullspace_console.rendering.terminal import clock_time, count
+from nullspace_actors.units import quote
 
-_MEASURES_SHOWN = 4
-_ROWS_SHOWN = 40
 _CELL_CHARS = 40
 _USUAL = ("turns", "messages", "silence", "reply_delay", "survival", "spent")
 
@@ -33,7 +28,7 @@ def show_estimate(estimate: Estimate) -> str:
 
 
 def rank_measures(study: Study) -> list[str]:
-    """Those that have a value, the likeliest to matter first: phrases, then those that vary."""
+    """The measures that have a value, the likeliest to matter first: phrases, then those that vary."""
     finished = [cell.measures for cell in study.cells if cell.finished]
     values = {
         name: tuple(each.get(name) for each in finished) for name in dict.fromkeys(e.measure for e in study.summary)
@@ -80,61 +75,3 @@ def show_parameter(value: Any) -> str:
 
 def clip(text: str, most_chars: int = _CELL_CHARS) -> str:
     return text if len(text) <= most_chars else text[: most_chars - 1] + "…"
-
-
-def print_summary(study: Study, measures: Sequence[str]) -> None:
-    header, rows = summary_rows(study, measures or rank_measures(study)[:_MEASURES_SHOWN])
-    _print_table([terminal.one_line(name) for name in header], rows)
-    terminal.say("Means, with 95% confidence intervals. `nullspace export --table summary` has every measure.\n")
-    finished, spent = sum(cell.finished for cell in study.cells), sum(each.spent for each in study.sessions)
-    totals = f"{count(study.turns, 'turn')}, {count(spent, 'credit')} ({dollars(spent)}) spent"
-    terminal.say(f"{count(len(study.cells), 'cell')}, {finished:,} finished: {totals}")
-
-
-def complain_of_cells(study: Study) -> None:
-    if failed := study.failed:
-        more = f" and {len(failed) - _ROWS_SHOWN:,} more" if len(failed) > _ROWS_SHOWN else ""
-        terminal.complain(f"{count(len(failed), 'cell')} failed: {', '.join(failed[:_ROWS_SHOWN])}{more}")
-    for fault, cells in list(study.faults.items())[:_ROWS_SHOWN]:
-        terminal.complain(f"in {count(cells, 'cell')}, {fault}")
-    if troubled := [cell.session for cell in study.cells if cell.finished and cell.measures.get("turns_failed")]:
-        terminal.complain(
-            f"note: the means include {count(len(troubled), 'cell')} with failed turns, such as {troubled[0]}"
-        )
-
-
-def print_difference(difference: Difference) -> None:
-    names, parting = difference.sessions, difference.parting
-    names = names if names[0] != names[1] else (f"{names[0]} (first)", f"{names[1]} (second)")
-    for name, has_finished in zip(names, difference.finished, strict=True):
-        if not has_finished:
-            terminal.say(f"{name} has not finished, so its measures are those so far.\n")
-    if difference.setup:
-        _print_table(
-            ["set-up", *names],
-            [[key, *(clip(show_parameter(v)) for v in pair)] for key, pair in difference.setup.items()],
-        )
-        terminal.say()
-    if parting is None:
-        terminal.say(f"The same happened in both, over {count(difference.shared_turns, 'turn')}.")
-    else:
-        shared = f"{count(difference.shared_turns, 'turn')}, into cycle {parting.cycle:,}"
-        terminal.say(f"They share {shared}, and part at {clock_time(round(parting.t * 1000))}:")
-        for name, told in zip(names, parting.told, strict=True):
-            terminal.say(terminal.one_line(f"  {name}: {clip(told, 300)}"))
-    if difference.measures:
-        terminal.say()
-        rows = [[name, show(one), show(two), _change(one, two)] for name, (one, two) in difference.measures.items()]
-        _print_table(["measure", *names, "change"], rows)
-    if difference.entities:
-        terminal.say(f"\n{count(len(difference.entities), 'member')} had other measures, which --json lists.")
-
-
-def _change(one: float | None, two: float | None) -> str:
-    return "" if one is None or two is None else ("+" if two > one else "") + show(two - one)
-
-
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    terminal.say(terminal.table(header, rows[:_ROWS_SHOWN]))
-    if len(rows) > _ROWS_SHOWN:
-        terminal.say(f"... and {len(rows) - _ROWS_SHOWN:,} more")

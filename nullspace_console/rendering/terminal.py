@@ -4,16 +4,19 @@ import logging
 import os
 import re
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
 import click
+from rich.cells import cell_len
 
 # C0 and C1 controls but for tab and newline, line separators, and the marks that reorder text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def inert(text: str) -> str:
+    """The text with its control characters escaped."""
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
 
 
@@ -22,7 +25,7 @@ def one_line(text: str) -> str:
 
 
 def styled(text: str, **style: Any) -> str:
-    """For text that is already inert."""
+    """Colours text that has been through `inert`, if standard output is a terminal."""
     return click.style(text, **style) if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else text
 
 
@@ -50,22 +53,14 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     cells = [
         [f"{v:,}" if type(v) is int else one_line("" if v is None else str(v)) for v in r] for r in (header, *rows)
     ]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     numeric = [any(type(row[index]) is int for row in rows) for index in range(len(header))]
-    return "\n".join("  ".join(map(pad, row, widths, numeric)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(_pad, row, widths, numeric)).rstrip() for row in cells)
 
 
-def pad(text: str, width: int, to_right: bool = False) -> str:
-    gap = " " * (width - _width(text))
+def _pad(text: str, width: int, to_right: bool) -> str:
+    gap = " " * (width - cell_len(text))
     return gap + text if to_right else text + gap
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
 
 
 class _InertFormatter(logging.Formatter):
@@ -80,10 +75,8 @@ def send_logs_to_stderr() -> None:
     def is_new(record: logging.LogRecord) -> bool:
         if not record.exc_info or not record.exc_info[2]:
             return True
-        trace = record.exc_info[2]
-        while trace.tb_next:
-            trace = trace.tb_next
-        origin = (record.exc_info[0], trace.tb_frame.f_code, trace.tb_lineno)
+        *_, (frame, line) = traceback.walk_tb(record.exc_info[2])
+        origin = (record.exc_info[0], frame.f_code, line)
         fresh = origin not in shown
         shown.add(origin)
         return fresh

@@ -47,7 +47,7 @@ _STYLE: dict[Any, Any] = {
 
 
 def label(text: str, most_chars: int = 28) -> str:
-    """Matplotlib hides a legend's entry that starts with _, so that gets a space in front."""
+    """Text fit for a label. A leading _ gets a space in front, or Matplotlib would hide it from a legend."""
     return re.sub("^_", " _", clip(one_line(text), most_chars))
 
 

@@ -16,19 +16,19 @@ from nullspace.research.study import Study
 from nullspace_actors.units import dollars
 from nullspace_actors.version import VERSION
 from nullspace_console.rendering import studies, terminal
-from nullspace_console.reports import canvas, effects, provenance, scenes
-from nullspace_console.reports.story import Story
+from nullspace_console.reports import canvas, effects, provenance, session_figures
+from nullspace_console.reports.activity import SessionActivity
 from stores import StoredSession
 from stores import settings as stored_settings
 
 _HERE = Path(__file__).parent
 _STYLES = (canvas.CONSOLE_STYLES / "tokens.css", canvas.CONSOLE_STYLES / "base.css", _HERE / "report.css")
 _MEASURES_DRAWN = 6
-_FORKS_TOLD = 3
+_FORKS_SHOWN = 3
 
 
 @frozen(kw_only=True)
-class Choices:
+class ReportOptions:
     measures: Sequence[str]
     x: str | None
     sessions: Sequence[str]
@@ -36,9 +36,9 @@ class Choices:
     lines: int
 
 
-def render(measurer: Measurer, study: Study, choices: Choices) -> Iterator[str]:
+def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator[str]:
     stored = measurer.reader.sessions()
-    told = [measurer.reader.sessions(name)[0] for name in choices.sessions] or _worth_telling(stored)
+    in_full = [measurer.reader.session(name) for name in options.sessions] or _default_sessions(stored)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE), autoescape=True, undefined=jinja2.StrictUndefined, finalize=_inert
     )
@@ -51,8 +51,8 @@ def render(measurer: Measurer, study: Study, choices: Choices) -> Iterator[str]:
         description=measurer.scenario(stored[0]).description,
         styles=Markup("\n".join(path.read_text("utf-8") for path in _STYLES)),
         study=study,
-        results=_results(study, choices) if len(study.cells) > 1 else None,
-        told=[_session(measurer, study, each, choices) for each in told],
+        results=_results(study, options) if len(study.cells) > 1 else None,
+        in_full=[_session(measurer, study, each, options) for each in in_full],
         summaries=[*study.sessions, *(measurer.reader.summary(each) for each in stored if "parent" in each.labels)],
         origin=provenance.trace(measurer, stored),
         version=VERSION,
@@ -63,16 +63,16 @@ def _inert(value: object) -> object:
     return terminal.inert(value) if type(value) is str else value
 
 
-def _worth_telling(stored: Sequence[StoredSession]) -> list[StoredSession]:
+def _default_sessions(stored: Sequence[StoredSession]) -> list[StoredSession]:
     """The latest forks with their parents, or else the first session."""
-    forks = [each for each in stored if "parent" in each.labels][-_FORKS_TOLD:]
+    forks = [each for each in stored if "parent" in each.labels][-_FORKS_SHOWN:]
     names = {name for each in forks for name in (each.name, each.labels["parent"])}
     return [each for each in stored if each.name in names] or list(stored[:1])
 
 
-def _results(study: Study, choices: Choices) -> dict[str, Any]:
-    layout, ranked = effects.Layout(study, choices.x), studies.rank_measures(study)
-    drawn = list(choices.measures) or ranked[:_MEASURES_DRAWN]
+def _results(study: Study, options: ReportOptions) -> dict[str, Any]:
+    layout, ranked = effects.Layout(study, options.x), studies.rank_measures(study)
+    drawn = list(options.measures) or ranked[:_MEASURES_DRAWN]
     figures = {
         name: canvas.inline(partial(layout.draw, measure=name), effects.SIZE, f"{name} by {layout.x or 'session'}")
         for name in drawn
@@ -81,25 +81,25 @@ def _results(study: Study, choices: Choices) -> dict[str, Any]:
     return {"figures": figures, "layout": layout, "header": header, "rows": rows}
 
 
-def _session(measurer: Measurer, study: Study, stored: StoredSession, choices: Choices) -> dict[str, Any]:
+def _session(measurer: Measurer, study: Study, stored: StoredSession, options: ReportOptions) -> dict[str, Any]:
     summary = measurer.reader.summary(stored)
-    story = Story(measurer.reader.log(stored), summary.t_ms, choices.lines)
-    cast, measured = scenes.cast_of(story), measurer.read(stored, with_entities=True)
-    difference = diff(study.db, stored.name, phrases=choices.phrases) if "parent" in stored.labels else None
+    activity = SessionActivity(measurer.reader.log(stored), summary.t_ms, options.lines)
+    shown, measured = session_figures.shown_members(activity), measurer.read(stored, with_entities=True)
+    difference = diff(study.db, stored.name, phrases=options.phrases) if "parent" in stored.labels else None
 
     def figure(draw: Any, size: canvas.Size, title: str) -> Markup:
-        return canvas.inline(partial(draw, story=story), size, f"{title} of {stored.name}")
+        return canvas.inline(partial(draw, activity=activity), size, f"{title} of {stored.name}")
 
     return {
         "summary": summary,
-        "story": story,
-        "cast": cast,
+        "activity": activity,
+        "shown": shown,
         "labels": stored.labels,
         "measured": measured,
         "members": _members(measured.entities),
-        "timeline": figure(scenes.draw_timeline, (10.6, 0.9 + 0.2 * max(len(cast), 3)), "Timeline"),
-        "interactions": summary.messages and figure(scenes.draw_interactions, effects.SIZE, "Interactions"),
-        "spending": summary.spent and figure(scenes.draw_spending, effects.SIZE, "Spending"),
+        "timeline": figure(session_figures.draw_timeline, (10.6, 0.9 + 0.2 * max(len(shown), 3)), "Timeline"),
+        "interactions": summary.messages and figure(session_figures.draw_interactions, effects.SIZE, "Interactions"),
+        "spending": summary.spent and figure(session_figures.draw_spending, effects.SIZE, "Spending"),
         "difference": difference,
         "changes": difference and _changes(difference),
     }

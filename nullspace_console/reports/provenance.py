@@ -1,4 +1,4 @@
-"""What it takes to make a store's histories again."""
+"""The files, seeds and commands that reproduce a store's histories."""
 
 import base64
 import re
@@ -20,7 +20,7 @@ _CHARS_SHOWN = 20_000
 
 
 @frozen
-class Recipe:
+class RunnableFile:
     file: str
     text: str
     command: str
@@ -42,8 +42,8 @@ class Provenance:
     seeds: list[int]
     minds: list[str]
     models: list[str]
-    source: Recipe | None  # a sweep's file, as it was written
-    scenarios: list[Recipe]  # filled in, so they need no other file
+    source: RunnableFile | None  # a sweep's file, as it was written
+    scenarios: list[RunnableFile]  # filled in, so they need no other file
     scenarios_left_out: int
     forks: list[str]
 
@@ -57,25 +57,25 @@ def trace(measurer: Measurer, stored: Sequence[StoredSession]) -> Provenance:
     roots = [
         measurer.scenario(each) for each in {s.scenario_id: s for s in stored if "parent" not in s.labels}.values()
     ]
-    recipes = list(_recipes(roots, sweep, flags))
+    files = list(_files(roots, sweep, flags))
     return Provenance(
         version=stored_settings.get(db, "version"),
         seeds=sorted({scenario.seed for scenario in roots}),
         minds=sorted({entity.mind.name for scenario in every for entity in scenario.entities if entity.mind}),
         models=sorted({spec.name for scenario in every for _, _, spec in scenario.models()}),
         source=_source(sweep, flags) if sweep and sweep["source"] else None,
-        scenarios=recipes,
-        scenarios_left_out=len(roots) - len(recipes),
+        scenarios=files,
+        scenarios_left_out=len(roots) - len(files),
         forks=[_command("fork", "--db", "STORE", *s.labels["flags"], *flags) for s in stored if "parent" in s.labels],
     )
 
 
-def _source(sweep: dict[str, Any], flags: list[str]) -> Recipe:
+def _source(sweep: dict[str, Any], flags: list[str]) -> RunnableFile:
     file, text = sweep["source"]
-    return Recipe(file, text, _command("sweep", file, *sweep["flags"], *flags))
+    return RunnableFile(file, text, _command("sweep", file, *sweep["flags"], *flags))
 
 
-def _recipes(scenarios: Sequence[Scenario], sweep: dict[str, Any] | None, flags: list[str]) -> Iterator[Recipe]:
+def _files(scenarios: Sequence[Scenario], sweep: dict[str, Any] | None, flags: list[str]) -> Iterator[RunnableFile]:
     chars = 0
     for scenario in scenarios[:_MOST_FILES]:
         if chars > _MOST_CHARS:
@@ -83,7 +83,7 @@ def _recipes(scenarios: Sequence[Scenario], sweep: dict[str, Any] | None, flags:
         file, text = re.sub(r"[^\w=.-]+", "-", scenario.name).lstrip("-.") + ".yaml", spell_scenario(scenario.written)
         chars += len(text)
         words = ["sweep", file, "--seeds", str(sweep["seeds"])] if sweep else ["run", file]
-        yield Recipe(file, text, _command(*words, *flags))
+        yield RunnableFile(file, text, _command(*words, *flags))
 
 
 def _command(*words: str) -> str:

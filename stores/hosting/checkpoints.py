@@ -1,4 +1,4 @@
-"""Entering a long log in the middle."""
+"""Reading from the middle of a long log. A checkpoint is a snapshot that is kept for that."""
 
 import sqlite3
 from bisect import bisect_left

@@ -8,7 +8,7 @@ import orjson
 
 
 def issue(db: sqlite3.Connection, session_id: int, resident: str, credential: str) -> None:
-    """It replaces the resident's earlier one."""
+    """Stores a resident's credential, in place of its earlier one."""
     db.execute("INSERT OR REPLACE INTO credentials VALUES (?, ?, ?)", (_digest(credential), session_id, resident))
 
 

@@ -5,68 +5,71 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import orjson
-from attrs import frozen
+from attrs import asdict, frozen
 
+from nullspace_actors.errors import Conflict
 from nullspace_actors.units import quote
+from nullspace_actors.validation import setting
 from stores import sessions
 from stores.bulk import insert_rows
-from stores.hosting.requests import Conflict
 from stores.sessions import NewSession, StoredSession
 
-Standing = Literal["ACTIVE", "DORMANT", "PAUSED", "STOPPED", "FINISHED"]
+ListedState = Literal["ACTIVE", "DORMANT", "PAUSED", "STOPPED", "FINISHED"]
 
-_STANDING = "iif(finished, 'FINISHED', json_extract(body, '$.state'))"  # as in the index summaries_by_state
-_BY_STANDING = "FROM summaries INDEXED BY summaries_by_state"
+_STATE = "iif(finished, 'FINISHED', json_extract(body, '$.state'))"  # as in the index summaries_by_state
+_BY_STATE = "FROM summaries INDEXED BY summaries_by_state"
 _ROW = """SELECT id, name, scenario, started_at, labels, coalesce(finished, 0), iif(holder, body, NULL), trouble
     FROM sessions LEFT JOIN summaries ON summaries.session = id LEFT JOIN alarms ON alarms.session = id"""
+
+
+@frozen(kw_only=True)
+class ListQuery:
+    limit: int = setting("How many sessions.", 50, least=1, most=1_000)
+    after: int | None = setting("The `next` of the page before.", None, least=0, most=2**62)
+    offset: int = setting("How many to skip.", 0, least=0, most=2**62)
+    q: str = setting("Only names that hold this text, in any case.", "")
+    state: ListedState | None = setting("Only sessions in this state. A finished one is in no other.", None)
+    order: Literal["newest", "oldest"] = setting("Which come first.", "newest")
 
 
 @frozen
 class ListedRow:
     stored: StoredSession
     summary: str | None  # if a worker is keeping it fresh
-    trouble: str | None
+    trouble: str | None  # why the last worker could not run it
 
 
 def one(db: sqlite3.Connection, reference: str) -> ListedRow:
-    """By name, or by `~` and the id. Raises `BadInput`."""
+    """Finds a session by name, or by `~` and the id. Raises `BadInput`."""
     digits = reference.removeprefix("~")
     by_id = digits != reference and digits.isascii() and digits.isdigit() and len(digits) < 19
     row = db.execute(f"{_ROW} WHERE id = ?", (int(digits),)).fetchone() if by_id else None
     return _listed(row or db.execute(f"{_ROW} WHERE id = ?", (sessions.named(db, reference).id,)).fetchone())
 
 
-def page(
-    db: sqlite3.Connection,
-    *,
-    text: str,
-    standing: Standing | None,
-    newest: bool,
-    after: int | None,
-    offset: int,
-    most: int,
-) -> tuple[list[ListedRow], int]:
-    """A page of the sessions that match, and how many match in all."""
+def page(db: sqlite3.Connection, query: ListQuery) -> tuple[list[ListedRow], int]:
+    """A page of the sessions that match, with one more if there is a next page, and how many match in all."""
     db.create_function("casefold", 1, str.casefold, deterministic=True)
     matches = ["true"]
-    if text:
-        matches.append(f"instr({'lower' if text.isascii() else 'casefold'}(name), :text)")
-    if standing == "ACTIVE":  # a run that is under way has no summary yet
-        matches.append(f"id NOT IN (SELECT session {_BY_STANDING} WHERE {_STANDING} > 'ACTIVE')")
-    elif standing:
-        matches.append(f"id IN (SELECT session {_BY_STANDING} WHERE {_STANDING} = :standing)")
+    if query.q:
+        matches.append(f"instr({'lower' if query.q.isascii() else 'casefold'}(name), :text)")
+    if query.state == "ACTIVE":  # a run that is under way has no summary yet
+        matches.append(f"id NOT IN (SELECT session {_BY_STATE} WHERE {_STATE} > 'ACTIVE')")
+    elif query.state:
+        matches.append(f"id IN (SELECT session {_BY_STATE} WHERE {_STATE} = :state)")
+    newest = query.order == "newest"
     where, order = " AND ".join(matches), "ORDER BY id DESC" if newest else "ORDER BY id"
-    beyond = "" if after is None else f"AND id {'<' if newest else '>'} :after"
-    values = {"text": text.casefold(), "standing": standing, "after": after, "offset": offset, "most": most}
-    chosen = f"SELECT id FROM sessions WHERE {where} {beyond} {order} LIMIT :most OFFSET :offset"
+    beyond = "" if query.after is None else f"AND id {'<' if newest else '>'} :after"
+    values = asdict(query) | {"text": query.q.casefold()}
+    chosen = f"SELECT id FROM sessions WHERE {where} {beyond} {order} LIMIT :limit + 1 OFFSET :offset"
     rows = db.execute(f"{_ROW} WHERE id IN ({chosen}) {order}", values).fetchall()
     (total,) = db.execute(f"SELECT count(*) FROM sessions WHERE {where}", values).fetchone()
     return list(map(_listed, rows)), total
 
 
 def counts(db: sqlite3.Connection) -> dict[str, int]:
-    found = dict(db.execute(f"SELECT {_STANDING}, count(*) {_BY_STANDING} GROUP BY 1"))
-    resting = {standing: found.get(standing, 0) for standing in ("DORMANT", "PAUSED", "STOPPED", "FINISHED")}
+    found = dict(db.execute(f"SELECT {_STATE}, count(*) {_BY_STATE} GROUP BY 1"))
+    resting = {state: found.get(state, 0) for state in ("DORMANT", "PAUSED", "STOPPED", "FINISHED")}
     total = sessions.count(db)
     return {"total": total, "ACTIVE": total - sum(resting.values()), **resting}
 

@@ -8,12 +8,8 @@ from typing import Any
 import orjson
 from attrs import frozen
 
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, Conflict
 from nullspace_actors.units import quote
-
-
-class Conflict(BadInput):
-    """The request is well formed, but something that is already stored rules it out."""
 
 
 @frozen

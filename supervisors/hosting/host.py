@@ -13,8 +13,8 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tasks import open_service_nursery
 from stores import StoredSession, budget, commands, leases
-from stores.hosting import alarms
-from stores.hosting.alarms import Alarm
+from stores.hosting import due_times
+from stores.hosting.due_times import DueTime
 from stores.journal import Batch
 from supervisors.hosting.idleness import next_need_ms, unix_time
 from supervisors.inbox import carry_out_waiting
@@ -47,7 +47,7 @@ class SessionHost:
         self.held: dict[int, StoredSession] = {}
         self._check_ready = check_ready
         self._nursery: trio.Nursery
-        self._alarms: dict[int, tuple[Alarm, budget.SpendingLimit]] = {}  # of those that are on their way out
+        self._due_times: dict[int, tuple[DueTime, budget.SpendingLimit]] = {}  # of those that are on their way out
         self._changed: set[int] = set()
         self._fit_to_run: set[int] = set()  # scenarios
         self._is_full = False
@@ -61,8 +61,8 @@ class SessionHost:
     async def running(self) -> AsyncIterator[None]:
         """Runs due sessions for as long as the block lasts. Leaving it is a shutdown, not a stop."""
         now = self.settings.wall_time()
-        await self.store.transact(lambda db: alarms.enlist_host(db, self.worker.writer.id))
-        await self.store.transact(lambda db: alarms.ring_held_back(db, now))
+        await self.store.transact(lambda db: due_times.register_host(db, self.worker.writer.id))
+        await self.store.transact(lambda db: due_times.make_held_back_due(db, now))
         async with open_service_nursery() as self._nursery:
             self._nursery.start_soon(self._take_due_sessions)
             self._nursery.start_soon(self._review_changed_sessions)
@@ -110,7 +110,7 @@ class SessionHost:
             self.settings.live_sessions - len(self.held),
         )
         taken, self._is_full = await self.store.transact(
-            lambda db: alarms.take_due(db, writer, now, ahead_s=_LOAD_AHEAD_S, room=room, most=_CLAIMS_AT_ONCE)
+            lambda db: due_times.take_due(db, writer, now, ahead_s=_LOAD_AHEAD_S, room=room, most=_CLAIMS_AT_ONCE)
         )
         return taken
 
@@ -129,9 +129,9 @@ class SessionHost:
         if self.worker.stopping:
             return None
         # One that was not parked has ended, or was halted for crashing and may fare better under a new worker.
-        alarm, limit = self._alarms.pop(stored.id, (Alarm(None, held_back=True), None))
-        missed_new_limit = alarm.held_back and limit not in (None, self.worker.budget.limit)
-        self._unload(stored, Alarm(self.settings.wall_time()) if missed_new_limit else alarm)
+        due, limit = self._due_times.pop(stored.id, (DueTime(None, held_back=True), None))
+        missed_new_limit = due.held_back and limit not in (None, self.worker.budget.limit)
+        self._unload(stored, DueTime(self.settings.wall_time()) if missed_new_limit else due)
 
     async def _set_aside(self, stored: StoredSession, error: Exception) -> None:
         """Gives back a session that this worker cannot run, after carrying out its waiting commands."""
@@ -142,13 +142,13 @@ class SessionHost:
         if await self.store.read(lambda db: commands.waiting(db, stored.id)):
             with contextlib.suppress(Exception):  # the same fault again, or another process is doing it
                 await carry_out_waiting(self.store, stored, wall_time)
-        self._unload(stored, Alarm(wall_time() + _RETRY_S, held_back=True, trouble=cause))
+        self._unload(stored, DueTime(wall_time() + _RETRY_S, held_back=True, trouble=cause))
 
-    def _unload(self, stored: StoredSession, alarm: Alarm) -> None:
+    def _unload(self, stored: StoredSession, due: DueTime) -> None:
         writer = self.worker.writer
         del self.held[stored.id]
         writer.dropped.discard(stored.id)
-        writer.open_batch().jobs.append((stored.id, lambda db: alarms.unload(db, writer.id, stored.id, alarm)))
+        writer.open_batch().jobs.append((stored.id, lambda db: due_times.unload(db, writer.id, stored.id, due)))
         self._unloaded += 1
         if self._unloaded % _SPARE_SERVICES == 0:
             self._fit_to_run &= {each.scenario_id for each in self.held.values()}
@@ -176,7 +176,7 @@ class SessionHost:
             return supervisor.journal.save_summary(state)
         assert stored.started_at is not None
         held_back = any(entity.refused_outside for entity in state.entities.values())
-        self._alarms[stored.id] = Alarm(unix_time(stored.started_at, need_ms), held_back), self.worker.budget.limit
+        self._due_times[stored.id] = DueTime(unix_time(stored.started_at, need_ms), held_back), self.worker.budget.limit
         supervisor.journal.save_snapshot(state, _SNAPSHOT_EVENTS)
         supervisor.interrupt()
 
@@ -200,4 +200,4 @@ class SessionHost:
         if self.worker.budget.allows_paid:
             now = self.settings.wall_time()
             # As part of the batch, it comes after every session that has been unloaded so far.
-            self.worker.writer.open_batch().jobs.append((0, lambda db: alarms.ring_held_back(db, now)))
+            self.worker.writer.open_batch().jobs.append((0, lambda db: due_times.make_held_back_due(db, now)))

@@ -184,3 +184,13 @@ def test_the_theme_follows_the_system_until_it_is_chosen(console, page):
     console.press("Switch between light and dark")
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", light)
+
+
+def test_deposits_and_ends_are_told_in_words(console):
+    console.view("""
+        until: {turns: 2}
+        entities: [{name: Ada}]
+        events: [{at: 1s, add_compute: 1500}]
+    """)
+    expect(console.log).to_contain_text("1,500 credits added to compute")
+    expect(console.log).to_contain_text("The session reached its number of turns")

@@ -1,9 +1,11 @@
 """The operator's API, against a real worker."""
 
 import contextlib
+import http.client
 import itertools
 import json
 import re
+import select
 import socket
 
 import httpx2
@@ -147,6 +149,39 @@ def test_a_bad_request_is_told_why(worker, target, request_line, body, status, c
 def test_a_body_of_unstated_length_is_cut_off_at_the_limit(worker, target):
     response = worker.http.post("sessions/target/commands", content=itertools.repeat(b" " * 2**16, 17))
     assert response.status_code == 413
+
+
+def begin_post(worker, path, size, token=None):
+    connection = http.client.HTTPConnection("127.0.0.1", worker.port, timeout=30)
+    connection.request(
+        "POST", path, headers={"Authorization": f"Bearer {token or worker.token}", "Content-Length": size}
+    )
+    return contextlib.closing(connection)
+
+
+@pytest.mark.parametrize(
+    ("path", "size", "token", "status"),
+    [
+        ("/api/sessions/target/commands", 2**21, None, 413),
+        ("/api/sessions", 2, "wrong", 401),
+        ("/api/no", 2, None, 404),
+    ],
+)
+def test_a_connection_outlasts_a_refusal_that_did_not_need_the_body(worker, path, size, token, status):
+    with begin_post(worker, path, size, token) as connection:
+        select.select([connection.sock], [], [], 0.2)  # the server gets the chance to answer ahead of the body
+        connection.send(b" " * size)
+        refusal = connection.getresponse()
+        refusal.read()
+        assert refusal.status == status
+        connection.request("GET", "/api/health")
+        assert connection.getresponse().status == 200
+
+
+def test_a_refusal_says_that_it_closes_the_connection_if_the_body_never_comes(worker):
+    with begin_post(worker, "/api/sessions", 2, "wrong") as connection:
+        refusal = connection.getresponse()
+        assert (refusal.status, refusal.getheader("Connection")) == (401, "close")
 
 
 def test_only_health_and_the_description_need_no_token(worker):

@@ -24,6 +24,7 @@ SCENARIO = """
       - {at: 1200s, resume: Cy}
       - {at: 1300s, add_compute: 500}
 """
+ADDED = ("amount", "end_reason")  # by the API, to rows of `events`
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def exported(shared_cli, viewer):
 
 
 def bare(row):
-    return {key: value for key, value in row.items() if key not in ("session", "table", "seq", "turn")}
+    return {key: value for key, value in row.items() if key not in ("session", "table", "seq", "turn", *ADDED)}
 
 
 @pytest.mark.parametrize("table", ["turns", "memories", "events"])
@@ -54,6 +55,11 @@ def test_paging_either_way_gives_the_export(viewer, exported, table):
         backwards, cursor = page["rows"] + backwards, {"before": page["before"]}
     assert forwards == backwards
     assert list(map(bare, forwards)) == exported[table]
+
+
+def test_events_give_their_details_as_data(viewer):
+    events = {row["kind"]: row for row in viewer.rows("long", "events", after=0)}
+    assert (events["deposited"]["amount"], events["ended"]["end_reason"]) == (500, "turn_limit")
 
 
 def test_a_window_of_time_and_the_filters(viewer, exported):

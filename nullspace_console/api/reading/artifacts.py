@@ -20,7 +20,7 @@ class ArtifactQuery:
 
 
 @frozen
-class Version:
+class ArtifactVersion:
     version: int
     author: str
     t: float
@@ -34,7 +34,7 @@ class ArtifactText:
     author: str
     t: float
     content: str
-    versions: list[Version]
+    versions: list[ArtifactVersion]
 
 
 def read_artifact(db: Connection, stored: StoredSession, query: ArtifactQuery) -> ArtifactText:
@@ -43,14 +43,14 @@ def read_artifact(db: Connection, stored: StoredSession, query: ArtifactQuery) -
         raise Problem(404, f"there is no artifact {quote(query.path)}; {suggest(query.path, entries)}")
     if (wanted := query.version or entry.version) > entry.version:
         raise Problem(404, f"the latest version of {quote(entry.path)} is {entry.version}")
-    versions: list[Version] = []
+    versions: list[ArtifactVersion] = []
     content = ""
     for (body,) in checkpoints.holding(db, stored.id, f'"path":{orjson.dumps(entry.path).decode()}', entry.seq):
         event = decode(body)
         for effect in getattr(event, "effects", ()):
             if isinstance(effect, Wrote) and effect.path == entry.path:
                 author = getattr(event, "entity", entry.author)
-                versions.append(Version(len(versions) + 1, author, seconds(event.t_ms), len(effect.content)))
+                versions.append(ArtifactVersion(len(versions) + 1, author, seconds(event.t_ms), len(effect.content)))
                 content = effect.content if len(versions) == wanted else content
     chosen = versions[wanted - 1]
     return ArtifactText(entry.path, wanted, chosen.author, chosen.t, content, versions)

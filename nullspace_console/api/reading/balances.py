@@ -18,7 +18,7 @@ _ACCOUNTS = 24
 
 
 @frozen
-class Point:
+class BalanceSample:
     t: float
     seq: int
     compute: Credits
@@ -31,7 +31,7 @@ class Point:
 
 @frozen
 class Balances:
-    points: list[Point]
+    points: list[BalanceSample]
 
 
 def read_balances(db: Connection, session_id: int) -> Balances:
@@ -40,18 +40,18 @@ def read_balances(db: Connection, session_id: int) -> Balances:
         return Balances(list(_fold(db, session_id, last)))
     marks = [seq for seq in checkpoints.every(db, session_id) if seq < last]
     chosen = [1, *marks[:: len(marks) // _POINTS + 1], last]
-    return Balances([_point(checkpoints.state_at(db, session_id, seq)) for seq in chosen])
+    return Balances([_sample(checkpoints.state_at(db, session_id, seq)) for seq in chosen])
 
 
-def _fold(db: Connection, session_id: int, last: int) -> Iterator[Point]:
+def _fold(db: Connection, session_id: int, last: int) -> Iterator[BalanceSample]:
     state, step = SessionState(), last // _POINTS + 1
     for body in sessions.log_page(db, session_id, 0, last):
         fold.apply(state, decode(body), body)
         if (state.seq - 1) % step == 0 or state.seq == last:
-            yield _point(state)
+            yield _sample(state)
 
 
-def _point(state: SessionState) -> Point:
+def _sample(state: SessionState) -> BalanceSample:
     balances, counts = state.balances, (state.spent, state.turns, state.message_count)
     accounts = dict(list(balances.items())[:_ACCOUNTS])
-    return Point(seconds(state.now_ms), state.seq, balances[COMPUTE], balances[TREASURY], *counts, accounts)
+    return BalanceSample(seconds(state.now_ms), state.seq, balances[COMPUTE], balances[TREASURY], *counts, accounts)

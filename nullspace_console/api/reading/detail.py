@@ -8,7 +8,7 @@ from attrs import frozen
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.state.residents import ResidentEntry, residents_of
-from nullspace_actors.state.session import Caps, EntityState, SessionState
+from nullspace_actors.state.session import ArtifactEntry, Caps, EntityState, SessionState
 from nullspace_actors.state.summary import EntitySummary, summarize
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import Credits, seconds
@@ -21,7 +21,7 @@ _unpack = lru_cache(maxsize=4)(unpack_scenario)
 
 
 @frozen(kw_only=True)
-class EntityView:
+class EntityDetail:
     name: str
     state: str
     reason: str | None
@@ -41,14 +41,14 @@ class EntityView:
 
 
 @frozen
-class Unfinished:
+class OpenPublication:
     key: str
     receiver: str
     payload: Any
 
 
 @frozen(kw_only=True)
-class ResidentView:
+class ResidentDetail:
     name: str
     role: str
     remote: bool
@@ -66,19 +66,11 @@ class ResidentView:
     agenda: Any
     previous: Any
     unread: int
-    unfinished: Unfinished | None = setting("A publication that may or may not have gone out.")
+    unfinished: OpenPublication | None = setting("A publication that may or may not have gone out.")
 
 
 @frozen
-class ArtifactView:
-    path: str
-    version: int
-    author: str
-    chars: int
-
-
-@frozen
-class EnvironmentView:
+class EnvironmentDetail:
     name: str
     options: dict[str, Any]
     players: list[str]
@@ -89,7 +81,7 @@ class EnvironmentView:
 
 
 @frozen
-class OpenTurn:
+class TurnUnderWay:
     entity: str
     started: float
 
@@ -104,11 +96,11 @@ class SessionDetail(SessionRow):
     enable: list[str]
     caps: Caps
     people: list[str] = setting("Those who have spoken from outside.")
-    turn: OpenTurn | None = setting("A turn whose start is on record, and whose end is not.")
-    entities: list[EntityView]
-    residents: list[ResidentView]
-    artifacts: list[ArtifactView]
-    environment: EnvironmentView | None
+    turn: TurnUnderWay | None = setting("A turn whose start is on record, and whose end is not.")
+    entities: list[EntityDetail]
+    residents: list[ResidentDetail]
+    artifacts: list[ArtifactEntry]
+    environment: EnvironmentDetail | None
 
 
 def read_scenario(db: Connection, listed: ListedRow) -> Scenario:
@@ -128,29 +120,29 @@ def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionD
         enable=list(scenario.session.enable),
         caps=state.caps,
         people=state.people,
-        turn=OpenTurn(state.turn.entity, seconds(state.turn.started_ms)) if state.turn else None,
+        turn=TurnUnderWay(state.turn.entity, seconds(state.turn.started_ms)) if state.turn else None,
         entities=[_entity(state, state.entities[each.name], each, specs) for each in summary.entities],
-        residents=[_resident(state, name, member) for name, member in residents_of(state).items()],
-        artifacts=[ArtifactView(a.path, a.version, a.author, a.chars) for a in state.artifacts.values()],
+        residents=[_resident(state, name, entry) for name, entry in residents_of(state).items()],
+        artifacts=list(state.artifacts.values()),
         environment=environment_of(scenario, state),
     )
 
 
-def environment_of(scenario: Scenario, state: SessionState) -> EnvironmentView | None:
-    """Moves that are still sealed are left out."""
+def environment_of(scenario: Scenario, state: SessionState) -> EnvironmentDetail | None:
+    """The session's environment, if it has one, without the moves that are still sealed."""
     if scenario.environment is None or not (game := state.environment):
         return None
     shown = (game[key] for key in ("players", "state", "scores", "measures", "ended"))
-    return EnvironmentView(game["kind"], resolve(scenario.environment.options), *shown)
+    return EnvironmentDetail(game["kind"], resolve(scenario.environment.options), *shown)
 
 
 def _entity(
     state: SessionState, entity: EntityState, summary: EntitySummary, specs: dict[str, EntitySpec]
-) -> EntityView:
-    line = state.ancestry(entity.name)
-    spec = specs[line[-1]]
+) -> EntityDetail:
+    ancestry = state.ancestry(entity.name)
+    spec = specs[ancestry[-1]]
     thinker = spec.model or spec.mind
-    return EntityView(
+    return EntityDetail(
         **row_as_data(summary),
         directive=entity.directive,
         heartbeat=seconds(entity.heartbeat_ms),
@@ -158,21 +150,21 @@ def _entity(
         mind=getattr(thinker, "name", "script"),
         notes=list(entity.notes),
         parent=entity.parent,
-        depth=len(line) - 1,
+        depth=len(ancestry) - 1,
     )
 
 
-def _resident(state: SessionState, name: str, member: ResidentEntry) -> ResidentView:
-    residency, unfinished = member.residency, member.residency.unfinished
+def _resident(state: SessionState, name: str, entry: ResidentEntry) -> ResidentDetail:
+    residency, unfinished = entry.residency, entry.residency.unfinished
     same = ("status", "reason", "detail", "generation", "token", "owner", "steps", "decisions", "agenda", "previous")
-    return ResidentView(
+    return ResidentDetail(
         **{field: getattr(residency, field) for field in same},
         name=name,
-        role=member.role,
-        remote=member.remote,
+        role=entry.role,
+        remote=entry.remote,
         lease_until=None if residency.lease_until_ms is None else seconds(residency.lease_until_ms),
         wake_at=None if residency.wake_at_ms is None else seconds(residency.wake_at_ms),
         spent=state.spent_by.get(name, 0),
         unread=len(residency.inbox),
-        unfinished=Unfinished(unfinished.key, unfinished.receiver, unfinished.payload) if unfinished else None,
+        unfinished=OpenPublication(unfinished.key, unfinished.receiver, unfinished.payload) if unfinished else None,
     )

@@ -1,33 +1,21 @@
 """Sessions as the API shows them. Times are seconds from the session's start."""
 
-from typing import Any, Literal
+from typing import Any
 
-import orjson
 from attrs import frozen
 
-from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
 from stores import Connection, Reader
 from stores.hosting import listing
-from stores.hosting.listing import ListedRow, Standing
+from stores.hosting.listing import ListedRow, ListQuery
 
 _MEMBERS_LISTED = 12
 
 
-@frozen(kw_only=True)
-class ListQuery:
-    limit: int = setting("How many sessions.", 50, least=1, most=1_000)
-    after: int | None = setting("The `next` of the page before.", None, least=0, most=2**62)
-    offset: int = setting("How many to skip.", 0, least=0, most=2**62)
-    q: str = setting("Only names that hold this text, in any case.", "")
-    state: Standing | None = setting("Only sessions in this state. A finished one is in no other.", None)
-    order: Literal["newest", "oldest"] = setting("Which come first.", "newest")
-
-
 @frozen
-class Member:
+class ListedMember:
     name: str
     state: str
     reason: str | None
@@ -58,8 +46,8 @@ class SessionRow:
 
 @frozen(kw_only=True)
 class ListedSession(SessionRow):
-    entities: list[Member] = setting(f"The first {_MEMBERS_LISTED}.")
-    residents: list[Member] = setting(f"The first {_MEMBERS_LISTED}.")
+    entities: list[ListedMember] = setting(f"The first {_MEMBERS_LISTED}.")
+    residents: list[ListedMember] = setting(f"The first {_MEMBERS_LISTED}.")
 
 
 @frozen
@@ -70,30 +58,16 @@ class SessionList:
 
 
 def list_sessions(db: Connection, query: ListQuery) -> SessionList:
-    found, total = listing.page(
-        db,
-        text=query.q,
-        standing=query.state,
-        newest=query.order == "newest",
-        after=query.after,
-        offset=query.offset,
-        most=query.limit + 1,
-    )
-    rows = [listed_session(each, _summary(db, each)) for each in found[: query.limit]]
+    found, total = listing.page(db, query)
+    rows = [listed_session(each, Reader(db).summary(each.stored, each.summary)) for each in found[: query.limit]]
     return SessionList(rows, rows[-1].id if len(found) > query.limit else None, total)
-
-
-def _summary(db: Connection, listed: ListedRow) -> SessionSummary:
-    if listed.summary:
-        return converter.structure(orjson.loads(listed.summary), SessionSummary)
-    return Reader(db).summary(listed.stored)
 
 
 def listed_session(listed: ListedRow, summary: SessionSummary) -> ListedSession:
     return ListedSession(
         **row_fields(listed, summary),
-        entities=[Member(each.name, each.state, each.reason) for each in summary.entities[:_MEMBERS_LISTED]],
-        residents=[Member(each.name, each.state, each.reason) for each in summary.residents[:_MEMBERS_LISTED]],
+        entities=[ListedMember(each.name, each.state, each.reason) for each in summary.entities[:_MEMBERS_LISTED]],
+        residents=[ListedMember(each.name, each.state, each.reason) for each in summary.residents[:_MEMBERS_LISTED]],
     )
 
 

@@ -2,16 +2,16 @@
 
 from attrs import frozen
 
+from nullspace.models.inspection import Inspection, inspect_turn_event
 from nullspace_actors.history.turns import TurnEnded
-from nullspace_actors.models.call_records import CallRecord, decode_request
 from nullspace_actors.tables import TABLES
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
 from nullspace_console.api.problems import Problem
-from nullspace_console.api.reading.narrator import Narrator, Row, Selection, Told
+from nullspace_console.api.reading.rows import EventRows, Row, RowFilter, RowReader
 from stores import Connection
-from stores.calls import records
 from stores.hosting import checkpoints
+from stores.sessions import StoredSession
 
 
 @frozen
@@ -41,40 +41,39 @@ class TurnDetail:
     calls: list[ModelCall] = setting("The model call behind it, if any.")
 
 
-def find_turn(db: Connection, session_id: int, number: int) -> Told:
+def find_turn(db: Connection, session_id: int, number: int) -> EventRows:
     tables = ",".join(name for name in TABLES.names() if name != "memories")
     start = checkpoints.latest_within(db, session_id, "turns", number - 1)
-    narrator = Narrator(db, session_id, Selection(tables=tables), start)
-    for told in narrator.tell(db, checkpoints.last_seq(db, session_id)):
-        if told.turn == number:
-            return told
-        if narrator.state.turns > number:
+    reader = RowReader(db, session_id, RowFilter(tables=tables), start)
+    for found in reader.read(db, checkpoints.last_seq(db, session_id)):
+        if found.turn == number:
+            return found
+        if reader.state.turns > number:
             break
     raise Problem(404, f"there is no turn {number}; turns are counted from 1")
 
 
-def read_turn(db: Connection, session_id: int, number: int) -> TurnDetail:
-    told = find_turn(db, session_id, number)
-    event, rows = told.event, told.rows
-    assert isinstance(event, TurnEnded)
-    turn = next(row for row in rows if row["table"] == "turns")
-    transcript = records.last_attempt(db, session_id, event.entity, number)
-    calls = [_model_call(transcript)] if transcript else []
-    reply = calls[0].reply if calls else event.raw
-    return TurnDetail(turn, [row for row in rows if row is not turn], event.note, reply, calls)
+def read_turn(db: Connection, stored: StoredSession, number: int) -> TurnDetail:
+    found = find_turn(db, stored.id, number)
+    assert isinstance(found.event, TurnEnded)
+    inspection = inspect_turn_event(db, stored, number, found.event)
+    turn = next(row for row in found.rows if row["table"] == "turns")
+    others = [row for row in found.rows if row is not turn]
+    calls = _model_calls(inspection)
+    return TurnDetail(turn, others, found.event.note, calls[0].reply if calls else inspection.reply, calls)
 
 
-def _model_call(transcript: CallRecord) -> ModelCall:
-    (options, prompt), outcome = decode_request(transcript.asked), transcript.outcome
-    answer = outcome if outcome and outcome.failure is None else None
-    usage = answer.usage if answer else None
-    return ModelCall(
-        model=str(options["model"]),
-        prompt=[PromptPart("system", prompt.system), PromptPart("user", prompt.user)],
-        reply=answer.text if answer else None,
-        finish=answer.finish if answer else None,
-        cost=outcome.cost if outcome else None,
-        worst_case=transcript.worst_case,
-        input_tokens=usage.input_tokens if usage else None,
-        output_tokens=usage.output_tokens if usage else None,
+def _model_calls(turn: Inspection) -> list[ModelCall]:
+    if turn.model is None:
+        return []
+    call = ModelCall(
+        model=turn.model,
+        prompt=[PromptPart("system", turn.system or ""), PromptPart("user", turn.prompt or "")],
+        reply=turn.reply if turn.finish else None,
+        finish=turn.finish,
+        cost=turn.cost,
+        worst_case=turn.worst_case,
+        input_tokens=turn.usage.input_tokens if turn.usage else None,
+        output_tokens=turn.usage.output_tokens if turn.usage else None,
     )
+    return [call]

@@ -5,12 +5,12 @@ from attrs import frozen
 from nullspace_actors.errors import BadInput
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
-from nullspace_console.api.endpoints import Call, endpoint
+from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.artifacts import ArtifactQuery, ArtifactText, read_artifact
 from nullspace_console.api.reading.balances import Balances, read_balances
-from nullspace_console.api.reading.detail import EnvironmentView, environment_of, read_scenario
-from nullspace_console.api.reading.pages import Page, PageQuery, read_page
+from nullspace_console.api.reading.detail import EnvironmentDetail, environment_of, read_scenario
+from nullspace_console.api.reading.pages import PageQuery, RowPage, read_page
 from nullspace_console.api.reading.turns import TurnDetail, find_turn, read_turn
 from stores import Connection
 from stores.hosting import checkpoints
@@ -18,44 +18,44 @@ from stores.hosting.listing import ListedRow
 
 
 @frozen(kw_only=True)
-class Moment:
+class EnvironmentQuery:
     seq: int | None = setting("After this event.", None, least=1)
     turn: int | None = setting("After this turn; 0 is the start. The default is now.", None, least=0, most=2**62)
 
 
 @endpoint("GET", "/sessions/{session}/rows", query=PageQuery)
-async def get_rows(call: Call) -> Page:
+async def get_rows(request: ApiRequest) -> RowPage:
     """Read a page of a session's tables, in the order of its log. With no cursor, it is the latest."""
-    return await call.read_session(lambda db, listed: read_page(db, listed.stored.id, call.query))
+    return await request.read_session(lambda db, listed: read_page(db, listed.stored.id, request.query))
 
 
 @endpoint("GET", "/sessions/{session}/turns/{number}")
-async def get_turn(call: Call) -> TurnDetail:
+async def get_turn(request: ApiRequest) -> TurnDetail:
     """Show one turn, with its prompt, reply, verdict and charge."""
-    number = call.part("number")
+    number = request.path_parameter("number")
     if not (number.isascii() and number.isdigit() and len(number) < 19):
         raise BadInput(f"{quote(number)} is not the number of a turn")
-    return await call.read_session(lambda db, listed: read_turn(db, listed.stored.id, int(number)))
+    return await request.read_session(lambda db, listed: read_turn(db, listed.stored, int(number)))
 
 
 @endpoint("GET", "/sessions/{session}/artifact", query=ArtifactQuery)
-async def get_artifact(call: Call) -> ArtifactText:
+async def get_artifact(request: ApiRequest) -> ArtifactText:
     """Read one version of an artifact, and list the others."""
-    return await call.read_session(lambda db, listed: read_artifact(db, listed.stored, call.query))
+    return await request.read_session(lambda db, listed: read_artifact(db, listed.stored, request.query))
 
 
 @endpoint("GET", "/sessions/{session}/balances")
-async def get_balances(call: Call) -> Balances:
+async def get_balances(request: ApiRequest) -> Balances:
     """Sample a session's balances and counts over its whole life."""
-    return await call.read_session(lambda db, listed: read_balances(db, listed.stored.id))
+    return await request.read_session(lambda db, listed: read_balances(db, listed.stored.id))
 
 
-@endpoint("GET", "/sessions/{session}/environment", query=Moment)
-async def get_environment(call: Call) -> EnvironmentView:
+@endpoint("GET", "/sessions/{session}/environment", query=EnvironmentQuery)
+async def get_environment(request: ApiRequest) -> EnvironmentDetail:
     """Show a session's environment as it stood at some point."""
 
-    def read(db: Connection, listed: ListedRow) -> EnvironmentView:
-        session_id, moment = listed.stored.id, call.query
+    def read(db: Connection, listed: ListedRow) -> EnvironmentDetail:
+        session_id, moment = listed.stored.id, request.query
         seq = moment.seq if moment.turn is None else find_turn(db, session_id, moment.turn).seq if moment.turn else 1
         last = checkpoints.last_seq(db, session_id)
         state = checkpoints.state_at(db, session_id, min(seq or last, last))
@@ -63,4 +63,4 @@ async def get_environment(call: Call) -> EnvironmentView:
             raise Problem(404, "the session has no environment")
         return view
 
-    return await call.read_session(read)
+    return await request.read_session(read)

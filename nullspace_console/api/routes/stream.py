@@ -11,12 +11,12 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.state.summary import summarize
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
-from nullspace_console.api.endpoints import Call, endpoint
+from nullspace_console.api.backend import Backend
+from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem, to_json
-from nullspace_console.api.reading.narrator import Narrator, Selection
 from nullspace_console.api.reading.pages import MOST_EVENTS, take
+from nullspace_console.api.reading.rows import RowFilter, RowReader
 from nullspace_console.api.reading.sessions import listed_session
-from nullspace_console.api.site import Site
 from stores import Connection
 from stores.hosting import checkpoints, listing
 from stores.hosting.listing import ListedRow
@@ -29,49 +29,51 @@ _KEEP_ALIVE_S = 15.0
 
 
 @frozen(kw_only=True)
-class StreamQuery(Selection):
+class StreamQuery(RowFilter):
     after: int | None = setting("The last `id` received, unless Last-Event-ID says. The default is now.", None, least=0)
 
 
 @endpoint("GET", "/sessions/{session}/stream", query=StreamQuery, media_type="text/event-stream")
-async def stream_rows(call: Call) -> Response:
+async def stream_rows(request: ApiRequest) -> Response:
     """Follow a session. `rows` events carry `{rows, after}`; a `session` event follows when the stream has caught up.
 
     Only what is durable is sent. Resuming from the last `id` neither skips nor repeats a row.
     """
-    resumed = call.request.headers.get("last-event-id", "")
+    resumed = request.http.headers.get("last-event-id", "")
     if resumed and not (resumed.isascii() and resumed.isdigit() and len(resumed) < 19):
         raise BadInput(f"the Last-Event-ID {quote(resumed)} is not an id from this stream")
-    after = int(resumed) if resumed else call.query.after
-    return await call.read_session(lambda db, listed: _Stream(call.site, db, listed, call.query, after))
+    after = int(resumed) if resumed else request.query.after
+    return await request.read_session(lambda db, listed: _Stream(request.backend, db, listed, request.query, after))
 
 
 class _Stream(StreamingResponse):
-    def __init__(self, site: Site, db: Connection, listed: ListedRow, query: Selection, after: int | None) -> None:
-        self._site, self._session_id = site, listed.stored.id
+    def __init__(
+        self, backend: Backend, db: Connection, listed: ListedRow, query: RowFilter, after: int | None
+    ) -> None:
+        self._backend, self._session_id = backend, listed.stored.id
         last = checkpoints.last_seq(db, self._session_id)
         if after is not None and after > last:
             raise BadInput(f"there is no event {after} to resume from; the session's last is {last}")
         self._after = last if after is None else after
-        self._narrator = Narrator(db, self._session_id, query, self._after)
+        self._reader = RowReader(db, self._session_id, query, self._after)
         self._shown = -1
         super().__init__(self._events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._site.streams >= MOST_STREAMS:
+        if self._backend.streams >= MOST_STREAMS:
             refusal = Problem(429, f"{MOST_STREAMS} streams are open already, which is the limit; close one")
             return await refusal.response()(scope, receive, send)
-        self._site.streams += 1
+        self._backend.streams += 1
         try:
             await super().__call__(scope, receive, send)
         finally:
-            self._site.streams -= 1
+            self._backend.streams -= 1
 
     async def _events(self) -> AsyncIterator[bytes]:
-        host, spoke_at = self._site.hosting, trio.current_time()
+        host, spoke_at = self._backend.hosting, trio.current_time()
         while True:
             committed = host.next_commit(self._session_id) if host else trio.Event()
-            news, caught_up = await self._site.read(self._read_news)
+            news, caught_up = await self._backend.readers.read(self._read_news)
             if news or trio.current_time() > spoke_at + _KEEP_ALIVE_S:
                 yield news or b": still here\n\n"
                 spoke_at = trio.current_time()
@@ -81,17 +83,17 @@ class _Stream(StreamingResponse):
                     await committed.wait()
 
     def _read_news(self, db: Connection) -> tuple[bytes, bool]:
-        state, last = self._narrator.state, checkpoints.last_seq(db, self._session_id)
+        state, last = self._reader.state, checkpoints.last_seq(db, self._session_id)
         if last == self._shown:
             return b"", True
-        told = take(self._narrator.tell(db, min(last, max(state.seq, self._after) + MOST_EVENTS)), _ROWS_AT_ONCE)
-        rows = [row for each in told for row in each.rows]
+        events = take(self._reader.read(db, min(last, max(state.seq, self._after) + MOST_EVENTS)), _ROWS_AT_ONCE)
+        rows = [row for each in events for row in each.rows]
         news = _event("rows", state.seq, to_json({"rows": rows, "after": state.seq})) if rows else b""
         if state.seq < last:
             return news, False
         self._shown = last
-        standing = to_json(listed_session(listing.one(db, f"~{self._session_id}"), summarize(state)))
-        return news + _event("session", last, b'{"seq":%d,%b' % (last, standing[1:])), True
+        listed = to_json(listed_session(listing.one(db, f"~{self._session_id}"), summarize(state)))
+        return news + _event("session", last, b'{"seq":%d,%b' % (last, listed[1:])), True
 
 
 def _event(kind: str, seq: int, data: bytes) -> bytes:

@@ -2,11 +2,11 @@
 
 import time
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import trio
 from attrs import frozen
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.responses import Response
 
 from nullspace.live.steering import switch_paid
@@ -15,19 +15,20 @@ from nullspace_actors.minds.custom import MINDS
 from nullspace_actors.scenario.document import Document
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import read_written, setting
-from nullspace_console.api import metrics
-from nullspace_console.api.endpoints import ENDPOINTS, Call, endpoint
+from nullspace_actors.version import VERSION
+from nullspace_console.api.backend import Backend
+from nullspace_console.api.endpoints import ApiRequest, endpoint
+from nullspace_console.api.metrics import WorkerCollector
 from nullspace_console.api.openapi import describe_api
 from nullspace_console.api.problems import Problem
-from nullspace_console.api.site import Site
 from stores import Connection, budget
-from stores.hosting import alarms, listing
+from stores.hosting import due_times, listing
 
 _HEALTHY_WITHIN_S = 5
 
 
 @frozen(kw_only=True)
-class Paid:
+class PaidExecution:
     on: bool
     allowed: bool = setting("Whether this worker was started with --max-spend.")
     cap: Credits | None
@@ -40,24 +41,24 @@ class PaidSwitch:
 
 
 @frozen
-class Shipped:
+class ShippedScenario:
     name: str
     description: str
     text: str
 
 
 @frozen(kw_only=True)
-class WorkerView:
+class WorkerDetail:
     version: str
     store: str
     read_only: bool
     now: float = setting("Unix seconds.")
-    paid: Paid
+    paid: PaidExecution
     sessions: dict[str, int] = setting("How many there are in each state, and the `total`.")
     in_memory: int
     workers: int = setting("How many share the store.")
     minds: list[str]
-    scenarios: list[Shipped]
+    scenarios: list[ShippedScenario]
     default_model: str | None
 
 
@@ -67,68 +68,64 @@ class Health:
 
 
 @endpoint("GET", "/health", access="anyone")
-async def get_health(call: Call) -> Health:
+async def get_health(request: ApiRequest) -> Health:
     """Check that the server answers and that its store does. It needs no token."""
-    host = call.site.hosting
+    host = request.backend.hosting
     with trio.move_on_after(_HEALTHY_WITHIN_S):
-        await (host.store.transact(budget.read_limit) if host else call.site.read(budget.read_limit))
+        await (host.store.transact(budget.read_limit) if host else request.backend.readers.read(budget.read_limit))
         return Health("ok")
     raise Problem(503, f"the store has not answered for {_HEALTHY_WITHIN_S} s; another process may hold its lock")
 
 
 @endpoint("GET", "/worker")
-async def get_worker(call: Call) -> WorkerView:
+async def get_worker(request: ApiRequest) -> WorkerDetail:
     """Show the worker: its sessions by state, its spending, and what it offers for new sessions."""
-    site = call.site
+    backend = request.backend
 
-    def read(db: Connection) -> WorkerView:
-        return WorkerView(
-            version=_version(),
-            store=site.path.name,
-            read_only=site.hosting is None,
+    def read(db: Connection) -> WorkerDetail:
+        return WorkerDetail(
+            version=VERSION,
+            store=backend.path.name,
+            read_only=backend.hosting is None,
             now=time.time(),
-            paid=_paid(site, db),
+            paid=_paid(backend, db),
             sessions=listing.counts(db),
-            in_memory=len(site.hosting.held) if site.hosting else 0,
-            workers=alarms.count_hosts(db),
+            in_memory=len(backend.hosting.held) if backend.hosting else 0,
+            workers=due_times.count_hosts(db),
             minds=_minds(),
             scenarios=_shipped(),
-            default_model=site.default_model,
+            default_model=backend.default_model,
         )
 
-    return await site.read(read)
+    return await backend.readers.read(read)
 
 
 @endpoint("PUT", "/paid", body=PaidSwitch)
-async def put_paid(call: Call) -> Paid:
+async def put_paid(request: ApiRequest) -> PaidExecution:
     """Switch paid execution off at once, or back on."""
-    await switch_paid(call.site.host, read_written(PaidSwitch, call.data).on, call.keyed)
-    return await call.site.read(lambda db: _paid(call.site, db))
+    await switch_paid(request.backend.host, read_written(PaidSwitch, request.data).on, request.keyed)
+    return await request.backend.readers.read(lambda db: _paid(request.backend, db))
 
 
 @endpoint("GET", "/metrics", media_type="text/plain")
-async def get_metrics(call: Call) -> Response:
+async def get_metrics(request: ApiRequest) -> Response:
     """Give Prometheus metrics."""
-    counts, paid = await call.site.read(lambda db: (listing.counts(db), _paid(call.site, db)))
-    return metrics.exposition(call.site, counts, paid_on=paid.on, spent=paid.spent, cap=paid.cap)
+    counts, paid = await request.backend.readers.read(lambda db: (listing.counts(db), _paid(request.backend, db)))
+    collector = WorkerCollector(request.backend, counts, paid.on, paid.spent, paid.cap)
+    return Response(generate_latest(collector), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
 
 @endpoint("GET", "/openapi.json", access="anyone")
-async def get_openapi(call: Call) -> dict[str, Any]:
+async def get_openapi(request: ApiRequest) -> dict[str, Any]:
     """Describe this API. It needs no token."""
-    return await call.site.read(lambda db: describe_api(tuple(ENDPOINTS), _version()))
+    return await trio.to_thread.run_sync(describe_api)
 
 
-def _paid(site: Site, db: Connection) -> Paid:
-    if site.hosting is None:
-        return Paid(on=False, allowed=False, cap=budget.read_limit(db).cap, spent=budget.spent(db))
-    own, allowed = site.hosting.worker.budget, site.hosting.settings.max_spend is not None
-    return Paid(on=own.allows_paid, allowed=allowed, cap=own.limit.cap, spent=budget.spent(db))
-
-
-@cache
-def _version() -> str:
-    return version("nullspace-actors")
+def _paid(backend: Backend, db: Connection) -> PaidExecution:
+    if backend.hosting is None:
+        return PaidExecution(on=False, allowed=False, cap=budget.read_limit(db).cap, spent=budget.spent(db))
+    own, allowed = backend.hosting.worker.budget, backend.hosting.settings.max_spend is not None
+    return PaidExecution(on=own.allows_paid, allowed=allowed, cap=own.limit.cap, spent=budget.spent(db))
 
 
 @cache
@@ -137,9 +134,9 @@ def _minds() -> list[str]:
 
 
 @cache
-def _shipped() -> list[Shipped]:
+def _shipped() -> list[ShippedScenario]:
     texts = {name: path.read_text("utf-8") for name, path in shipped_scenarios().items()}
-    return [Shipped(name, _description(text), text) for name, text in texts.items()]
+    return [ShippedScenario(name, _description(text), text) for name, text in texts.items()]
 
 
 def _description(text: str) -> str:

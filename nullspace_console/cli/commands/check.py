@@ -24,8 +24,8 @@ _MOST_NOTES = 20
 def command(file: Path, values: dict[str, object], settings: Settings) -> None:
     """Validate a scenario without running it, and say the most that it can cost."""
     scenario = prepare_scenario(load_scenario(find_scenario(file), values), settings, to_run=False)
-    for doubt in islice(scenario_warnings(scenario), _MOST_NOTES):
-        terminal.complain(f"note: {scenario.locate(doubt)}")
+    for warning in islice(scenario_warnings(scenario), _MOST_NOTES):
+        terminal.complain(f"note: {scenario.locate(warning)}")
     entities = f"{len(scenario.entities):,} {'entity' if len(scenario.entities) == 1 else 'entities'}"
     parts = [count(scenario.copies, "session"), entities, count(len(scenario.expect), "expectation")]
     parts[2:2] = [count(len(scenario.residents), "resident")] if scenario.residents else []

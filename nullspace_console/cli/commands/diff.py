@@ -5,8 +5,7 @@ import attrs
 import click
 
 from nullspace.research.forks.diffs import diff
-from nullspace_console.cli import options, research_options
-from nullspace_console.rendering import studies
+from nullspace_console.cli import options, study_output
 
 
 @click.command("diff")
@@ -14,8 +13,8 @@ from nullspace_console.rendering import studies
 @click.argument("first", required=False)
 @click.argument("second", required=False)
 @click.option("--other-db", type=options.PATH, help="The store of the second session, if it is another.")
-@research_options.phrases
-@research_options.plugins
+@options.phrases
+@options.plugins("measures of your own")
 @options.as_json
 def command(
     db: Path, first: str | None, second: str | None, other_db: Path | None, phrases: tuple[str, ...], as_json: bool
@@ -25,4 +24,4 @@ def command(
     if as_json:
         print(json.dumps(attrs.asdict(difference)), flush=True)
     else:
-        studies.print_difference(difference)
+        study_output.print_difference(difference)

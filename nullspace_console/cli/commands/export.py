@@ -8,9 +8,9 @@ import click
 from nullspace.extras import require_extra
 from nullspace.research.tables import open_table
 from nullspace_actors.errors import BadInput
-from nullspace_console.cli import options, research_options
+from nullspace_console.cli import options
+from nullspace_console.cli.exporting import WRITERS
 from nullspace_console.cli.outputs import replacing
-from nullspace_console.rendering.exporting import WRITERS
 
 _FORMS = [*WRITERS, "parquet"]
 
@@ -21,8 +21,8 @@ _FORMS = [*WRITERS, "parquet"]
 @click.option("--format", "form", type=click.Choice(_FORMS), help="The default is the suffix of --out, or else jsonl.")
 @click.option("--session", help="Only this session.")
 @click.option("--out", "-o", type=options.PATH, help="Write to this file.")
-@research_options.phrases
-@research_options.plugins
+@options.phrases
+@options.plugins("measures of your own")
 def command(
     db: Path, table: str, form: str | None, session: str | None, out: Path | None, phrases: tuple[str, ...]
 ) -> None:
@@ -38,7 +38,7 @@ def command(
         replacing(out) if out else nullcontext(sys.stdout.buffer) as file,
     ):
         if form == "parquet":
-            from nullspace_console.rendering.parquet import write_parquet
+            from nullspace_console.cli.parquet import write_parquet
 
             write_parquet(file, tidy)
         else:

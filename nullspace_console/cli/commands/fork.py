@@ -1,5 +1,6 @@
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -25,20 +26,10 @@ from nullspace_console.rendering import terminal
 @options.as_json
 @options.operator_settings
 def command(
-    db: Path,
-    session: str | None,
-    cycle: int,
-    name: str | None,
-    seed: int | None,
-    directives: tuple[str, ...],
-    say: str | None,
-    to: tuple[str, ...],
-    values: dict[str, object],
-    as_json: bool,
-    settings: Settings,
+    db: Path, session: str | None, cycle: int, name: str | None, as_json: bool, settings: Settings, **changed: Any
 ) -> None:
     """Branch a stored session with a change, and run on. The shared past is copied, not run again."""
-    change = ForkChange(seed=seed, directives=split_pairs("--directive", directives), say=say, to=to, values=values)
+    change = ForkChange(directives=split_pairs("--directive", changed.pop("directives")), **changed)
     branch = plan_fork(db, session, cycle, name, change, settings)
     if not as_json:
         terminal.say(f"{branch.name} shares {terminal.count(branch.state.turns, 'turn')} with {branch.parent.name}.")

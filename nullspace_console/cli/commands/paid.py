@@ -24,7 +24,7 @@ def command(switch: str | None, db: Path) -> None:
             set_paid(db, switch == "on")
         return budget.read_limit(db), budget.spent(db)
 
-    terms, spent = in_store(db, apply)
-    standing = "on for workers that were started with --max-spend" if terms.paid else "off"
-    cap = "" if terms.cap is None else f"; {dollars(spent)} of {dollars(terms.cap)} is spent"
-    terminal.say(f"Paid execution is {standing}{cap}")
+    limit, spent = in_store(db, apply)
+    state = "on for workers that were started with --max-spend" if limit.paid else "off"
+    cap = "" if limit.cap is None else f"; {dollars(spent)} of {dollars(limit.cap)} is spent"
+    terminal.say(f"Paid execution is {state}{cap}")

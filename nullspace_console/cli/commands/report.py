@@ -1,5 +1,7 @@
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -7,7 +9,7 @@ from nullspace.extras import require_extra
 from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import Study, assemble
 from nullspace_actors.errors import BadInput
-from nullspace_console.cli import options, research_options
+from nullspace_console.cli import options
 from nullspace_console.cli.outputs import replacing
 from nullspace_console.rendering import studies, terminal
 from stores import open_reader
@@ -21,38 +23,30 @@ from stores import open_reader
 @click.option("--figure", type=options.PATH, help="Also save the first measure's figure, as .pdf, .png or .svg.")
 @click.option("--session", "sessions", multiple=True, help="A session to show in full. The default is the first.")
 @click.option("--lines", type=click.IntRange(0), default=10_000, show_default=True, help="Of each transcript.")
-@research_options.phrases
-@research_options.plugins
-def command(
-    db: Path,
-    out: Path | None,
-    measures: tuple[str, ...],
-    x: str | None,
-    figure: Path | None,
-    sessions: tuple[str, ...],
-    lines: int,
-    phrases: tuple[str, ...],
-) -> None:
+@options.phrases
+@options.plugins("measures of your own")
+def command(db: Path, out: Path | None, figure: Path | None, **flags: Any) -> None:
     """Write one self-contained HTML file about a run or a sweep."""
     require_extra("report", "a report", "matplotlib", "jinja2")
-    from nullspace_console.reports.page import Choices, render
+    from nullspace_console.reports.page import ReportOptions, render
 
+    chosen = ReportOptions(**flags)
     with open_reader(db) as reader:
-        measurer = Measurer(reader, db.absolute(), phrases)
+        measurer = Measurer(reader, db.absolute(), chosen.phrases)
         study = assemble(measurer)
         if not study.cells:
             raise BadInput(f"{db} holds no session")
-        studies.check_measures(study, measures)
-        page = render(measurer, study, Choices(measures=measures, x=x, sessions=sessions, phrases=phrases, lines=lines))
+        studies.check_measures(study, chosen.measures)
+        page = render(measurer, study, chosen)
         if figure:
-            _save_figure(figure, study, measures or tuple(studies.rank_measures(study)), x)
+            _save_figure(figure, study, chosen.measures or studies.rank_measures(study), chosen.x)
         out = out or db.with_suffix(".html")
         with replacing(out) as file:
             file.writelines(part.encode() for part in page)
     terminal.say(f"Wrote {out}")
 
 
-def _save_figure(path: Path, study: Study, measures: tuple[str, ...], x: str | None) -> None:
+def _save_figure(path: Path, study: Study, measures: Sequence[str], x: str | None) -> None:
     from nullspace_console.reports import canvas, effects
 
     if (form := path.suffix.lower().removeprefix(".")) not in canvas.FIGURE_FORMS:

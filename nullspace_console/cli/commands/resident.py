@@ -6,24 +6,26 @@ from pathlib import Path
 from typing import Any
 
 import click
-import trio
 
 from nullspace.live import reconciling
 from nullspace.live.residents import ResidentHandle, StandaloneHandle, Unanswered, find_all, find_one
 from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.residency.commands import check_name
 from nullspace_actors.residency.leases import describe_lease
-from nullspace_actors.residency.state import Publication
 from nullspace_actors.tables import TABLES, columns_of
 from nullspace_actors.tables.rows import row_as_data
-from nullspace_console.cli import options, resident_standing
+from nullspace_console.cli import options, resident_status
+from nullspace_console.cli.exporting import WRITERS
+from nullspace_console.cli.steering import with_store
 from nullspace_console.rendering import terminal
-from nullspace_console.rendering.exporting import WRITERS
-from stores import open_store
 from stores.residents.state import LOCAL
+from stores.store import Store
 
-_origin = click.option("--origin", help="For one that stands alone, if its name is not enough.")
-_session = click.option("--session", help="For one that lives in a session, if its name is not enough.")
+_place_flags = options.together(
+    options.existing_store,
+    click.option("--origin", help="For one that stands alone, if its name is not enough."),
+    click.option("--session", help="For one that lives in a session, if its name is not enough."),
+)
 
 
 @click.group("resident")
@@ -36,29 +38,19 @@ def _on_one_resident(act: Callable[..., Awaitable[None]]) -> Callable[..., None]
 
     @command.command(act.__name__)
     @click.argument("name")
-    @options.existing_store
-    @_origin
-    @_session
+    @_place_flags
     @functools.wraps(act)
     def subcommand(name: str, db: Path, origin: str | None, session: str | None, **arguments: Any) -> None:
-        async def main() -> None:
-            async with open_store(db, create=False) as store:
-                await act(await find_one(store, name, origin=origin, session=session), **arguments)
+        async def main(store: Store) -> None:
+            await act(await find_one(store, name, origin=origin, session=session), **arguments)
 
-        trio.run(main)
+        with_store(db, main)
 
     return subcommand
 
 
 async def _show(handle: ResidentHandle) -> None:
-    terminal.say(resident_standing.as_text(handle, *await handle.look()))
-
-
-async def _unfinished(handle: ResidentHandle) -> Publication | None:
-    publication = (await handle.look())[0].unfinished
-    if publication is None:
-        terminal.say(terminal.one_line(f"{handle.name} has no unfinished publication"))
-    return publication
+    terminal.say(resident_status.as_text(handle, *await handle.load_residency()))
 
 
 @command.command()
@@ -70,35 +62,31 @@ def init(name: str, db: Path, origin: str) -> None:
     check_name(origin, "an origin")
     check_name(name, "an account")
 
-    async def main() -> None:
-        async with open_store(db) as store:
-            handle = StandaloneHandle(store, origin, name)
-            await handle.state.create()
-            await _show(handle)
+    async def main(store: Store) -> None:
+        handle = StandaloneHandle(store, origin, name)
+        await handle.create()
+        await _show(handle)
 
-    trio.run(main)
+    with_store(db, main, create=True)
 
 
 @command.command()
 @click.argument("name", required=False)
-@options.existing_store
-@_origin
-@_session
+@_place_flags
 @options.as_json
 def status(name: str | None, db: Path, origin: str | None, session: str | None, as_json: bool) -> None:
     """Show where a resident stands, or all of them, and what holds it."""
 
-    async def main() -> None:
-        async with open_store(db, create=False) as store:
-            where = {"origin": origin, "session": session}
-            handles = await find_all(store, **where) if name is None else [await find_one(store, name, **where)]
-            seen = [(handle, *await handle.look()) for handle in handles]
+    async def main(store: Store) -> None:
+        where = {"origin": origin, "session": session}
+        handles = await find_all(store, **where) if name is None else [await find_one(store, name, **where)]
+        seen = [(handle, *await handle.load_residency()) for handle in handles]
         if as_json:
-            print(json.dumps({"residents": [resident_standing.as_data(*each) for each in seen]}))
+            print(json.dumps({"residents": [resident_status.as_data(*each) for each in seen]}))
         else:
-            terminal.say("\n".join(resident_standing.as_text(*each) for each in seen) or "There are no residents.")
+            terminal.say("\n".join(resident_status.as_text(*each) for each in seen) or "There are no residents.")
 
-    trio.run(main)
+    with_store(db, main)
 
 
 @_on_one_resident
@@ -106,14 +94,14 @@ def status(name: str | None, db: Path, origin: str | None, session: str | None, 
 @click.option("--replace", is_flag=True, help="Take it from another owner. This also stops it.")
 async def bind(handle: ResidentHandle, owner: str, replace: bool) -> None:
     """Bind a resident to its execution owner."""
-    await handle.bind(owner, replace)
+    await handle.bind(owner, replace=replace)
     await _show(handle)
 
 
 @_on_one_resident
 async def start(handle: ResidentHandle) -> None:
     """Let a new, stopped or blocked resident run."""
-    residency, now_ms = await handle.look()
+    residency, now_ms = await handle.load_residency()
     if residency.status in ("stopped", "blocked") and residency.run is None and residency.lease_is_held(now_ms):
         raise CannotContinue(
             f"{handle.name} cannot start yet: {describe_lease(residency, now_ms)}. Start it after that"
@@ -138,21 +126,20 @@ async def stop(handle: ResidentHandle) -> None:
 @click.option("--from", "sender", default="operator", show_default=True)
 async def tell(handle: ResidentHandle, text: str, sender: str) -> None:
     """Send a resident a message, which ends a wait."""
-    await handle.tell(text, sender)
+    await handle.tell(text, sender=sender)
     await _show(handle)
 
 
 @_on_one_resident
-@click.option(
-    "--plugin", "plugins", type=options.PATH, multiple=True, help="A Python file that registers the receiver."
-)
-async def reconcile(handle: ResidentHandle, plugins: tuple[Path, ...]) -> None:
+@options.plugins("the receiver")
+async def reconcile(handle: ResidentHandle) -> None:
     """Find out whether the unfinished publication went out, from a late receipt or from its receiver."""
-    options.load_plugins(plugins)
-    if publication := await _unfinished(handle):
-        sent = await reconciling.reconcile(handle, publication)
-        terminal.say(f"{publication.key} {'went' if sent else 'did not go'} out.")
-        await _show(handle)
+    residency, _ = await handle.load_residency()
+    if (publication := residency.unfinished) is None:
+        return terminal.say(terminal.one_line(f"{handle.name} has no unfinished publication"))
+    sent = await reconciling.reconcile(handle, publication)
+    terminal.say(f"{publication.key} {'went' if sent else 'did not go'} out.")
+    await _show(handle)
 
 
 @_on_one_resident

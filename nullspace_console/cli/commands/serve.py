@@ -5,17 +5,17 @@ import attrs
 import click
 
 from nullspace.settings import Settings
+from nullspace_console.api.server import run_server
 from nullspace_console.cli import options
-from nullspace_console.cli.serving import server_flags, start_server
 
 
 @click.command("serve")
 @click.option("--db", type=options.PATH, required=True, help="The store's file. It is made if it is not there.")
-@server_flags
+@options.server_flags
 @options.operator_settings
 def command(db: Path, settings: Settings, **flags: Any) -> None:
     """Host sessions on the wall clock, with an HTTP API and a console. It prints the console's link."""
-    start_server(db, attrs.evolve(settings, model=None), default_model=settings.model, **flags)
+    run_server(db, attrs.evolve(settings, model=None), default_model=settings.model, **flags)
 
 
 for flag in command.params:

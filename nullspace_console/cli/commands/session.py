@@ -7,12 +7,18 @@ from typing import Any
 
 import click
 
+from nullspace.live.creating import PlannedSessions
+from nullspace.shipped import find_scenario
 from nullspace_actors.errors import BadInput
-from nullspace_actors.scenario.loading import load_template
+from nullspace_actors.scenario.loading import load_scenario
+from nullspace_console.api.creation import scenario_for
 from nullspace_console.cli import options
 from nullspace_console.cli.steering import in_store, key_flag, steer, steering_flags, typed_amount
 from nullspace_console.rendering import terminal
 from stores import open_reader
+from stores.hosting import credentials
+from stores.hosting.requests import IdempotencyKey, once
+from supervisors.residents.remote import remote_resident
 
 
 @click.group("session")
@@ -33,24 +39,18 @@ def create(
     file: Path | None, db: Path, entities: tuple[str, ...], model: str | None, key: str | None, **given: Any
 ) -> None:
     """Create a session on the wall clock, from a scenario or from names and directives. It prints the name."""
-    from nullspace.live.creating import PlannedSessions
-    from nullspace.shipped import find_scenario
-    from nullspace_actors.scenario.loading import fill_template
-    from nullspace_console.api.creation import scenario_for
-    from stores.hosting.requests import IdempotencyKey, once
-
     if bool(file) == bool(entities) or (file and model):
         raise BadInput("give a scenario file, or else --entity NAME=DIRECTIVE for each entity, with a --model")
     given = {field: value for field, value in given.items() if value is not None}
     if file:
         chosen = {"session.compute" if field == "compute" else field: value for field, value in given.items()}
-        scenario = fill_template(load_template(find_scenario(file)).choosing(chosen))
+        scenario = load_scenario(find_scenario(file), chosen)
     else:
         members = [{"name": name.strip(), "directive": text} for name, _, text in (e.partition("=") for e in entities)]
         scenario = scenario_for(given | {"entities": members}, model)
-    draft = PlannedSessions.of(scenario)
+    planned = PlannedSessions.of(scenario)
     keyed = IdempotencyKey.of(key, [str(file), entities, model, given]) if key else None
-    created = in_store(db, lambda db: once(db, keyed, lambda db: draft.store(db, time.time())), create=True)
+    created = in_store(db, lambda db: once(db, keyed, lambda db: planned.store(db, time.time())), create=True)
     print("\n".join(terminal.one_line(each["name"]) for each in created), flush=True)
 
 
@@ -92,7 +92,7 @@ def caps(entity: int | None, total: int | None, hour: int | None, clear: bool, *
     if not given and not clear:
         raise BadInput("give --entity, --total or --hour, or --clear to lift every cap")
     with open_reader(target["db"]) as reader:
-        old = reader.state(reader.sessions(target["session"])[0]).caps
+        old = reader.state(reader.session(target["session"])).caps
     kept = {} if clear else {"entity": old.entity, "session": old.session, "hour": old.hour}
     steer({"set_caps": kept | given}, **target)
 
@@ -114,11 +114,8 @@ def say(text: str, to: tuple[str, ...], sender: str | None, reply_to: int | None
 @click.argument("resident")
 def credential(db: Path, session: str, resident: str) -> None:
     """Print a new credential for a remote resident's board. The earlier one stops working."""
-    from stores.hosting import credentials
-    from supervisors.residents.remote import remote_resident
-
     with open_reader(db) as reader:
-        name = remote_resident(reader.state(stored := reader.sessions(session)[0]), resident)
+        name = remote_resident(reader.state(stored := reader.session(session)), resident)
     secret = secrets.token_hex()
     in_store(db, lambda db: credentials.issue(db, stored.id, name, secret))
     print(secret, flush=True)

@@ -15,4 +15,4 @@ def command(db: Path, as_json: bool) -> None:
     if as_json:
         outcome.print_json(run)
     else:
-        outcome.print_standing(run, every_session=True)
+        outcome.print_status(run, every_session=True)

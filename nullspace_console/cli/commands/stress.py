@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from nullspace.plugins import load_plugins
 from nullspace.shipped import find_scenario
 from nullspace.testing.search import Failure, failure_of
 from nullspace.testing.simulator.faults import parse_faults
@@ -49,7 +50,7 @@ def command(
 
     Models are faked, and nothing leaves the process or is written to disk.
     """
-    options.load_plugins(plugins)
+    load_plugins(plugins)
     scenario = load_scenario(find_scenario(file), values)
     if faults is not None:
         chosen = parse_faults(faults)
@@ -98,7 +99,7 @@ def _introduce(target: Target, scenario: Scenario) -> str:
 
 
 def _run(stage: Stage, most_s: float | None) -> Failure | None:
-    """Without a terminal, a short stage is not worth lines of progress."""
+    """Runs a stage and shows its progress, unless it is short and there is no terminal."""
     if not sys.stderr.isatty() and stage.planned <= 1_000:
         return stage.run(lambda: None, most_s)
     with progress(stage.planned, "runs") as show:
@@ -129,7 +130,7 @@ def _exit_on(failure: Failure | None, target: Target) -> None:
 
 
 def _set_flags() -> list[str]:
-    """As they were typed."""
+    """The values of `--set`, as they were typed."""
     arguments = sys.argv
     apart = [value for flag, value in pairwise(arguments) if flag == "--set"]
     return apart + [each.removeprefix("--set=") for each in arguments if each.startswith("--set=")]

@@ -16,7 +16,7 @@ from nullspace.shipped import find_scenario
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.loading import load_template
 from nullspace_actors.scenario.templates.assignments import parse_values, split_pairs
-from nullspace_console.cli import options, outcome, research_options
+from nullspace_console.cli import options, outcome, study_output
 from nullspace_console.cli.following import progress
 from nullspace_console.interrupts import run_until_signal
 from nullspace_console.rendering import studies, terminal
@@ -34,7 +34,7 @@ _RAY_SHUTDOWN_S = 15.0
 @click.option("--ray", metavar="ADDRESS", help="Run on Ray: a head's HOST:PORT, auto, or local to start one here.")
 @click.option("--db", type=options.PATH, help="Where to store it. An earlier sweep there is finished or extended.")
 @click.option("--measure", "measures", multiple=True, help="A measure to show. All are stored.")
-@research_options.phrases
+@options.phrases
 @options.as_json
 @options.operator_settings
 def command(
@@ -60,12 +60,11 @@ def command(
         path = db or reserve_path(plan.name)
         show = (lambda *_: None) if as_json else stack.enter_context(progress(plan.size, "cells"))
 
-        def tell(done: int, _total: int) -> None:
-            show(done, f"storing in {path}")
-
         async def main() -> None:
             with stack:  # closed in here, since a signal ends the process as soon as this returns
-                await run_plan(path, plan, settings, jobs, ray is not None, tell)
+                await run_plan(
+                    path, plan, settings, jobs, ray is not None, lambda done, _total: show(done, f"storing in {path}")
+                )
 
         farewell = f"\nInterrupted. {outcome.how_to_resume(path)}\nOr give this command again, with that --db."
         run_until_signal(main, farewell, **({"grace_s": _RAY_SHUTDOWN_S} if ray else {}))
@@ -73,10 +72,10 @@ def command(
     if as_json:
         outcome.print_json(study, **_as_data(study))
     else:
-        studies.print_summary(study, _known(study, measures))
+        study_output.print_summary(study, _known(study, measures))
         terminal.say(f"Stored in {path}")
-    studies.complain_of_cells(study)
-    outcome.complain_of_faults(study, path, None)
+    study_output.print_problems(study)
+    outcome.print_problems(study, path, None)
     sys.exit(0 if study.ok else 1)
 
 
@@ -87,7 +86,7 @@ def _as_data(study: Study) -> dict[str, object]:
 
 
 def _known(study: Study, measures: tuple[str, ...]) -> list[str]:
-    """An environment's measures are known only once it has run, and a slip of the pen should not hide the results."""
+    """The measures to show. An unknown one gets only a note, since the names are not known until the sweep has run."""
     try:
         studies.check_measures(study, measures)
     except BadInput as error:

@@ -73,11 +73,11 @@ export async function send(method, path, data) {
   }
 }
 
-/** Calls `ring` whenever an event stream carries an event. Returns when the stream ends. */
-export async function listen(path, params, signal, ring) {
+/** Calls `onEvent` whenever an event stream carries an event. Returns when the stream ends. */
+export async function listen(path, params, signal, onEvent) {
   const response = await request(path + queryOf(params), { signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    if (!/^(:.*\n+)+$/.test(chunk.value)) ring();
+    if (!/^(:.*\n+)+$/.test(chunk.value)) onEvent();
   }
 }

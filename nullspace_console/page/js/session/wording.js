@@ -8,29 +8,34 @@ const REASONS = new Map([
   ["paid_disabled", "Paid execution is off"],
 ]);
 
-export const reasonText = (reason) => REASONS.get(reason) ?? capital(reason.includes(" ") ? reason : words(reason));
+const REACHED_ENDS = new Set(["game_over", "turn_limit", "cycle_limit", "time_limit"]);
+
+// A reason is a code, except in these states: there it is a failure's message, or a resident's own words.
+const FREE_REASONS = new Set(["SUSPENDED", "waiting"]);
+
+const reasonText = (reason, state) => REASONS.get(reason) ?? capital(FREE_REASONS.has(state) ? reason : words(reason));
 
 export const accountName = (account) => (account.startsWith("entity:") ? `${account.slice(7)}’s account` : account);
 
 export const stateOf = (session) => (session.finished ? "FINISHED" : session.state);
 
 /** Why a session, an entity or a resident is as it is, if there is anything to say. */
-export function whyOf({ state, reason, detail, finished }) {
+export function whyOf({ state, status, result, reason, detail, finished }) {
   if (finished) return [detail && capital(words(detail)), REASONS.get(reason)].filter(Boolean).join(". ");
   if (reason === "not_active") return `${capital(words(state))} by the operator`;
-  return [reason && reasonText(reason), detail].filter(Boolean).join(": ") || null;
+  return [reason && reasonText(reason, state ?? status ?? result), detail].filter(Boolean).join(": ") || null;
 }
 
-export function eventText({ kind, subject, reason, detail }) {
+export function eventText({ kind, subject, reason, detail, amount, end_reason }) {
   const who = subject ?? "The session";
   const cause = reason && reason !== "not_active" ? `: ${REASONS.get(reason)?.toLowerCase() ?? reason}` : "";
   switch (kind) {
     case "opened":
       return "The session opened";
     case "ended":
-      return `The session ${detail.startsWith("reached") ? "" : "ended: "}${words(detail)}`;
+      return `The session ${REACHED_ENDS.has(end_reason) ? "" : "ended: "}${words(detail)}`;
     case "deposited":
-      return `${credits(Number.parseInt(detail, 10))} added to ${accountName(subject)}`;
+      return `${credits(amount)} added to ${accountName(subject)}`;
     case "dormant":
       return `${who} went dormant${cause}`;
     case "revived":
@@ -56,7 +61,7 @@ export function eventText({ kind, subject, reason, detail }) {
   }
 }
 
-const DEEDS = new Map([
+const ACTIONS = new Map([
   ["wait", "waited"],
   ["rest", "rested"],
   ["speak", "spoke"],
@@ -70,8 +75,8 @@ const DEEDS = new Map([
   ["search", "searched the web"],
 ]);
 
-export const deedText = ({ status, action, reason }) =>
-  status === "executed" ? (DEEDS.get(action) ?? words(action)) : (reason ?? "");
+export const actionText = ({ status, action, reason }) =>
+  status === "executed" ? (ACTIONS.get(action) ?? words(action)) : (reason ?? "");
 
 export const moveText = ({ move, sealed }) => `played ${move}${sealed ? " in a sealed round" : ""}`;
 

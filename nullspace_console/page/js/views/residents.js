@@ -1,4 +1,4 @@
-// A resident's standing, agenda and lease, and its journal of runs, publications and late news.
+// A resident's status, agenda and lease, and its journal of runs, publications and late news.
 
 import { data } from "../kit/data.js";
 import { h, show } from "../kit/dom.js";

@@ -8,7 +8,7 @@ import { coalesced } from "../kit/pacing.js";
 import { iconButton, stepButton } from "../kit/parts.js";
 import { adjust, route } from "../kit/route.js";
 import { timeField } from "../session/filters.js";
-import { deedText, wakeText } from "../session/wording.js";
+import { actionText, wakeText } from "../session/wording.js";
 import { axis, drawLanes, END_PX, laneHeight, legend, LINE_AT, NAMES_PX } from "../timeline/drawing.js";
 import { lanesOf } from "../timeline/lanes.js";
 import { overview } from "../timeline/overview.js";
@@ -23,7 +23,7 @@ const nearest = (items, t) =>
 function describe(row) {
   if (row.table === "wakeups")
     return `${clock(row.t)} · ${row.entity} was woken for ${clock(row.due)}: ${wakeText(row.cause)}`;
-  const deed = row.status === "executed" ? deedText(row) : `${row.status}: ${row.reason}`;
+  const deed = row.status === "executed" ? actionText(row) : `${row.status}: ${row.reason}`;
   return `${clock(row.t)} · Turn ${number(row.number)} · ${row.entity} ${deed}`;
 }
 

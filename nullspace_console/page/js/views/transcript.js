@@ -6,7 +6,7 @@ import { badge, button, empty } from "../kit/parts.js";
 import { adjust, linkTo, route } from "../kit/route.js";
 import { feed } from "../session/feed.js";
 import { rowFilters, timeField, turnLink } from "../session/filters.js";
-import { deedText, eventText, moveText } from "../session/wording.js";
+import { actionText, eventText, moveText } from "../session/wording.js";
 import { composer } from "./composer.js";
 
 function message(session, row, reply) {
@@ -50,7 +50,7 @@ function entry(session, rows, reply) {
     if (row.table === "events") return line(row, row.kind, eventText(row));
     if (row.table === "turns") {
       const verdict = row.status !== "executed" && [badge(row.status), " "];
-      return !spokenFor && line(row, row.status, session.name(row.entity), " ", verdict, deedText(row));
+      return !spokenFor && line(row, row.status, session.name(row.entity), " ", verdict, actionText(row));
     }
     if (row.table === "moves") return line(row, "executed", session.name(row.entity), " ", moveText(row));
     const href = linkTo(`session/${session.id}/artifacts`, { path: row.path, version: row.version });

@@ -1,4 +1,4 @@
-"""Where a resident stands, what holds it, and what the operator can do about that."""
+"""A resident's status, what blocks it, and what the operator can do about that."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -48,7 +48,7 @@ def as_text(handle: ResidentHandle, residency: Residency, now_ms: int) -> str:
     place = f"session {handle.session}" if handle.session else f"origin {handle.origin}"
     why = "; ".join(part for part in (residency.reason, residency.detail) if part)
     lines = [f"{handle.name} ({place}) is {residency.status}" + (f": {why}" if why else "")]
-    lines += [f"  {label:<12}{text}" for label, text in _facts(residency, now_ms)]
+    lines += [f"  {label:<12}{text}" for label, text in _labelled_lines(residency, now_ms)]
     return "\n".join(map(one_line, lines))
 
 
@@ -65,7 +65,7 @@ def advice(residency: Residency, now_ms: int) -> str | None:
     return ", then ".join([*steps, "`nullspace resident start`"])
 
 
-def _facts(residency: Residency, now_ms: int) -> Iterator[tuple[str, str]]:
+def _labelled_lines(residency: Residency, now_ms: int) -> Iterator[tuple[str, str]]:
     yield "owner", f"{residency.owner or 'none'}, generation {residency.generation}"
     yield "done", f"{count(residency.steps, 'step')}, {count(residency.decisions, 'decision')}"
     yield "agenda", _brief(residency.agenda_json)

@@ -15,7 +15,7 @@ from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.state.rows import Message, Turn
 from nullspace_actors.state.session import SessionState
 from nullspace_console.rendering.terminal import clock_time, inert
-from nullspace_console.rendering.transcript import tell_fact
+from nullspace_console.rendering.transcript import describe_row
 
 COLUMNS = 240
 """Into how many steps the time axis is cut."""
@@ -25,35 +25,35 @@ _MOST_CHARS_IN_LINE = 8_000
 
 
 @frozen
-class Line:
+class TranscriptLine:
     time: str
     text: str
     sender: str | None = None  # None for what is not speech
     to: str = ""
 
 
-class Story:
+class SessionActivity:
     def __init__(self, log: Iterable[bytes], end_ms: int, most_lines: int) -> None:
         self.end_ms = max(end_ms, 1)
-        self.lines: list[Line] = []
+        self.lines: list[TranscriptLine] = []
         self.cut_at: str | None = None  # the time from which the transcript is left out
         self.marks: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))  # by member, then kind
         self.spending: dict[int, dict[str, int]] = {}  # what each had spent, by column
         self.moves: set[str] = set()  # the kinds of mark for a game's moves, if there are few
         self._most_lines, self._chars = most_lines, 0
-        self.tally = LogCounts(log, listen=self._hear)
+        self.counts = LogCounts(log, listen=self._add_event)
         if len(self.moves) > _MOST_MOVES:
             self._merge_moves()
-        self.places = {name: at for at, name in enumerate(self.tally.state.known.values())}
+        self.places = {name: at for at, name in enumerate(self.counts.state.known.values())}
 
-    def _hear(self, event: Event, facts: list[Any], state: SessionState) -> None:
-        for fact in facts:
-            if type(fact) is Turn:
-                self.marks[fact.entity][self._kind_of(fact, event)].add(self._column_of(fact.ended_ms))
-            elif type(fact) is Message:
-                self.marks[fact.sender]["spoke"].add(self._column_of(fact.t_ms))
+    def _add_event(self, event: Event, rows: list[Any], state: SessionState) -> None:
+        for row in rows:
+            if type(row) is Turn:
+                self.marks[row.entity][self._kind_of(row, event)].add(self._column_of(row.ended_ms))
+            elif type(row) is Message:
+                self.marks[row.sender]["spoke"].add(self._column_of(row.t_ms))
             if self.cut_at is None:
-                self._transcribe(fact, event)
+                self._transcribe(row, event)
         column = self._column_of(state.now_ms)
         if column not in self.spending:
             self.spending[column] = dict(state.spent_by)
@@ -80,12 +80,12 @@ class Story:
     def _column_of(self, t_ms: int) -> int:
         return t_ms * COLUMNS // self.end_ms
 
-    def _transcribe(self, fact: Any, event: Event) -> None:
+    def _transcribe(self, row: Any, event: Event) -> None:
         time = clock_time(event.t_ms)
-        if type(fact) is Message:
-            line = Line(time, _shortened(fact.text), inert(fact.sender), _shortened(", ".join(fact.to)))
-        elif told := tell_fact(fact, event):
-            line = Line(time, _shortened(click.unstyle(told)[1:-1]))
+        if type(row) is Message:
+            line = TranscriptLine(time, _shortened(row.text), inert(row.sender), _shortened(", ".join(row.to)))
+        elif text := describe_row(row, event):
+            line = TranscriptLine(time, _shortened(click.unstyle(text)[1:-1]))
         else:
             return
         self._chars += len(line.text) + len(line.to)

@@ -10,8 +10,8 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from nullspace_console.rendering.terminal import clock_time
+from nullspace_console.reports.activity import COLUMNS, SessionActivity
 from nullspace_console.reports.canvas import COLOURS, SERIES, label
-from nullspace_console.reports.story import COLUMNS, Story
 
 MOST_SHOWN = 30
 _MARGIN = 1.015
@@ -25,42 +25,42 @@ _MARKS: dict[str, dict[str, Any]] = {
 }
 
 
-def cast_of(story: Story) -> list[str]:
-    """In a crowd, those who spoke most. They keep the session's order."""
-    everyone, spoken = list(story.tally.state.known.values()), _spoken(story)
+def shown_members(activity: SessionActivity) -> list[str]:
+    """The members that figures show, in the session's order. In a crowd, they are those who spoke most."""
+    everyone, spoken = list(activity.counts.state.known.values()), _spoken(activity)
     chosen = set(sorted(everyone, key=lambda name: -spoken[name])[:MOST_SHOWN])
     return [name for name in everyone if name in chosen]
 
 
-def draw_timeline(axes: Axes, story: Story) -> None:
-    cast = cast_of(story)
+def draw_timeline(axes: Axes, activity: SessionActivity) -> None:
+    shown = shown_members(activity)
     moves = {
-        kind: {"marker": "s", "color": SERIES[at + 1], "markersize": 5} for at, kind in enumerate(sorted(story.moves))
+        kind: {"marker": "s", "color": SERIES[at + 1], "markersize": 5}
+        for at, kind in enumerate(sorted(activity.moves))
     }
     for kind, style in (_MARKS | moves).items():
-        marks = [(column, lane) for lane, name in enumerate(cast) for column in sorted(story.marks[name][kind])]
+        marks = [(column, lane) for lane, name in enumerate(shown) for column in sorted(activity.marks[name][kind])]
         if kind == "acted":  # speech is an action too, and has its own mark
-            marks = [(column, lane) for column, lane in marks if column not in story.marks[cast[lane]]["spoke"]]
+            marks = [(column, lane) for column, lane in marks if column not in activity.marks[shown[lane]]["spoke"]]
         if marks:
-            axes.plot(
-                [_seconds(story, c) for c, _ in marks], [lane for _, lane in marks], ls="", label=label(kind), **style
-            )
-    axes.set_yticks(range(len(cast)), [label(name, 20) for name in cast])
-    axes.set_ylim(len(cast) - 0.4, -0.6)
+            times, lanes = [_seconds(activity, column) for column, _ in marks], [lane for _, lane in marks]
+            axes.plot(times, lanes, ls="", label=label(kind), **style)
+    axes.set_yticks(range(len(shown)), [label(name, 20) for name in shown])
+    axes.set_ylim(len(shown) - 0.4, -0.6)
     axes.grid(axis="y")
     axes.tick_params(axis="y", length=0)
-    _time_axis(axes, story)
+    _time_axis(axes, activity)
     if axes.lines:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=8, handletextpad=0.2)
 
 
-def draw_spending(axes: Axes, story: Story) -> None:
-    spent = story.tally.state.spent_by
+def draw_spending(axes: Axes, activity: SessionActivity) -> None:
+    spent = activity.counts.state.spent_by
     named = [name for name, _ in Counter(spent).most_common(len(SERIES) - 1)] if len(spent) > len(SERIES) else [*spent]
-    samples = [*story.spending.values(), spent]
-    times = [*(_seconds(story, column) for column in story.spending), story.end_ms / 1000 * _MARGIN]
+    samples = [*activity.spending.values(), spent]
+    times = [*(_seconds(activity, column) for column in activity.spending), activity.end_ms / 1000 * _MARGIN]
     layers = {label(name, 20): [sample.get(name, 0) for sample in samples] for name in named}
-    colours = [colour_of(story, name) for name in named]
+    colours = [colour_of(activity, name) for name in named]
     colours = colours if len(set(colours)) == len(colours) else SERIES[: len(named)]
     if len(named) < len(spent):
         rest = [sum(sample.values()) - sum(sample.get(name, 0) for name in named) for sample in samples]
@@ -71,15 +71,19 @@ def draw_spending(axes: Axes, story: Story) -> None:
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.grid(axis="y")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, handlelength=1, reverse=True)
-    _time_axis(axes, story)
+    _time_axis(axes, activity)
 
 
-def draw_interactions(axes: Axes, story: Story) -> None:
+def draw_interactions(axes: Axes, activity: SessionActivity) -> None:
     """Members stand on a circle, and speech to the whole session goes to its centre."""
-    cast, spoken = cast_of(story), _spoken(story)
-    places: dict[str | None, complex] = {n: 1j * cmath.exp(-2j * math.pi * at / len(cast)) for at, n in enumerate(cast)}
+    shown, spoken = shown_members(activity), _spoken(activity)
+    places: dict[str | None, complex] = {
+        n: 1j * cmath.exp(-2j * math.pi * at / len(shown)) for at, n in enumerate(shown)
+    }
     places[None] = 0
-    ties = Counter({pair: tie.messages for pair, tie in story.tally.interactions.items() if set(pair) <= places.keys()})
+    ties = Counter(
+        {pair: tie.messages for pair, tie in activity.counts.interactions.items() if set(pair) <= places.keys()}
+    )
     for (sender, recipient), messages in ties.most_common(_MOST_ARROWS):
         ends = [(places[name].real, places[name].imag) for name in (sender, recipient)]
         style: dict[str, Any] = (
@@ -89,7 +93,7 @@ def draw_interactions(axes: Axes, story: Story) -> None:
         axes.add_patch(
             FancyArrowPatch(
                 *ends,
-                color=colour_of(story, sender),
+                color=colour_of(activity, sender),
                 lw=width,
                 alpha=0.75,
                 mutation_scale=12,
@@ -98,9 +102,9 @@ def draw_interactions(axes: Axes, story: Story) -> None:
                 **style,
             )
         )
-    for name in cast:
+    for name in shown:
         place, size = places[name], 5 + 9 * math.sqrt(spoken[name] / max(spoken.values()))
-        axes.plot(place.real, place.imag, "o", color=colour_of(story, name), markersize=size)
+        axes.plot(place.real, place.imag, "o", color=colour_of(activity, name), markersize=size)
         side = "left" if place.real > 0.1 else "right" if place.real < -0.1 else "center"
         axes.text(place.real * 1.12, place.imag * 1.17, label(name, 14), ha=side, va="center", fontsize=8.5)
     if any(recipient is None for _, recipient in ties):
@@ -110,23 +114,23 @@ def draw_interactions(axes: Axes, story: Story) -> None:
     axes.set_axis_off()
 
 
-def colour_of(story: Story, name: str) -> str:
-    return SERIES[story.places[name] % len(SERIES)]
+def colour_of(activity: SessionActivity, name: str) -> str:
+    return SERIES[activity.places[name] % len(SERIES)]
 
 
-def _spoken(story: Story) -> Counter[str]:
+def _spoken(activity: SessionActivity) -> Counter[str]:
     spoken: Counter[str] = Counter()
-    for (sender, _), tie in story.tally.interactions.items():
+    for (sender, _), tie in activity.counts.interactions.items():
         spoken[sender] += tie.messages
     return spoken
 
 
-def _seconds(story: Story, column: int) -> float:
-    return column * story.end_ms / COLUMNS / 1000
+def _seconds(activity: SessionActivity, column: int) -> float:
+    return column * activity.end_ms / COLUMNS / 1000
 
 
-def _time_axis(axes: Axes, story: Story) -> None:
-    end_s = story.end_ms / 1000
+def _time_axis(axes: Axes, activity: SessionActivity) -> None:
+    end_s = activity.end_ms / 1000
     axes.set_xlim(end_s * (1 - _MARGIN), end_s * _MARGIN)
     steps = (*(n * unit for unit in (1, 60) for n in (1, 2, 5, 10, 15, 30)), *(n * 3600 for n in (1, 2, 6, 12, 24)))
     step = next((each for each in steps if end_s / each <= 6), math.ceil(end_s / 6 / 86_400) * 86_400)

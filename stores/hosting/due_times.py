@@ -1,4 +1,4 @@
-"""Which worker has each wall-clock session in memory, and when a session that none has is next due."""
+"""The table `alarms`: which worker holds each wall-clock session, and when one that none holds is next due."""
 
 import sqlite3
 
@@ -12,13 +12,13 @@ _GRACE_S = 2.0  # for which a session is left to a worker that has less than its
 
 
 @frozen
-class Alarm:
+class DueTime:
     due_at: float | None
-    held_back: bool = False
-    trouble: str | None = None
+    held_back: bool = False  # by the spending cap or the paid switch, so it is due when they change
+    trouble: str | None = None  # why this worker could not run it
 
 
-def enlist_host(db: sqlite3.Connection, writer: int) -> None:
+def register_host(db: sqlite3.Connection, writer: int) -> None:
     db.execute("INSERT INTO hosts SELECT id FROM writers WHERE id = ?", (writer,))
 
 
@@ -65,7 +65,7 @@ def _share(db: sqlite3.Connection, writer: int, due: int) -> int:
     return int(-(-(held + due) // hosts) - own)
 
 
-def unload(db: sqlite3.Connection, writer: int, session_id: int, alarm: Alarm) -> None:
+def unload(db: sqlite3.Connection, writer: int, session_id: int, due: DueTime) -> None:
     """Gives a session back. A command that came since it was taken, and still waits, makes it due at once.
 
     An older one that still waits cannot be carried out here, and must not bring the session straight back.
@@ -79,7 +79,7 @@ def unload(db: sqlite3.Connection, writer: int, session_id: int, alarm: Alarm) -
             WHERE outcome IS NULL AND session = :session AND id > last_command
         ), {_COMMAND_WAITS}, :due_at)
         WHERE session = :session AND holder = :writer""",
-        {"session": session_id, "writer": writer, **asdict(alarm)},
+        {"session": session_id, "writer": writer, **asdict(due)},
     )
 
 
@@ -87,5 +87,5 @@ def set_first(db: sqlite3.Connection, session_ids: range, due_at: float | None) 
     db.execute("UPDATE alarms SET due_at = ? WHERE session BETWEEN ? AND ?", (due_at, session_ids[0], session_ids[-1]))
 
 
-def ring_held_back(db: sqlite3.Connection, now: float) -> None:
+def make_held_back_due(db: sqlite3.Connection, now: float) -> None:
     db.execute("UPDATE alarms SET held_back = 0, due_at = min(coalesce(due_at, ?1), ?1) WHERE held_back", (now,))

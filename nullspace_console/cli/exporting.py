@@ -8,7 +8,6 @@ from typing import Any, TextIO
 
 import orjson
 
-from nullspace_actors.tables.rows import row_as_data as row_as_data
 from nullspace_console.rendering.terminal import inert
 
 # A spreadsheet runs a cell that starts with one of these, even after white space or in its full-width form.
@@ -16,14 +15,14 @@ _FORMULA = re.compile(r"[\t\r]|\s*[-=+@\uff0b\uff0d\uff1d\uff20]")
 
 
 def write_jsonl(out: TextIO, _columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
-    """Exact, and safe to show: every character that a terminal might act on is a JSON escape."""
+    """Writes JSON Lines, with an escape for every character that a terminal might act on."""
     for row in rows:
         line = orjson.dumps(row).decode()
         out.write((line if line.isprintable() else json.dumps(row, separators=(",", ":"))) + "\n")
 
 
 def write_csv(out: TextIO, columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> None:
-    """Text that a spreadsheet would run gets a leading apostrophe. Lists and mappings are JSON."""
+    """Writes CSV. Text that a spreadsheet would run gets a leading apostrophe. Lists and mappings are JSON."""
     writer = csv.writer(out)
     writer.writerow(map(_cell, columns))
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)

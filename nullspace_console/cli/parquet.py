@@ -22,7 +22,7 @@ _GROUP_CHARS = 32 * 2**20
 
 
 def write_parquet(out: BinaryIO, tidy: TableData) -> None:
-    """In a column of mixed types, text is itself and all else is JSON."""
+    """Writes Parquet. In a column of mixed types, text is itself and all else is JSON."""
     schema = pyarrow.schema([(name, _TYPES[kind]) for name, kind in tidy.columns.items()])
     mixed = [name for name, kind in tidy.columns.items() if kind == "mixed"]
     with pyarrow.parquet.ParquetWriter(out, schema) as writer:
