@@ -19,8 +19,8 @@ import nullspace
 from nullspace.residents import Context, Continue, Decision, Done, Wait
 from nullspace.shipped import shipped_scenarios
 from nullspace.testing import FakeBoard, run_resident
-from nullspace.testing.search import Plan, Search, failure_of
-from nullspace.testing.stress import CLOCKS, Target
+from nullspace.testing.search import FaultSearch, Plan, failure_of
+from nullspace.testing.stress import CLOCKS, StressedScenario
 
 CROWDED = sorted((Path(__file__).parents[1] / "tests" / "testkit").glob("*.yaml"))
 SMALL_POINTS = 700
@@ -42,37 +42,39 @@ async def posts_each_once(can_say: bool) -> None:
     assert board.payloads == [0, 1]
 
 
-def searches(*, small_only: bool) -> Iterator[tuple[str, Search]]:
+def make_searches(*, small_only: bool) -> Iterator[tuple[str, FaultSearch]]:
     for path in [*shipped_scenarios().values(), *([] if small_only else CROWDED)]:
         scenario = nullspace.load_scenario(path)
         for clock in CLOCKS:
-            target = Target(scenario, clock)
-            is_small = target.search.quiet.reached["point"] <= SMALL_POINTS
+            target = StressedScenario(scenario, clock)
+            is_small = target.search.baseline.reached["point"] <= SMALL_POINTS
             if is_small or not small_only:
                 yield f"{path.stem}, {clock}", target.search
     for name, can_say in (("resident", True), ("resident, silent board", False)):
-        yield name, Search(functools.partial(posts_each_once, can_say))
+        yield name, FaultSearch(functools.partial(posts_each_once, can_say))
 
 
-def share_out(seeds: range, subjects: dict[str, Search]) -> dict[str, list[int]]:
-    """Each seed goes to one subject. The shorter its run, the more seeds it gets."""
-    names = list(subjects)
-    weights = list(accumulate(subjects[name].quiet.reached["point"] ** -2 for name in names))
+def share_out(seeds: range, searches: dict[str, FaultSearch]) -> dict[str, list[int]]:
+    """Gives each seed to one search. The shorter its run, the more seeds it gets."""
+    names = list(searches)
+    weights = list(accumulate(searches[name].baseline.reached["point"] ** -2 for name in names))
     shares: dict[str, list[int]] = {name: [] for name in names}
     for seed in seeds:
         shares[Random(seed).choices(names, cum_weights=weights)[0]].append(seed)
     return shares
 
 
-def run_all(name: str, search: Search, plans: Iterable[Plan]) -> int:
+def run_all(name: str, search: FaultSearch, plans: Iterable[Plan]) -> int:
     """Prints a line of the table, and each failure. Returns how many there were."""
     began, failures = time.process_time(), 0
-    for failure in filter(None, [failure_of(search.quiet)] if search.quiet.violation else map(search.attempt, plans)):
+    for failure in filter(
+        None, [failure_of(search.baseline)] if search.baseline.violation else map(search.attempt, plans)
+    ):
         failures += 1
         print(
             f"FAILED {name}: --seed {failure.seed} --faults {failure.written_faults}: {failure.violation}", flush=True
         )
-    runs, points, cpu_s = search.tally.runs, search.quiet.reached["point"], time.process_time() - began
+    runs, points, cpu_s = search.tally.runs, search.baseline.reached["point"], time.process_time() - began
     print(f"{name:<32}{points:>8,}{runs:>9,}{runs / cpu_s:>12.0f}{failures:>12}", flush=True)
     return failures
 
@@ -83,18 +85,18 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=100_000)
     parser.add_argument("--first", type=int, default=0)
     given = parser.parse_args()
-    subjects = dict(searches(small_only=given.what == "sweep"))
+    searches = dict(make_searches(small_only=given.what == "sweep"))
     gc.freeze()
     gc.set_threshold(20_000)
-    shares = share_out(range(given.first, given.first + given.seeds), subjects) if given.what == "random" else None
-    print(f"{'subject':<32}{'points':>8}{'runs':>9}{'runs/CPU-s':>12}{'violations':>12}")
+    shares = share_out(range(given.first, given.first + given.seeds), searches) if given.what == "random" else None
+    print(f"{'trial':<32}{'points':>8}{'runs':>9}{'runs/CPU-s':>12}{'violations':>12}")
     began = time.process_time()
     failures = sum(
         run_all(name, search, search.random(shares[name]) if shares else search.sweep())
-        for name, search in subjects.items()
+        for name, search in searches.items()
     )
-    runs, cpu_s = sum(search.tally.runs for search in subjects.values()), time.process_time() - began
-    struck = sum((search.tally.faults for search in subjects.values()), Counter())
+    runs, cpu_s = sum(search.tally.runs for search in searches.values()), time.process_time() - began
+    struck = sum((search.tally.faults for search in searches.values()), Counter())
     print(f"{runs:,} runs, {struck.total():,} faults, {failures} violations, {cpu_s:.0f} CPU-s: {dict(struck)}")
     sys.exit(1 if failures else 0)
 

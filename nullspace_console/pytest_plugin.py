@@ -8,9 +8,7 @@ import pytest
 if TYPE_CHECKING:
     from trio.testing import MockClock
 
-    from nullspace.testing.fakes.board import FakeBoard
-    from nullspace.testing.fakes.mind import FakeMind
-    from nullspace.testing.fakes.provider import FakeProvider
+    from nullspace.testing import FakeBoard, FakeMind, FakeProvider
     from stores import Store
     from stores.residents.state import StoredState
 

@@ -5,11 +5,11 @@ from nullspace.testing.checker.store import Verdict
 from nullspace.testing.fakes.board import FakeBoard
 from nullspace.testing.fakes.mind import FakeMind
 from nullspace.testing.fakes.provider import FakeProvider
+from nullspace.testing.harness.resident import Resided, run_resident
+from nullspace.testing.harness.scenario import Played, run_scenario
 from nullspace.testing.search import Failure, Tally
 from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.simulation import moment
-from nullspace.testing.subjects.resident import Resided, run_resident
-from nullspace.testing.subjects.scenario import Played, run_scenario
 from nullspace.testing.trials import TrialFailed, fuzz, simulate, sweep, under_faults
 from nullspace.testing.verifying import verify
 

@@ -8,7 +8,7 @@ from attrs import Factory, define, frozen
 
 from nullspace.testing.checker.invariants import INVARIANTS, Violation
 from nullspace.testing.checker.store import in_digest
-from nullspace.testing.simulator.faults import KINDS, Fault, random_faults
+from nullspace.testing.simulator.faults import KINDS, Fault, random_faults, require_kind
 from nullspace.testing.simulator.simulation import Simulation, Trial
 from nullspace.testing.simulator.timeline import describe_record
 from nullspace_actors.errors import BadInput
@@ -56,34 +56,34 @@ class Tally:
     faults: Counter[str] = Factory(Counter)  # those that struck, by kind
 
 
-class Search:
+class FaultSearch:
     def __init__(self, trial: Trial, *, seed: int = 0, most_points: int = MOST_POINTS) -> None:
-        """Starts with the quiet run, which has no faults. It shows where they can strike, and how all should end."""
+        """Makes the baseline run, with no faults. It shows where they can strike, and how all should end."""
         self.tally = Tally()
         self._trial = trial
-        self.quiet = Simulation(seed, (), most_points).run(trial)
-        # Waiting out a fault takes points too: a worker polls, and its rival keeps knocking.
-        self._most_points = 20 * self.quiet.reached["point"] + 15_000
+        self.baseline = Simulation(seed, (), most_points).run(trial)
+        # Waiting out a fault takes points too: a worker polls, and its rival keeps trying.
+        self._most_points = 20 * self.baseline.reached["point"] + 15_000
 
     def sweep(self, kinds: Iterable[str] = SWEPT, at: str = "point") -> list[Plan]:
-        """One plan for each kind of fault and each time that the quiet run reaches the moment."""
+        """One plan for each kind of fault and each time that the baseline run reaches the moment."""
         self.require_reached(at)
         firsts = [Fault.parse(f"{kind}@{at}") for kind in kinds]
-        occurrences = range(1, self.quiet.reached[at] + 1)
-        return [(self.quiet.seed, (Fault(f.kind, at, n, f.amount),)) for n in occurrences for f in firsts]
+        occurrences = range(1, self.baseline.reached[at] + 1)
+        return [(self.baseline.seed, (Fault(f.kind, at, n, f.amount),)) for n in occurrences for f in firsts]
 
     def random(self, seeds: Iterable[int], without: Collection[str] = ()) -> Iterator[Plan]:
-        if unknown := [kind for kind in without if kind not in KINDS]:
-            raise BadInput(f"unknown fault {quote(unknown[0])}; {suggest(unknown[0], KINDS)}")
-        return ((seed, random_faults(seed, self.quiet.reached, without)) for seed in seeds)
+        for kind in without:
+            require_kind(kind)
+        return ((seed, random_faults(seed, self.baseline.reached, without)) for seed in seeds)
 
     def require_reached(self, moment: str) -> None:
-        if moment not in self.quiet.reached:
-            raise BadInput(f"the run never reaches {quote(moment)}; {suggest(moment, sorted(self.quiet.reached))}")
+        if moment not in self.baseline.reached:
+            raise BadInput(f"the run never reaches {quote(moment)}; {suggest(moment, sorted(self.baseline.reached))}")
 
     def run(self, seed: int, faults: Sequence[Fault]) -> Simulation:
         simulation = Simulation(seed, faults, self._most_points).run(self._trial)
-        simulation.violation = simulation.violation or self._compare_with_quiet(simulation)
+        simulation.violation = simulation.violation or self._compare_with_baseline(simulation)
         return simulation
 
     def attempt(self, plan: Plan) -> Failure | None:
@@ -94,7 +94,7 @@ class Search:
         return failure_of(self._shrink(simulation)) if simulation.violation else None
 
     def _shrink(self, failed: Simulation) -> Simulation:
-        """Plans are short, so every subset is tried, the smallest first."""
+        """The run with the fewest of its faults that breaks the same invariant. Plans are short, so all are tried."""
         assert failed.violation is not None
         for size in range(len(failed.struck)):
             for faults in combinations(failed.struck, size):
@@ -103,22 +103,19 @@ class Search:
                     return smaller
         return failed
 
-    def _compare_with_quiet(self, simulation: Simulation) -> Violation | None:
-        if simulation.unfinished and not self.quiet.unfinished:
+    def _compare_with_baseline(self, simulation: Simulation) -> Violation | None:
+        if simulation.unfinished and not self.baseline.unfinished:
             return Violation("work-finishes", simulation.unfinished)
-        expected, found = self.quiet.histories, simulation.histories
+        expected, found = self.baseline.histories, simulation.histories
         if expected is None or found is None or not all(KINDS[each.kind].keeps_history for each in simulation.struck):
             return None
         for name, log in found.items():
-            pairs = (
-                zip_longest(filter(in_digest, expected[name]), filter(in_digest, log)) if log != expected[name] else ()
-            )
-            for quiet, other in pairs:
-                if quiet != other:
-                    return Violation(
-                        "same-history",
-                        f"session {name} has {_show(other, quiet)} where the first run had {_show(quiet, other)}",
-                    )
+            if log == expected[name]:
+                continue
+            for baseline, other in zip_longest(filter(in_digest, expected[name]), filter(in_digest, log)):
+                if baseline != other:
+                    difference = f"{_show(other, baseline)} where the first run had {_show(baseline, other)}"
+                    return Violation("same-history", f"session {name} has {difference}")
         return None
 
 

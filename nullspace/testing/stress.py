@@ -1,4 +1,4 @@
-"""Everything that the simulator can do, done to one scenario."""
+"""What `nullspace stress` runs: a scenario cut to a short length, under a sweep and under random faults."""
 
 import functools
 import time
@@ -8,10 +8,12 @@ from random import Random
 import attrs
 import orjson
 
-from nullspace.testing.search import Failure, Plan, Search, Tally, failure_of
+from nullspace.testing.harness.scenario import ClockName, run_scenario
+from nullspace.testing.search import Failure, FaultSearch, Plan, Tally, failure_of
 from nullspace.testing.simulator.simulation import Simulation, Trial
-from nullspace.testing.subjects.scenario import ClockName, run_scenario
 from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.reasons import FailureReason
+from stores import sessions
 
 CLOCKS: tuple[ClockName, ...] = ("virtual", "wall")
 SHORT_POINTS = 2_000
@@ -21,19 +23,23 @@ _LONGEST_ON_THE_WALL_MS = 15 * 60_000
 _WHOLE_POINTS = 5_000_000
 
 
-class Target:
+class StressedScenario:
     """A scenario on one clock, cut down to size unless it is to be run `whole`."""
 
     def __init__(self, scenario: Scenario, clock: ClockName, *, whole: bool = False) -> None:
         self.clock = clock
         self.scenario = scenario if whole else self._shorten(scenario)
-        self.search = Search(self._trial(self.scenario), most_points=_WHOLE_POINTS if whole else 10 * SHORT_POINTS)
+        self.search = FaultSearch(self._trial(self.scenario), most_points=_WHOLE_POINTS if whole else 10 * SHORT_POINTS)
 
     def failures(self) -> list[str]:
         """Why turns and runs failed with no fault at all. Code that never works passes every check."""
-        sql = """SELECT DISTINCT coalesce(json_extract(body, '$.fact.detail'), json_extract(body, '$.reason')) FROM log
-            WHERE json_extract(body, '$.status') = 'failed' OR json_extract(body, '$.fact.reason') = 'error'"""
-        return [reason for (reason,) in self.search.quiet.db.execute(sql) if not reason.startswith("the mind crashed")]
+        reasons = []
+        for _, _, body in self.search.baseline.db.events_after(0):
+            if (event := orjson.loads(body)).get("status") == "failed":
+                reasons.append(event["reason"])
+            elif event.get("fact", {}).get("reason") == "error":
+                reasons.append(event["fact"]["detail"])
+        return [each for each in dict.fromkeys(reasons) if FailureReason.of(each) is not FailureReason.SCRIPTED_CRASH]
 
     def _trial(self, scenario: Scenario) -> Trial:
         return functools.partial(run_scenario, scenario, clock=self.clock)
@@ -42,7 +48,9 @@ class Target:
         scenario = attrs.evolve(scenario, copies=min(scenario.copies, _MOST_COPIES))
         if self.clock == "wall" or scenario.until.forever:
             longest_ms = _LONGEST_ON_THE_WALL_MS if self.clock == "wall" else 2**50
-            scenario = _until(scenario, time_ms=min(_or(scenario.until.time_ms, longest_ms), longest_ms))
+            if scenario.until.time_ms is not None:
+                longest_ms = min(scenario.until.time_ms, longest_ms)
+            scenario = _until(scenario, time_ms=longest_ms)
         for _ in range(8):
             probe = Simulation(0, (), SHORT_POINTS).run(self._trial(scenario))
             if not probe.ran_out or probe.violation is None or probe.violation.invariant != "work-finishes":
@@ -51,21 +59,17 @@ class Target:
         return scenario
 
 
-def _or(limit: int | None, default: int) -> int:
-    return default if limit is None else limit
-
-
 def _until(scenario: Scenario, **limits: int) -> Scenario:
     return attrs.evolve(scenario, until=attrs.evolve(scenario.until, forever=False, **limits))
 
 
 def _cut_to(scenario: Scenario, probe: Simulation) -> Scenario:
-    """To a little less than the probe got through. Residents that work in no time are stopped by money alone."""
+    """Cuts it to a little less than the probe got through. Only money stops residents that work in no time."""
     turns = (probe.reached["think"] + probe.reached["model_call"]) * 3 // 4 // scenario.copies
     decisions = probe.reached["decide"] * 3 // 4 // scenario.copies
-    if scenario.entities and turns > decisions and turns < _or(scenario.until.turns, turns + 1):
+    if scenario.entities and turns > decisions and (scenario.until.turns is None or turns < scenario.until.turns):
         return _until(scenario, turns=turns)
-    events = [orjson.loads(body) for (body,) in probe.db.execute("SELECT body FROM log WHERE session = 1 ORDER BY seq")]
+    events = [orjson.loads(body) for body in sessions.log(probe.db, 1)]
     kept = events[: len(events) * 3 // 4 + 1]
     if 0 < kept[-1]["t"] < events[-1]["t"]:
         return _until(scenario, time_ms=kept[-1]["t"])
@@ -76,11 +80,11 @@ def _cut_to(scenario: Scenario, probe: Simulation) -> Scenario:
 
 
 @attrs.define
-class Stage:
+class StressStage:
     """One search on one clock. `possible` is how many runs would cover it all."""
 
     name: str
-    target: Target
+    target: StressedScenario
     plans: Iterable[Plan]
     planned: int
     possible: int
@@ -89,7 +93,7 @@ class Stage:
     def run(self, on_run: Callable[[], object], most_s: float | None = None) -> Failure | None:
         search = self.target.search
         search.tally, began = self.tally, time.monotonic()
-        if failure := failure_of(search.quiet):
+        if failure := failure_of(search.baseline):
             return failure
         for plan in self.plans:
             if failure := search.attempt(plan):
@@ -100,14 +104,14 @@ class Stage:
         return None
 
 
-def sweep_stage(target: Target, most_points: int | None) -> Stage:
-    """With a limit on its work, it takes an even sample of the scheduling points."""
+def sweep_stage(target: StressedScenario, most_points: int | None) -> StressStage:
+    """A fault at every scheduling point or, with a limit on its work, at an even sample of them."""
     search = target.search
-    plans = [] if search.quiet.violation else search.sweep()
-    affordable = len(plans) if most_points is None else max(most_points // search.quiet.reached["point"], 30)
+    plans = [] if search.baseline.violation else search.sweep()
+    affordable = len(plans) if most_points is None else max(most_points // search.baseline.reached["point"], 30)
     chosen = Random(0).sample(plans, min(affordable, len(plans)))
-    return Stage("sweep", target, chosen, len(chosen), len(plans))
+    return StressStage("sweep", target, chosen, len(chosen), len(plans))
 
 
-def random_stage(target: Target, seeds: range) -> Stage:
-    return Stage("random", target, target.search.random(seeds), len(seeds), len(seeds))
+def random_stage(target: StressedScenario, seeds: range) -> StressStage:
+    return StressStage("random", target, target.search.random(seeds), len(seeds), len(seeds))

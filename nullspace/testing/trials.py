@@ -6,10 +6,10 @@ import os
 import shlex
 import sys
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, ParamSpec
+from typing import ParamSpec
 
-from nullspace.testing.search import SWEPT, Failure, Plan, Search, Tally, failure_of
-from nullspace.testing.simulator.faults import Fault, parse_faults
+from nullspace.testing.search import SWEPT, Failure, FaultSearch, Plan, Tally, failure_of
+from nullspace.testing.simulator.faults import Fault, listed, parse_faults
 from nullspace.testing.simulator.simulation import Trial
 from nullspace_actors.errors import BadInput
 
@@ -32,7 +32,7 @@ def simulate(trial: Trial, faults: str | Iterable[str | Fault] = (), *, seed: in
     chosen = parse_faults(faults)
     tally = _explore(trial, seed, lambda search: [(seed, chosen)])
     if tally.faults.total() < len(chosen) and REPLAY not in os.environ:
-        search = Search(trial, seed=seed)
+        search = FaultSearch(trial, seed=seed)
         missed = next(fault for fault in chosen if fault not in search.run(seed, chosen).struck)
         search.require_reached(missed.moment)
         raise BadInput(f"{missed} never strikes: the run reaches {missed.moment} too few times")
@@ -42,14 +42,14 @@ def simulate(trial: Trial, faults: str | Iterable[str | Fault] = (), *, seed: in
 def sweep(trial: Trial, faults: str | Iterable[str] = SWEPT, *, at: str = "point", seed: int = 0) -> Tally:
     """One run for each kind of fault at each occurrence of the moment: by default, at every scheduling point."""
     __tracebackhide__ = True
-    return _explore(trial, seed, lambda search: search.sweep(_words(faults), at))
+    return _explore(trial, seed, lambda search: search.sweep(listed(faults), at))
 
 
 def fuzz(trial: Trial, seeds: int | Iterable[int] = 200, *, without: str | Iterable[str] = ()) -> Tally:
     """One run for each seed, with its own task order and random faults, of any kind but those named."""
     __tracebackhide__ = True
     chosen = range(seeds) if isinstance(seeds, int) else seeds
-    return _explore(trial, 0, lambda search: search.random(chosen, _words(without)))
+    return _explore(trial, 0, lambda search: search.random(chosen, listed(without)))
 
 
 def under_faults(
@@ -67,7 +67,7 @@ def under_faults(
             _explore(
                 trial,
                 0,
-                lambda search: [*search.sweep(_words(faults), at), *search.random(range(seeds), _words(without))],
+                lambda search: [*search.sweep(listed(faults), at), *search.random(range(seeds), listed(without))],
             )
 
         run.__signature__ = inspect.signature(test)  # type: ignore[attr-defined]
@@ -77,14 +77,10 @@ def under_faults(
     return decorate
 
 
-def _words(written: str | Iterable[str]) -> list[Any]:
-    return written.replace(",", " ").split() if isinstance(written, str) else list(written)
-
-
-def _explore(trial: Trial, seed: int, plans: Callable[[Search], Iterable[Plan]]) -> Tally:
+def _explore(trial: Trial, seed: int, plans: Callable[[FaultSearch], Iterable[Plan]]) -> Tally:
     __tracebackhide__ = True
-    search = Search(trial, seed=seed)
-    if failure := failure_of(search.quiet):
+    search = FaultSearch(trial, seed=seed)
+    if failure := failure_of(search.baseline):
         raise TrialFailed(failure)
     for plan in _replayed() or plans(search):
         if failure := search.attempt(plan):

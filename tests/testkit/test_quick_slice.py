@@ -11,7 +11,9 @@ import nullspace
 from nullspace.shipped import shipped_scenarios
 from nullspace.testing import fuzz, run_scenario, simulate, sweep
 from nullspace.testing.simulator.faults import KINDS
-from nullspace.testing.stress import CLOCKS, Target, random_stage
+from nullspace.testing.simulator.simulation import current
+from nullspace.testing.stress import CLOCKS, StressedScenario, random_stage
+from stores.journal import SessionJournal
 
 HERE = Path(__file__).parent
 
@@ -19,8 +21,8 @@ HERE = Path(__file__).parent
 @pytest.mark.parametrize("path", [*shipped_scenarios().values(), *sorted(HERE.glob("*.yaml"))], ids=lambda p: p.stem)
 @pytest.mark.parametrize("clock", CLOCKS)
 def test_every_scenario_survives_random_faults(path, clock):
-    target = Target(nullspace.load_scenario(path), clock)
-    seeds = range(max(1_500 // target.search.quiet.reached["point"], 2))
+    target = StressedScenario(nullspace.load_scenario(path), clock)
+    seeds = range(max(1_500 // target.search.baseline.reached["point"], 2))
     failure = random_stage(target, seeds).run(lambda: None)
     assert failure is None, failure.describe("")
 
@@ -62,10 +64,21 @@ def test_a_host_that_lost_its_lease_claims_no_session():
     sweep(lambda: run_scenario(scenario, clock="wall"), "pause", at="commit")
 
 
-def test_a_shutdown_while_a_session_waits_for_the_disk_is_no_crash():
-    seed_with_a_short_write_queue = 1853
+def test_a_shutdown_while_a_session_waits_for_the_disk_is_no_crash(monkeypatch):
+    durable, shutdowns_while_waiting = SessionJournal.durable, []
+
+    async def watched_durable(journal):
+        process = current().machine.current()
+        waits_for_room = journal.crowded and not process.is_ending
+        try:
+            await durable(journal)
+        finally:
+            shutdowns_while_waiting.append(waits_for_room and process.is_ending)
+
+    monkeypatch.setattr(SessionJournal, "durable", watched_durable)
     scenario = nullspace.load_scenario(shipped_scenarios()["greeting"])
-    sweep(lambda: run_scenario(scenario), "cancel", seed=seed_with_a_short_write_queue)
+    sweep(lambda: run_scenario(scenario), "cancel", seed=1853)
+    assert any(shutdowns_while_waiting), "choose a seed that shortens the write queue"
 
 
 def test_a_turn_that_a_stop_dropped_and_that_is_taken_again_is_not_called_late():

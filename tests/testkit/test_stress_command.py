@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 import nullspace
-from nullspace.testing.stress import CLOCKS, SHORT_POINTS, Target
+from nullspace.testing.stress import CLOCKS, SHORT_POINTS, StressedScenario
 
 FORGETFUL = """
 import nullspace
@@ -66,6 +66,6 @@ BUSY_RESIDENT = {"name": "Iris", "repeat": True, "script": [{"kind": "continue",
     ],
 )
 def test_any_scenario_is_cut_down_to_a_short_run(fields, clock):
-    quiet = Target(nullspace.build_scenario(**fields), clock).search.quiet
+    quiet = StressedScenario(nullspace.build_scenario(**fields), clock).search.baseline
     assert quiet.violation is None
     assert 50 < quiet.reached["point"] <= SHORT_POINTS

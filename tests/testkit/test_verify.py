@@ -14,10 +14,12 @@ import trio
 import nullspace
 from nullspace.residents import Controller, open_state
 from nullspace.testing import FakeBoard, checker, verify
-from nullspace.testing.checker.effects import EFFECTS
-from nullspace.testing.checker.session import EVENTS
+from nullspace.testing.checker.effects import EFFECTS_WITHOUT_RULES, EVENTS_WITHOUT_RULES
+from nullspace.testing.checker.session import SessionCheck
 from nullspace.testing.checker.store import in_digest
 from nullspace_actors.history import base
+from nullspace_actors.state import reasons
+from stores import raw
 
 FIRST_TURN = '(SELECT min(seq) FROM log WHERE session = 1 AND body LIKE \'%"k":"turn"%\')'
 
@@ -96,13 +98,24 @@ def test_the_command_exits_with_1_on_a_violation_and_2_on_bad_input(sound, tmp_p
 def test_the_checker_has_a_rule_for_every_kind_of_record():
     shipped = base.KINDS
     shipped = {kind: cls for kind, cls in shipped.items() if cls.__module__.startswith("nullspace_actors.")}
-    assert shipped.keys() == EVENTS.keys() | EFFECTS.keys()
-    for kind in EVENTS:
-        assert in_digest(json.dumps({"k": kind})) == shipped[kind].historic, kind
+    ruled = {name.removeprefix("on_") for name in dir(SessionCheck) if name.startswith("on_")}
+    assert shipped.keys() == ruled | EVENTS_WITHOUT_RULES | EFFECTS_WITHOUT_RULES
+    for kind, cls in shipped.items():
+        if issubclass(cls, base.Event):
+            assert in_digest(json.dumps({"k": kind})) == cls.historic, kind
+
+
+def imported_names(source):
+    for node in ast.walk(ast.parse(Path(source).read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def test_the_checker_imports_nothing_that_it_checks():
-    for source in Path(checker.__file__).parent.glob("*.py"):
-        for node in ast.walk(ast.parse(source.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and not node.module.startswith(checker.__name__):
-                assert not node.module.startswith(("nullspace", "supervisors")), source
+    """It may use the raw reads and the stored reasons, which are held to the same rule."""
+    allowed = tuple(f"{module.__name__}." for module in (checker, raw, reasons))
+    for source in [*Path(checker.__file__).parent.glob("*.py"), raw.__file__, reasons.__file__]:
+        ours = [name for name in imported_names(source) if name.startswith(("nullspace", "stores", "supervisors"))]
+        assert [name for name in ours if not f"{name}.".startswith(allowed)] == [], source

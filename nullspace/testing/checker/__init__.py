@@ -1,5 +1,4 @@
-"""The invariant checker.
+"""The invariant checker. It reads stored JSON and restates the rules in its own terms.
 
-It reads stored JSON and restates the rules in its own terms. It imports none of the code that it checks, so a
-mistake there is not repeated here.
+It imports none of the code that it checks, so a mistake there is not repeated here.
 """

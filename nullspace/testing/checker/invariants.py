@@ -1,5 +1,7 @@
 """What must always hold, by name."""
 
+from collections.abc import Callable
+
 from attrs import frozen
 
 INVARIANTS = {
@@ -30,12 +32,15 @@ class Violation:
     invariant: str
     detail: str
 
+    def at(self, place: str) -> "Violation":
+        return Violation(self.invariant, f"{self.detail} ({place})")
+
     def __str__(self) -> str:
         return f"{self.invariant}: {self.detail}"
 
 
 class Broken(Exception):
-    """Ends the check of one history: what follows a violation would only repeat it."""
+    """Raised at a history's first violation, since what follows would only repeat it."""
 
     def __init__(self, invariant: str, detail: str) -> None:
         super().__init__(f"{invariant}: {detail}")
@@ -44,3 +49,14 @@ class Broken(Exception):
 
 def seconds(t_ms: float) -> str:
     return f"{t_ms / 1000:.3f}".rstrip("0").rstrip(".") + " s"
+
+
+def first_violation(check: Callable[..., None], *arguments: object) -> Violation | None:
+    """Runs the check of one history. A record that it cannot read is a violation too."""
+    try:
+        check(*arguments)
+    except Broken as broken:
+        return broken.violation
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        return Violation("nothing-lost", f"the record is damaged: {type(error).__name__}: {error}")
+    return None

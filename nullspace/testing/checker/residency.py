@@ -1,6 +1,5 @@
-"""One resident's leases, generations and publications, followed fact by fact."""
+"""Checks one resident's leases, generations and publications. A fact of the kind `x` goes to the method `on_x`."""
 
-from collections.abc import Callable
 from typing import Any
 
 from nullspace.testing.checker.invariants import Broken, seconds
@@ -10,7 +9,7 @@ Fact = dict[str, Any]
 
 class ResidencyCheck:
     def __init__(self, name: str, *, in_session: bool = False, scripted: bool = False) -> None:
-        """In a session, whoever holds the session knows that an earlier process is gone, and may close its run."""
+        """`in_session` lets a run be closed early: the session's writer knows that an earlier process is gone."""
         self.name = name
         self._in_session = in_session
         self._scripted = scripted  # so its steps have no effects but on the board
@@ -30,30 +29,30 @@ class ResidencyCheck:
         self._waiting = False
 
     def follow(self, kind: str, fact: Fact, t_ms: int) -> None:
-        if step := _STEPS.get(kind):
-            step(self, fact, t_ms)
+        if rule := getattr(self, f"on_{kind}", None):
+            rule(fact, t_ms)
 
     def check_not_overdue(self, t_ms: float) -> None:
         if self.due_ms is not None and not self.halted and t_ms > max(self.due_ms, self._lease_until_ms, 0):
             raise Broken("no-lost-wake-up", f"{self.name} was due at {seconds(self.due_ms)}, and no run began then")
 
-    def _started(self, fact: Fact, t_ms: int) -> None:
+    def on_started(self, fact: Fact, t_ms: int) -> None:
         self.halted, self.due_ms = None, None if self._run else t_ms
 
-    def _stopped(self, fact: Fact, t_ms: int) -> None:
+    def on_stopped(self, fact: Fact, t_ms: int) -> None:
         if fact["generation"] <= self._generation:
             raise Broken("stop-holds", f"a stop leaves the generation of {self.name} at {fact['generation']}")
         self._generation, self.halted = fact["generation"], "stopped"
 
-    def _addressed(self, fact: Fact, t_ms: int) -> None:
+    def on_addressed(self, fact: Fact, t_ms: int) -> None:
         self._unread.append(fact["id"])
         if self._waiting:
             self.due_ms = t_ms if self.due_ms is None else min(self.due_ms, t_ms)
 
-    def _run_refused(self, fact: Fact, t_ms: int) -> None:
+    def on_run_refused(self, fact: Fact, t_ms: int) -> None:
         self.halted = "blocked"
 
-    def _run_began(self, fact: Fact, t_ms: int) -> None:
+    def on_run_began(self, fact: Fact, t_ms: int) -> None:
         who = f"run {fact['token']} of {self.name}"
         if self.halted or fact["generation"] != self._generation:
             raise Broken("stop-holds", f"{who} begins while it is {self.halted or 'in a later generation'}")
@@ -74,7 +73,7 @@ class ResidencyCheck:
             return
         raise Broken("no-stale-commit", f"run {token} of {self.name} {what} after {why}")
 
-    def _callback_began(self, fact: Fact, t_ms: int) -> None:
+    def on_callback_began(self, fact: Fact, t_ms: int) -> None:
         self._require_live(fact["token"], "renews its lease", t_ms)
         if self.intent and fact["callback"] == "decide":
             raise Broken("at-most-one-effect", f"{self.name} decides with {self.intent['key']!r} unreconciled")
@@ -82,12 +81,12 @@ class ResidencyCheck:
         self._callback = fact["callback"]
         self.deciding_since_ms = t_ms if fact["callback"] == "decide" else None
 
-    def _saved(self, fact: Fact, t_ms: int) -> None:
+    def on_saved(self, fact: Fact, t_ms: int) -> None:
         self._require_live(fact["token"], "saves its agenda", t_ms)
         self._unread = [number for number in self._unread if number > self._read_through]
         self.deciding_since_ms = self._callback = None
 
-    def _run_ended(self, fact: Fact, t_ms: int) -> None:
+    def on_run_ended(self, fact: Fact, t_ms: int) -> None:
         who, result = f"run {fact['token']} of {self.name}", fact["result"]
         if self._run is None or fact["token"] != self._token:
             raise Broken("one-lease", f"{who} gives up a lease that it does not hold")
@@ -96,8 +95,8 @@ class ResidencyCheck:
         died = fact.get("reason") == "process_died"
         if died and t_ms < self._lease_until_ms and not self._in_session:
             raise Broken("one-lease", f"{who} is replaced before its lease expires")
-        in_doubt = self.intent is not None and self.intent["token"] == self._token
-        uncertain = fact.get("uncertain") or in_doubt or fact.get("reason") == "max_step"
+        unreconciled = self.intent is not None and self.intent["token"] == self._token
+        uncertain = fact.get("uncertain") or unreconciled or fact.get("reason") == "max_step"
         uncertain = uncertain or (died and self._callback == "step" and not self._scripted)
         if uncertain and (fact.get("lease_until_ms") or 0) < self._lease_until_ms:
             raise Broken(
@@ -110,7 +109,7 @@ class ResidencyCheck:
         self.due_ms = fact.get("wake_at_ms") if self._waiting and not self._unread else t_ms
         self._run, self._lease_until_ms, self.deciding_since_ms = None, fact.get("lease_until_ms") or 0, None
 
-    def _intended(self, fact: Fact, t_ms: int) -> None:
+    def on_intended(self, fact: Fact, t_ms: int) -> None:
         self._require_live(fact["token"], "records an intent", t_ms)
         if self.intent:
             raise Broken("at-most-one-effect", f"{self.name} publishes with {self.intent['key']!r} unreconciled")
@@ -119,24 +118,10 @@ class ResidencyCheck:
         self.intent = fact
         self.withdrawn.discard(fact["key"])
 
-    def _settled(self, fact: Fact, t_ms: int) -> None:
+    def on_settled(self, fact: Fact, t_ms: int) -> None:
         if self.intent is None or self.intent["key"] != fact["key"]:
             raise Broken("intent-before-send", f"{self.name} settles {fact['key']!r}, which has no open intent")
         if fact["delivery"] == "sent" and fact["by"] == "sender":
             self._require_live(self.intent["token"], "records a receipt", t_ms)
         (self.sent if fact["delivery"] == "sent" else self.withdrawn).add(fact["key"])
         self.intent = None
-
-
-_STEPS: dict[str, Callable[[ResidencyCheck, Fact, int], None]] = {
-    "started": ResidencyCheck._started,
-    "stopped": ResidencyCheck._stopped,
-    "addressed": ResidencyCheck._addressed,
-    "run_refused": ResidencyCheck._run_refused,
-    "run_began": ResidencyCheck._run_began,
-    "callback_began": ResidencyCheck._callback_began,
-    "saved": ResidencyCheck._saved,
-    "run_ended": ResidencyCheck._run_ended,
-    "intended": ResidencyCheck._intended,
-    "settled": ResidencyCheck._settled,
-}

@@ -1,13 +1,14 @@
-"""One session's log, followed event by event."""
+"""Checks one session's log, event by event."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from nullspace.testing.checker.effects import Record, Room, no_rule_applies, rule_for
+from nullspace.testing.checker.effects import EVENTS_WITHOUT_RULES, EffectCheck, Record
 from nullspace.testing.checker.invariants import Broken
-from nullspace.testing.checker.roster import NEVER
+from nullspace.testing.checker.schedule import NEVER
+from nullspace_actors.state.reasons import EndReason
 
 
-class SessionCheck(Room):
+class SessionCheck(EffectCheck):
     def __init__(self, slack_ms: float, scripted: Sequence[bool]) -> None:
         super().__init__(slack_ms, scripted)
         self.turns = 0
@@ -21,25 +22,25 @@ class SessionCheck(Room):
         if event["t"] < self.now_ms:
             raise Broken("nothing-lost", "the log goes back in time")
         self.now_ms = event["t"]
-        rule_for(event, EVENTS)(self, event)
+        self.apply_rule(event, EVENTS_WITHOUT_RULES)
 
-    def _opened(self, event: Record) -> None:
-        self.roster.gap_ms = event["wake_gap"]
-        self.books.set_caps(event.get("caps", {}), -1)
+    def on_opened(self, event: Record) -> None:
+        self.schedule.gap_ms = event["wake_gap"]
+        self.ledger.set_caps(event.get("caps", {}), -1)
         self.take_effects(event, "operator")
 
-    def _ended(self, event: Record) -> None:
+    def on_ended(self, event: Record) -> None:
         if self.open_turn:
             raise Broken("hold-resolves-once", f"the session ends with a turn of {self.open_turn['entity']} still open")
-        self.ended = True
-        if self._switch == "ACTIVE" and "nothing left" in event["why"]:
-            self.roster.check_nobody_overdue(NEVER)
+        self.ended, reason = True, EndReason.of(event["why"])
+        if self._switch == "ACTIVE" and reason is EndReason.NOTHING_LEFT:
+            self.schedule.check_nobody_overdue(NEVER)
             for name in self.residents.keys() - self.remote:
                 self.residents[name].check_not_overdue(NEVER)
-        elif self._switch == "ACTIVE" and "time limit" in event["why"] and not self.residents:
-            self.roster.check_nobody_overdue(self.now_ms)
+        elif self._switch == "ACTIVE" and reason is EndReason.TIME_LIMIT and not self.residents:
+            self.schedule.check_nobody_overdue(self.now_ms)
 
-    def _turn_started(self, event: Record) -> None:
+    def on_turn_started(self, event: Record) -> None:
         if self.open_turn:
             raise Broken("hold-resolves-once", f"a turn starts while that of {self.open_turn['entity']} is open")
         self._begin_turn(event, self.now_ms)
@@ -49,18 +50,18 @@ class SessionCheck(Room):
         if self.ended or self._switch != "ACTIVE":
             why = "has ended" if self.ended else f"is {self._switch}"
             raise Broken("stop-holds", f"{event['entity']} takes a turn while the session {why}")
-        self.roster.begin_turn(event["entity"], event["cycle"], event.get("followers", []), t_ms)
+        self.schedule.begin_turn(event["entity"], event["cycle"], event.get("followers", []), t_ms)
 
-    def _turn(self, event: Record) -> None:
+    def on_turn(self, event: Record) -> None:
         name, status, charge = event["entity"], event.get("status", "executed"), event.get("charge", 0)
-        began_ms, opened, member = self.now_ms - event.get("took", 0), self.open_turn, self.roster.members[name]
+        began_ms, opened, entity = self.now_ms - event.get("took", 0), self.open_turn, self.schedule.entities[name]
         if opened is None:
             self._begin_turn(event, began_ms)
         elif opened["entity"] != name:
             raise Broken("hold-resolves-once", f"a turn of {name} ends while that of {opened['entity']} is open")
         elif charge > opened.get("hold", 0):
             raise Broken("hold-resolves-once", f"{name} is charged {charge} on a hold of {opened.get('hold', 0)}")
-        elif status != "failed" and "STOPPED" in (self._switch, member.status):
+        elif status != "failed" and "STOPPED" in (self._switch, entity.status):
             raise Broken("no-stale-commit", f"a turn of {name} commits after the operator's stop")
         traces = [key for key in ("effects", "note", "mind_state") if event.get(key)]
         if status == "failed" and (traces or charge):
@@ -69,49 +70,49 @@ class SessionCheck(Room):
             raise Broken("rejected-has-no-effect", f"a rejected turn of {name} has {traces[0]}")
         self.open_turn, self.turns, self._unblocked_ms = None, self.turns + 1, self.now_ms
         idled = status == "executed" and event.get("action") in ("wait", "rest")
-        self.roster.end_turn(self.now_ms, idled=idled, failed=status == "failed")
-        self.books.charge(name, member.account, charge, began_ms, self.now_ms)
+        self.schedule.end_turn(self.now_ms, idled=idled, failed=status == "failed")
+        self.ledger.charge(name, entity.account, charge, began_ms, self.now_ms)
         self.take_effects(event, name)
 
-    def _deposited(self, event: Record) -> None:
+    def on_deposited(self, event: Record) -> None:
         self.pay("operator", event["account"], event["amount"])
 
-    def _person_spoke(self, event: Record) -> None:
-        self.said(event["speech"], event["sender"])
+    def on_person_spoke(self, event: Record) -> None:
+        self.on_said(event["speech"], event["sender"])
 
-    def _switched(self, event: Record) -> None:
+    def on_switched(self, event: Record) -> None:
         if event.get("entity") is None:
             self._switch = event["to"]
             self._excuse_waiting()
             return
-        member = self.roster.members[event["entity"]]
+        entity = self.schedule.entities[event["entity"]]
         if event["to"] == "ACTIVE":
-            member.failures = 0
-            member.bring_back(self.now_ms)
+            entity.failures = 0
+            entity.set_status("ACTIVE", self.now_ms)
         else:
-            self.roster.set_aside(member, event["to"])
+            self.schedule.take_out_of_cycle(entity, event["to"])
 
-    def _caps_set(self, event: Record) -> None:
-        self.books.set_caps(event["caps"], self.now_ms)
-        self.bring_back(lambda member: member.barred == "cap_reached")
+    def on_caps_set(self, event: Record) -> None:
+        self.ledger.set_caps(event["caps"], self.now_ms)
+        self.bring_back(lambda entity: entity.refusal == "cap_reached")
 
-    def _barred(self, event: Record) -> None:
-        member, until_ms = self.roster.members[event["entity"]], event.get("until")
-        if member.status != "ACTIVE":
-            raise Broken("stop-holds", f"{member.name} comes before the gate while {member.status}")
+    def on_barred(self, event: Record) -> None:
+        entity, until_ms = self.schedule.entities[event["entity"]], event.get("until")
+        if entity.status != "ACTIVE":
+            raise Broken("stop-holds", f"{entity.name} comes before the gate while {entity.status}")
         status = "DORMANT" if event["reason"] == "out_of_compute" else "ACTIVE"
-        self.roster.set_aside(member, status, NEVER if until_ms is None else until_ms)
-        member.barred, member.refused_outside = event["reason"], event.get("outside", False)
+        self.schedule.take_out_of_cycle(entity, status, NEVER if until_ms is None else until_ms)
+        entity.refusal, entity.refused_outside = event["reason"], event.get("outside", False)
 
-    def _unbarred(self, event: Record) -> None:
-        self.bring_back(lambda member: member.refused_outside)
+    def on_unbarred(self, event: Record) -> None:
+        self.bring_back(lambda entity: entity.refused_outside)
 
-    def _gift_spent(self, event: Record) -> None:
-        member = self.roster.members[event["entity"]]
-        account, member.account = member.account, "compute"
-        self.pay(account, "compute", self.books.balances[account])
+    def on_gift_spent(self, event: Record) -> None:
+        entity = self.schedule.entities[event["entity"]]
+        account, entity.account = entity.account, "compute"
+        self.pay(account, "compute", self.ledger.balances[account])
 
-    def _residency(self, event: Record) -> None:
+    def on_residency(self, event: Record) -> None:
         resident, fact = self.residents[event["resident"]], event["fact"]
         if fact["k"] == "run_began":
             resident.check_not_overdue(self._lateness_counts_from(self.now_ms))
@@ -120,15 +121,15 @@ class SessionCheck(Room):
         resident.follow(fact["k"], fact, self.now_ms)
 
     def _lateness_counts_from(self, t_ms: float) -> float:
-        """A resident may wait for the session to be resumed, or for another's hold, and for nothing else."""
+        """The time by which a due run must have begun. Only a paused session or another's hold excuses a wait."""
         waited = self._switch != "ACTIVE" or t_ms <= self._unblocked_ms + self._slack_ms
         return -1 if waited else t_ms - self._slack_ms
 
     def _excuse_waiting(self) -> None:
         self._unblocked_ms = self.now_ms
-        self.roster.excused_until_ms = self.now_ms
+        self.schedule.excused_until_ms = self.now_ms
 
-    def _published(self, event: Record) -> None:
+    def on_published(self, event: Record) -> None:
         name, key = event["resident"], event["key"]
         resident = self.residents[name]
         if resident.halted == "stopped" or self._switch == "STOPPED":
@@ -139,31 +140,12 @@ class SessionCheck(Room):
             raise Broken("at-most-one-effect", f"{name} publishes {key!r} twice")
         if resident.intent:
             resident.intent["published"] = True
-        self.said(event["speech"], name)
+        self.on_said(event["speech"], name)
 
-    def _decision_charged(self, event: Record) -> None:
+    def on_decision_charged(self, event: Record) -> None:
         name, resident = event["resident"], self.residents[event["resident"]]
         if (began_ms := resident.deciding_since_ms) is None:
             raise Broken("hold-resolves-once", f"{name} is charged with no decision open, or twice for one")
         resident.deciding_since_ms = None
         self._excuse_waiting()
-        self.books.charge(name, "compute", event["charge"], began_ms, self.now_ms)
-
-
-EVENTS: dict[str, Callable[..., None]] = {
-    "opened": SessionCheck._opened,
-    "ended": SessionCheck._ended,
-    "turn_started": SessionCheck._turn_started,
-    "turn": SessionCheck._turn,
-    "deposited": SessionCheck._deposited,
-    "person_spoke": SessionCheck._person_spoke,
-    "switched": SessionCheck._switched,
-    "caps_set": SessionCheck._caps_set,
-    "barred": SessionCheck._barred,
-    "unbarred": SessionCheck._unbarred,
-    "gift_spent": SessionCheck._gift_spent,
-    "residency": SessionCheck._residency,
-    "published": SessionCheck._published,
-    "decision_charged": SessionCheck._decision_charged,
-}
-EVENTS |= dict.fromkeys(("halted", "cued", "forked", "reseeded", "redirected", "recast"), no_rule_applies)
+        self.ledger.charge(name, "compute", event["charge"], began_ms, self.now_ms)

@@ -1,31 +1,21 @@
-"""The record of a resident that stands alone. It has no log: its store keeps a row for each run and publication."""
+"""Checks a stand-alone resident. It has no log: its store keeps a row for each run and publication."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
-from nullspace.testing.checker.invariants import Broken, Violation
-from stores import Connection
+from nullspace.testing.checker.invariants import Broken
 
 Row = dict[str, Any]
 
 
-def check_standalone(db: Connection, who: tuple[str, str]) -> list[Violation]:
-    chosen = "WHERE origin = ? AND account = ?"
-    try:
-        rows: dict[str, list[Row]] = {"runs": [], "publications": [], "audit": []}
-        for kind, body in db.execute(f"SELECT kind, body FROM resident_rows {chosen} ORDER BY id", who):
-            rows[kind].append(orjson.loads(body))
-        residency = orjson.loads(db.execute(f"SELECT body FROM residencies {chosen}", who).fetchone()[0])
-        receipts = {key for (key,) in db.execute(f"SELECT key FROM resident_receipts {chosen}", who)}
-        runs = [run for run in rows["runs"] if run["token"] is not None]
-        _check_runs(runs, residency)
-        _check_publications(rows["publications"], receipts)
-    except Broken as broken:
-        return [Violation(broken.violation.invariant, f"{broken.violation.detail} (resident {who[1]})")]
-    except (ValueError, LookupError, TypeError) as error:
-        return [Violation("nothing-lost", f"the record is damaged: {error!r} (resident {who[1]})")]
-    return []
+def check_standalone(residency: bytes, stored_rows: Iterable[tuple[str, bytes]], receipts: set[str]) -> None:
+    rows: dict[str, list[Row]] = {"runs": [], "publications": [], "audit": []}
+    for kind, body in stored_rows:
+        rows[kind].append(orjson.loads(body))
+    _check_runs([run for run in rows["runs"] if run["token"] is not None], orjson.loads(residency))
+    _check_publications(rows["publications"], receipts)
 
 
 def _check_runs(ended: list[Row], residency: Row) -> None:

@@ -6,7 +6,7 @@ from nullspace_actors.residents.guard import CannotSay, Found, NotFound
 
 
 class FakeBoard:
-    """Takes each key once. With `can_say=False` it answers no look-up, which leaves a doubt to the operator."""
+    """Takes each key once. With `can_say=False` it answers no look-up, so the operator must resolve it."""
 
     def __init__(self, *, can_say: bool = True) -> None:
         self._can_say = can_say

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 import trio
 
-from nullspace.testing.fakes.trouble import NONSENSE, act_out
+from nullspace.testing.fakes.faulty import NONSENSE, act_out
 from nullspace.testing.simulator.simulation import moment
 from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Usage
 from nullspace_actors.state.reasons import FailureReason

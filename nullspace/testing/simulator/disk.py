@@ -1,70 +1,41 @@
-"""The simulated disk: the real schema and SQL on one in-memory database, which outlives every process."""
+"""One process's connection to the simulated database. This is where the faults of a commit strike."""
 
-import sqlite3
 from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import trio
+from attrs import define
 
-from stores.store import InlineDriver
-
-if TYPE_CHECKING:
-    from nullspace.testing.simulator.processes import Process
-    from nullspace.testing.simulator.simulation import Simulation
-
-Result = TypeVar("Result")
-
-
-class Database(sqlite3.Connection):
-    is_full = False
-
-    def __exit__(self, *exception: Any) -> Literal[False]:
-        if self.is_full:
-            self.rollback()
-            raise sqlite3.OperationalError("database or disk is full")
-        return super().__exit__(*exception)
+from nullspace.testing.simulator.faults import Fault
+from nullspace.testing.simulator.processes import Process
+from nullspace.testing.simulator.world import World
+from stores import Connection
+from stores.simulated import DiskError, Result
 
 
-@cache
-def _empty_store() -> bytes:
-    return InlineDriver().db.serialize()
-
-
-def new_database() -> Database:
-    db = sqlite3.connect(":memory:", isolation_level=None, factory=Database)
-    db.deserialize(_empty_store())
-    return db
-
-
+@define
 class SimulatedDriver:
-    """One process's connection. Other tasks run both before a transaction and between its commit and the news of it."""
+    """Runs each transaction. Other tasks run before it, and again between its commit and the news of it."""
 
     name = "the simulated store"
+    world: World
+    process: Process
+    strike: Callable[[str, Process], Fault | None]
+    on_commit: Callable[[Process], None]
 
-    def __init__(self, simulation: "Simulation", process: "Process") -> None:
-        self._simulation = simulation
-        self._process = process
-
-    async def run(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        simulation, db = self._simulation, self._simulation.db
-        fault = simulation.strike("commit", self._process)
+    async def run(self, work: Callable[[Connection], Result]) -> Result:
+        fault = self.strike("commit", self.process)
         await trio.lowlevel.cancel_shielded_checkpoint()
         kind = fault.kind if fault else None
         if fault and kind == "slow":
             with trio.CancelScope(shield=True):
                 await trio.sleep(fault.amount)
-        if kind == "busy" or self._process.killed:
-            raise sqlite3.OperationalError("database is locked")
-        changes, db.is_full = db.total_changes, kind == "full"
-        try:
-            result = work(db)
-        finally:
-            db.is_full = False
-        if db.total_changes != changes:
-            simulation.on_commit(self._process)
-        for _ in range(simulation.random.choice((0, 0, 1, 3))):
+        if kind == "busy" or self.process.killed:
+            raise DiskError("database is locked")
+        result, wrote = self.world.db.run(work, disk_full=kind == "full")
+        if wrote:
+            self.on_commit(self.process)
+        for _ in range(self.world.random.choice((0, 0, 1, 3))):
             await trio.lowlevel.cancel_shielded_checkpoint()
         if kind == "unsure":
-            raise sqlite3.OperationalError("disk I/O error")
+            raise DiskError("disk I/O error")
         return result

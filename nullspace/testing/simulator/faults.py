@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from random import Random
+from typing import Any
 
 from attrs import frozen
 
@@ -10,23 +11,11 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
 
-MOMENTS = {
-    "point": "a task has run up to its next wait",
-    "commit": "a transaction is about to run",
-    "think": "a mind has been asked for its action",
-    "model_call": "a model has been asked, and has not answered",
-    "decide": "a resident has been asked for its decision",
-    "step": "a resident's step has begun",
-    "intent": "a publication's intent is durable, and nothing has been sent",
-    "send": "a publication is on its way to the receiver",
-    "receipt": "the receiver has the publication, and the sender does not know it yet",
-    "look_up": "a receiver has been asked whether it has a publication",
-}
 _CALLBACKS = ("think", "model_call", "decide", "step")
 
 
 @frozen
-class Kind:
+class FaultKind:
     meaning: str
     moments: tuple[str, ...] = ()  # none means any, a test's own included
     amounts: tuple[int, ...] = (0,)  # the first is the default, and random plans draw from all
@@ -34,24 +23,26 @@ class Kind:
 
 
 KINDS = {
-    "cancel": Kind("the process is told to shut down"),
-    "crash": Kind("the process is killed, and the next starts {} s later", amounts=(0, 0, 5, 100)),
-    "stop": Kind("the operator's stop, from another process", amounts=(0, 0, 1, 2, 3), keeps_history=False),
-    "pause": Kind("the process freezes for {} s while another stands by", amounts=(75, 2, 29, 33, 45)),
-    "rival": Kind("a second process competes for the work"),
-    "jump": Kind("the system's date jumps by {} s", amounts=(90, 20, 600, -20, -90)),
-    "busy": Kind("the store is locked", ("commit",)),
-    "full": Kind("the disk is full, and the transaction rolls back", ("commit",)),
-    "unsure": Kind("the commit succeeds and reports failure", ("commit",)),
-    "slow": Kind("the transaction waits {} s for the disk", ("commit",), (5, 1, 35, 70)),
-    "hang": Kind("it hangs for {} s", (*_CALLBACKS, "look_up"), (400, 5, 31), False),
-    "deaf": Kind("it takes {} s and ignores cancellation", _CALLBACKS, (45, 1, 90, 400), False),
-    "error": Kind("it raises an error", (*_CALLBACKS, "look_up"), keeps_history=False),
-    "garbage": Kind("it answers nonsense", ("think", "model_call", "decide"), tuple(range(8)), False),
-    "lose": Kind("it is lost, and the sender gets an error", ("send", "receipt"), keeps_history=False),
-    "late": Kind("it is {} s late, and cannot be recalled", ("send", "receipt"), (45, 5, 90), False),
-    "double": Kind("it is delivered twice", ("send",), keeps_history=False),
+    "cancel": FaultKind("the process is told to shut down"),
+    "crash": FaultKind("the process is killed, and the next starts {} s later", amounts=(0, 0, 5, 100)),
+    "stop": FaultKind("the operator's stop, from another process", amounts=(0, 0, 1, 2, 3), keeps_history=False),
+    "pause": FaultKind("the process freezes for {} s while another stands by", amounts=(75, 2, 29, 33, 45)),
+    "rival": FaultKind("a second process competes for the work"),
+    "jump": FaultKind("the system's date jumps by {} s", amounts=(90, 20, 600, -20, -90)),
+    "busy": FaultKind("the store is locked", ("commit",)),
+    "full": FaultKind("the disk is full, and the transaction rolls back", ("commit",)),
+    "unsure": FaultKind("the commit succeeds and reports failure", ("commit",)),
+    "slow": FaultKind("the transaction waits {} s for the disk", ("commit",), (5, 1, 35, 70)),
+    "hang": FaultKind("it hangs for {} s", (*_CALLBACKS, "look_up"), (400, 5, 31), False),
+    "deaf": FaultKind("it takes {} s and ignores cancellation", _CALLBACKS, (45, 1, 90, 400), False),
+    "error": FaultKind("it raises an error", (*_CALLBACKS, "look_up"), keeps_history=False),
+    "garbage": FaultKind("it answers nonsense", ("think", "model_call", "decide"), tuple(range(8)), False),
+    "lose": FaultKind("it is lost, and the sender gets an error", ("send", "receipt"), keeps_history=False),
+    "late": FaultKind("it is {} s late, and cannot be recalled", ("send", "receipt"), (45, 5, 90), False),
+    "double": FaultKind("it is delivered twice", ("send",), keeps_history=False),
 }
+MOMENTS = {"point", "intent", *(moment for kind in KINDS.values() for moment in kind.moments)}
+"""Those that the simulator marks itself. docs/simulator.md says when each comes."""
 _WRITTEN = re.compile(r"(\w+)(?::(-?\d{1,6}))?@(\w+)(?::([1-9]\d{0,8}))?")
 
 
@@ -67,8 +58,7 @@ class Fault:
         if not (match := _WRITTEN.fullmatch(text)):
             raise BadInput(f"{quote(text)} is not a fault; write one like crash@point:12 or pause:45@intent")
         name, amount, moment, occurrence = match.groups()
-        if name not in KINDS:
-            raise BadInput(f"unknown fault {quote(name)}; {suggest(name, KINDS)}")
+        require_kind(name)
         kind = KINDS[name]
         if kind.moments and moment not in kind.moments:
             raise BadInput(f"{name} cannot strike at {moment}, only at {', '.join(kind.moments)}")
@@ -85,10 +75,18 @@ class Fault:
         return f"{self.kind}{amount}@{self.moment}:{self.occurrence}"
 
 
+def require_kind(name: str) -> None:
+    if name not in KINDS:
+        raise BadInput(f"unknown fault {quote(name)}; {suggest(name, KINDS)}")
+
+
+def listed(written: str | Iterable[Any]) -> list[Any]:
+    """Splits text at commas and spaces. Anything else is a list already."""
+    return written.replace(",", " ").split() if isinstance(written, str) else list(written)
+
+
 def parse_faults(written: str | Iterable[str | Fault]) -> tuple[Fault, ...]:
-    """Text may hold several, with commas or spaces between them. `none` holds none."""
-    items = written.replace(",", " ").split() if isinstance(written, str) else written
-    return tuple(item if isinstance(item, Fault) else Fault.parse(item) for item in items if item != "none")
+    return tuple(item if isinstance(item, Fault) else Fault.parse(item) for item in listed(written) if item != "none")
 
 
 def random_faults(seed: int, reached: Mapping[str, int], without: Collection[str] = ()) -> tuple[Fault, ...]:

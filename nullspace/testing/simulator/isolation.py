@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
+from nullspace.testing.simulator.replacing import replaced
+
 _WAYS_OUT = frozenset(
     {"socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "socket.gethostbyname"}
     | {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"}
@@ -14,7 +16,7 @@ _listeners: list[Callable[[Exception], None]] = []
 
 
 class OutsideCall(RuntimeError):
-    """Not an `OSError`, which a client would take for a network fault and retry."""
+    """Refuses a call out of the process. It is no `OSError`, which a client would retry."""
 
 
 def _refuse_outside_calls(event: str, _arguments: tuple[object, ...]) -> None:
@@ -26,29 +28,19 @@ def _refuse_outside_calls(event: str, _arguments: tuple[object, ...]) -> None:
 
 @cache
 def _install_hook() -> None:
-    """An audit hook cannot be removed, so there is one, which acts only during a simulation."""
+    """Adds the audit hook once, since it cannot be removed. It acts only during a simulation."""
     sys.addaudithook(_refuse_outside_calls)
-
-
-class _Recorder(logging.Handler):
-    def __init__(self, on_record: Callable[[logging.LogRecord], None]) -> None:
-        super().__init__(logging.WARNING)
-        self._on_record = on_record
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._on_record(record)
 
 
 @contextmanager
 def isolated(on_record: Callable[[logging.LogRecord], None], on_refusal: Callable[[Exception], None]) -> Iterator[None]:
-    """A refusal is reported as well as raised, or it would pass for just another failed turn."""
+    """Diverts the log and refuses outside calls. A refusal is also reported, or it would pass for a failed turn."""
     _install_hook()
-    logger = logging.getLogger("nullspace")
-    before = logger.handlers, logger.propagate
-    logger.handlers, logger.propagate = [_Recorder(on_record)], False
+    handler = logging.Handler(logging.WARNING)
+    handler.emit = on_record  # type: ignore[method-assign,assignment]
     _listeners.append(on_refusal)
     try:
-        yield
+        with replaced(logging.getLogger("nullspace"), handlers=[handler], propagate=False):
+            yield
     finally:
         _listeners.clear()
-        logger.handlers, logger.propagate = before

@@ -5,25 +5,20 @@ and its assertions are over, and by then its store refuses it.
 """
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
 import trio
 
-from nullspace.testing.simulator.disk import SimulatedDriver
 from nullspace.testing.simulator.faults import Fault
-from nullspace.testing.simulator.scheduler import TaskGroup
+from nullspace.testing.simulator.scheduler import Scheduler, TaskGroup
+from nullspace.testing.simulator.world import World
 from nullspace_actors.errors import CannotContinue
 from stores.leases import SessionHeld
-from stores.store import Store, serve_store
-
-if TYPE_CHECKING:
-    from nullspace.testing.simulator.simulation import Simulation
+from stores.store import Driver, Store, serve_store
 
 SHUTDOWN_S = 3_600
-"""Far longer than any fault, so that only a cancellation that is lost for good counts as a leak."""
+"""How long a shutdown may take. It is far longer than any fault, so only a lost cancellation counts as a leak."""
 _STANDBY_S = (10, 10, 12, 10, 300)
-"""A rival knocks until just after a silent holder's lease must have expired, and seldom from then on."""
-_NO_SUCH_PID = 2**31 - 1
+"""A refused process's waits. It retries until a silent holder's lease must have expired, and seldom from then on."""
 
 
 class Process(TaskGroup):
@@ -42,10 +37,10 @@ class Process(TaskGroup):
 
 
 class Machine:
-    def __init__(self, simulation: "Simulation") -> None:
+    def __init__(self, world: World, connect: Callable[[Process], Driver]) -> None:
         self.processes: list[Process] = []
-        self._simulation = simulation
-        self._scheduler = simulation.scheduler
+        self._world, self._connect = world, connect
+        self._scheduler: Scheduler[Process] = world.scheduler
         self._start_rival: Callable[[], None] = lambda: None
         self._clearing = False
 
@@ -54,12 +49,12 @@ class Machine:
 
     async def keep_running(self, main: Callable[[Store], Awaitable[object]]) -> None:
         """Runs `main` in one process after another, until it returns in one."""
-        async with trio.open_nursery() as places:
-            self._start_rival = lambda: self._scheduler.start_in(None, places, lambda: self._fill_place(main))
+        async with trio.open_nursery() as nursery:
+            self._start_rival = lambda: self._scheduler.start_in(None, nursery, lambda: self._restart_until_done(main))
             self._start_rival()
         self._start_rival = lambda: None
 
-    async def _fill_place(self, main: Callable[[Store], Awaitable[object]]) -> None:
+    async def _restart_until_done(self, main: Callable[[Store], Awaitable[object]]) -> None:
         refusals = 0
         while not (process := await self._run_process(main)).finished:
             refusals = refusals + 1 if process.was_refused else 0
@@ -67,38 +62,36 @@ class Machine:
 
     async def _run_process(self, main: Callable[[Store], Awaitable[object]]) -> Process:
         self.processes.append(process := Process(len(self.processes) + 1))
-        self._scheduler.start_in(process, self._simulation.nursery, lambda: self._live(process, main))
+        self._scheduler.start_in(process, self._world.nursery, lambda: self._process_main(process, main))
         await process.over.wait()
         if process.tasks and not process.killed:
-            self._simulation.fail("no-task-leak", f"{process.name} has ended, and left {_tasks_of(process)}")
+            self._world.fail("no-task-leak", f"{process.name} has ended, and left {_tasks_of(process)}")
         return process
 
-    async def _live(self, process: Process, main: Callable[[Store], Awaitable[object]]) -> None:
-        simulation = self._simulation
+    async def _process_main(self, process: Process, main: Callable[[Store], Awaitable[object]]) -> None:
         try:
             with process.scope:
-                async with serve_store(SimulatedDriver(simulation, process)) as store:
+                async with serve_store(self._connect(process)) as store:
                     await main(store)
                 process.finished = not process.scope.cancel_called
-            simulation.timeline.note(process.name, "has finished" if process.finished else "has shut down")
+            self._world.timeline.note(process.name, "has finished" if process.finished else "has shut down")
         except SessionHeld:
             process.was_refused = True
         except CannotContinue as error:
-            simulation.timeline.note(process.name, f"exits: {error}")
+            self._world.timeline.note(process.name, f"exits: {error}")
             process.restart_s = 1
         except Exception as error:
-            simulation.fail_with(error)
+            self._world.fail_with(error)
         finally:
             self._mark_dead(process)
 
     def _mark_dead(self, process: Process) -> None:
-        """The store asks the operating system whether a writer's process lives. Here it gets a truthful answer."""
-        for writer in () if self._clearing else process.writers:
-            self._simulation.db.execute("UPDATE writers SET pid = ? WHERE id = ?", (_NO_SUCH_PID, writer))
+        if not self._clearing:
+            self._world.db.mark_dead(process.writers)
         process.over.set()
 
     def inflict(self, fault: Fault, process: Process) -> bool:
-        """Returns whether the fault is one that strikes a whole process."""
+        """Carries out a fault that strikes a whole process. Returns False for any other kind."""
         match fault.kind:
             case "cancel":
                 process.scope.cancel()
@@ -109,7 +102,7 @@ class Machine:
                 self._mark_dead(process)
             case "pause":
                 self._scheduler.freeze(process)
-                self._simulation.start_outside(lambda: self._wake(process), fault.amount)
+                self._world.start_outside(lambda: self._wake(process), fault.amount)
                 self._start_rival()
             case "rival":
                 self._start_rival()
@@ -117,15 +110,15 @@ class Machine:
                 return False
         return True
 
-    async def _wake(self, process: Process) -> None:
+    def _wake(self, process: Process) -> None:
         if not process.killed:
-            self._simulation.timeline.note(process.name, "wakes from its pause")
+            self._world.timeline.note(process.name, "wakes from its pause")
             self._scheduler.thaw(process)
 
     def expect_shutdown(self, process: Process | None = None) -> None:
         if (ending := process or self.current()) is not None:
             ending.is_ending = True
-            self._simulation.start_outside(lambda: self._await_shutdown(ending))
+            self._world.start_outside(lambda: self._await_shutdown(ending))
 
     async def _await_shutdown(self, process: Process) -> None:
         with trio.move_on_after(SHUTDOWN_S):
@@ -134,18 +127,18 @@ class Machine:
         self._report_stuck(process)
 
     def _report_stuck(self, process: Process) -> None:
-        self._simulation.fail("no-task-leak", f"{process.name} was cancelled, and still has {_tasks_of(process)}")
+        self._world.fail("no-task-leak", f"{process.name} was cancelled, and still has {_tasks_of(process)}")
 
     def give_up(self) -> None:
-        """The run has used up its scheduling points."""
+        """Fails the run, which has used up its scheduling points."""
         if self._clearing:
             return self._scheduler.abandon()
         for process in self.processes:
             if process.is_ending and process.is_alive:
                 self._report_stuck(process)
-        self._simulation.fail("work-finishes", "the processes keep running, and the work does not end")
+        self._world.fail("work-finishes", "the processes keep running, and the work does not end")
 
-    async def clear_away(self) -> None:
+    async def unwind_all(self) -> None:
         self._clearing = True
         for process in self.processes:
             process.killed = True
@@ -159,5 +152,5 @@ class Machine:
 
 
 def _tasks_of(process: Process) -> str:
-    """The newest are named, since the older ones only wait for them."""
+    """Counts its tasks and names the newest, since the older ones only wait for them."""
     return f"{len(process.tasks)} tasks, among them {', '.join(task.name for task in list(process.tasks)[-2:])}"

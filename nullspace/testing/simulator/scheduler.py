@@ -54,7 +54,7 @@ class Scheduler(trio.abc.Instrument, Generic[Group]):
             self._random.shuffle(batch)
 
     def start_in(self, group: Group | None, nursery: trio.Nursery, work: Callable[[], Awaitable[object]]) -> None:
-        """Any other task joins the group of the task that starts it."""
+        """Starts a task in this group. Any other task joins the group of the task that starts it."""
         self._next_group = [group]
         nursery.start_soon(work)
 
@@ -62,7 +62,7 @@ class Scheduler(trio.abc.Instrument, Generic[Group]):
         return self._groups.get(trio.lowlevel.current_task()) if trio.lowlevel.in_trio_task() else None
 
     def freeze(self, group: TaskGroup) -> None:
-        """None of its tasks takes another step, not even to be cancelled."""
+        """Keeps its tasks from taking another step, even to be cancelled."""
         if group.held is None:
             group.held = []
             self._frozen += 1
@@ -109,7 +109,7 @@ class Scheduler(trio.abc.Instrument, Generic[Group]):
 
     @contextmanager
     def in_charge(self) -> Iterator[None]:
-        """Work for threads runs on the spot, since a mock clock would jump while it waited for them."""
+        """Takes over trio's task order. Work for threads runs inline, since a mock clock would jump meanwhile."""
         with (
             replaced(trio_run, _ALLOW_DETERMINISTIC_SCHEDULING=True, _r=self),
             replaced(trio.to_thread, run_sync=_run_on_the_spot),

@@ -8,7 +8,7 @@ import trio
 from nullspace.testing.checker.invariants import seconds
 from nullspace_actors.units import quote
 
-_TELLING = (
+_SHOWN_FIELDS = (
     "token",
     "status",
     "action",
@@ -34,7 +34,7 @@ class Timeline:
         self._open = True
 
     def note(self, who: str, what: str | bytes) -> None:
-        """Bytes are a record that was just committed."""
+        """Adds an entry: a sentence, or the bytes of a record that was just committed."""
         if self._open:
             self._entries.append((self._clock.current_time(), who, what))
 
@@ -42,7 +42,7 @@ class Timeline:
         self._open = False
 
     def lines(self, *, whole: bool = False) -> list[str]:
-        """In short: what lies around each fault, and the end."""
+        """The entries as text. Unless `whole`, only those around each fault and at the end."""
         count = len(self._entries)
         shown = set(range(0 if whole else max(count - _LAST, 0), count))
         for place, (_, _, what) in enumerate(self._entries):
@@ -53,12 +53,9 @@ class Timeline:
             if place and place - 1 not in shown:
                 lines.append(f"{'...':>10}")
             t, who, what = self._entries[place]
-            lines.append(f"{seconds(t * 1000):>10}  {who:<10}  {what if isinstance(what, str) else _commits(what)}")
+            text = what if isinstance(what, str) else f"commits {describe_record(what)}"
+            lines.append(f"{seconds(t * 1000):>10}  {who:<10}  {text}")
         return lines
-
-
-def _commits(body: bytes) -> str:
-    return f"commits {describe_record(body)}"
 
 
 def describe_record(body: bytes) -> str:
@@ -69,6 +66,6 @@ def describe_record(body: bytes) -> str:
     elif record["k"] == "turn" and record.get("effects"):
         record = record["effects"][0] | record
     subject = record.get("entity") or record.get("resident") or record.get("sender")
-    details = [f"{key}={quote(record[key], 40)}" for key in _TELLING if record.get(key)]
+    details = [f"{key}={quote(record[key], 40)}" for key in _SHOWN_FIELDS if record.get(key)]
     flags = ["uncertain"] if record.get("uncertain") else []
     return " ".join([record["k"], *([f"of {subject}"] if subject else []), *details, *flags])

@@ -11,7 +11,7 @@ from nullspace.plugins import load_plugins
 from nullspace.shipped import find_scenario
 from nullspace.testing.search import Failure, failure_of
 from nullspace.testing.simulator.faults import parse_faults
-from nullspace.testing.stress import CLOCKS, Stage, Target, random_stage, sweep_stage
+from nullspace.testing.stress import CLOCKS, StressedScenario, StressStage, random_stage, sweep_stage
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.loading import load_scenario
 from nullspace_actors.scenario.spec import Scenario
@@ -54,7 +54,7 @@ def command(
     scenario = load_scenario(find_scenario(file), values)
     if faults is not None:
         chosen = parse_faults(faults)
-        target = Target(scenario, clock or "virtual", whole=whole)
+        target = StressedScenario(scenario, clock or "virtual", whole=whole)
         simulation = target.search.run(seed, chosen)
         _exit_on(failure_of(simulation, whole=True), target)
         if missed := [fault for fault in chosen if fault not in simulation.struck]:
@@ -65,7 +65,7 @@ def command(
     struck: Counter[str] = Counter()
     runs = 0
     for place, name in enumerate(clocks):
-        target = Target(scenario, name, whole=whole)
+        target = StressedScenario(scenario, name, whole=whole)
         terminal.say(_introduce(target, scenario))
         for reason in target.failures()[:3]:
             terminal.complain(f"  note: even with no fault, something fails: {terminal.one_line(reason)}")
@@ -83,7 +83,7 @@ def command(
     terminal.say(f"Every invariant holds in {count(runs, 'run')}")
 
 
-def _introduce(target: Target, scenario: Scenario) -> str:
+def _introduce(target: StressedScenario, scenario: Scenario) -> str:
     short, cuts = target.scenario, []
     if short.copies != scenario.copies:
         cuts.append(count(short.copies, "session"))
@@ -94,11 +94,11 @@ def _introduce(target: Target, scenario: Scenario) -> str:
     if short.session != scenario.session:
         cuts.append(count(short.session.compute, "credit"))
     where = "in virtual time" if target.clock == "virtual" else "on the wall clock"
-    size = count(target.search.quiet.reached["point"], "scheduling point")
+    size = count(target.search.baseline.reached["point"], "scheduling point")
     return f"{terminal.one_line(scenario.name)} {where}{', cut to ' if cuts else ''}{' and '.join(cuts)}: {size}"
 
 
-def _run(stage: Stage, most_s: float | None) -> Failure | None:
+def _run(stage: StressStage, most_s: float | None) -> Failure | None:
     """Runs a stage and shows its progress, unless it is short and there is no terminal."""
     if not sys.stderr.isatty() and stage.planned <= 1_000:
         return stage.run(lambda: None, most_s)
@@ -106,7 +106,7 @@ def _run(stage: Stage, most_s: float | None) -> Failure | None:
         return stage.run(lambda: show(stage.tally.runs, f"{stage.tally.faults.total():,} faults struck"), most_s)
 
 
-def _summarize(stage: Stage) -> str:
+def _summarize(stage: StressStage) -> str:
     runs, is_sweep = stage.tally.runs, stage.name == "sweep"
     what = "a cancel, a stop and a crash at each point" if is_sweep else "random faults and task order"
     if runs == stage.possible:
@@ -116,7 +116,7 @@ def _summarize(stage: Stage) -> str:
     )
 
 
-def _exit_on(failure: Failure | None, target: Target) -> None:
+def _exit_on(failure: Failure | None, target: StressedScenario) -> None:
     if failure is None:
         return
     given = click.get_current_context().params

@@ -1,6 +1,6 @@
 """A stand-alone resident's real state adapter, on the simulated date.
 
-The store keeps no log of such a resident, so each fact is also written to a table of ours, in the same transaction.
+The store keeps no log of such a resident, so each fact is also written to a trace, in the same transaction.
 """
 
 import attrs
@@ -10,11 +10,7 @@ from nullspace.testing.simulator.simulation import current
 from nullspace_actors.residency.facts import Fact
 from nullspace_actors.residency.state import Residency
 from nullspace_actors.residents.state import Change, Rule, UnixClock
-from stores import Connection
 from stores.residents.state import StoredState
-
-CREATE_TRACE = "CREATE TABLE traced_facts (t_ms INTEGER, body BLOB)"
-READ_TRACE = "SELECT t_ms, body FROM traced_facts WHERE rowid > ?"
 
 
 class DateClock(UnixClock):
@@ -25,11 +21,10 @@ class DateClock(UnixClock):
         return round(self._date() * 1000)
 
 
-def traced(rule: Rule, db: Connection) -> Rule:
+def traced(rule: Rule) -> Rule:
     def traced_rule(residency: Residency, now_ms: int) -> list[Fact]:
         facts = rule(residency, now_ms)
-        rows = [(now_ms, orjson.dumps({"k": fact.kind, **attrs.asdict(fact)})) for fact in facts]
-        db.executemany("INSERT INTO traced_facts VALUES (?, ?)", rows)
+        current().db.trace_facts(now_ms, [orjson.dumps({"k": fact.kind, **attrs.asdict(fact)}) for fact in facts])
         return facts
 
     return traced_rule
@@ -39,4 +34,4 @@ class TracedState(StoredState):
     poll_seconds = None  # type: ignore[assignment]
 
     async def transact(self, rule: Rule) -> Change:
-        return await super().transact(traced(rule, current().db))
+        return await super().transact(traced(rule))

@@ -1,10 +1,8 @@
-"""The network between a resident and one receiver. It loses, doubles and delays, and sees what really arrives."""
-
-from collections.abc import Callable
+"""A receiver behind a network that loses, doubles and delays publications. It records what really arrives."""
 
 import trio
 
-from nullspace.testing.fakes.trouble import act_out
+from nullspace.testing.fakes.faulty import act_out
 from nullspace.testing.simulator.simulation import current, moment
 from nullspace_actors.residency.results import NotSent, ResidencyStopped
 from nullspace_actors.residency.state import Publication
@@ -12,18 +10,18 @@ from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.guard import CannotSay, Found, NotFound, Receiver
 
 
-class Wire:
-    def __init__(self, receiver: Receiver, was_intended: Callable[[Publication], bool]) -> None:
+class FaultyReceiver:
+    def __init__(self, receiver: Receiver, intents: set[tuple[str, int]]) -> None:
         self.receipts: dict[str, Json] = {}  # of all that has arrived; None until the receiver answers
-        self.in_doubt: set[str] = set()  # sent, and since then nobody has said that it did not arrive
+        self.maybe_arrived: set[str] = set()  # sent, and since then nobody has said that it did not arrive
         self.in_flight = 0
         self._receiver = receiver
-        self._was_intended = was_intended
+        self._intents = intents  # the key and token of each intent that has been committed
         self._simulation = current()
         self._tokens: dict[str, int] = {}
 
     async def send(self, publication: Publication) -> Json:
-        self._watch_departure(publication)
+        self._check_send(publication)
         fault = await moment("send")
         try:
             if fault and fault.kind == "lose":
@@ -31,7 +29,7 @@ class Wire:
             late_s = fault.amount if fault and fault.kind == "late" else 0
             receipt = await (self._deliver_late(publication, late_s) if late_s else self._deliver(publication))
         except (NotSent, ResidencyStopped):
-            self.in_doubt.discard(publication.key)
+            self.maybe_arrived.discard(publication.key)
             raise
         # Only a receiver that knows its keys has promised to drop repeats.
         if fault and fault.kind == "double" and isinstance(await self._receiver.look_up(publication), Found):
@@ -48,17 +46,18 @@ class Wire:
         await act_out(await moment("look_up"), trio.sleep)
         answer = await self._receiver.look_up(publication)
         if isinstance(answer, NotFound):
-            self.in_doubt.discard(publication.key)
+            self.maybe_arrived.discard(publication.key)
         return answer
 
-    def _watch_departure(self, publication: Publication) -> None:
+    def _check_send(self, publication: Publication) -> None:
         key, simulation = publication.key, self._simulation
-        if not self._was_intended(publication):
+        if (key, publication.token) not in self._intents:
             simulation.fail("intent-before-send", f"{key!r} is sent, and the store holds no intent for it")
         # A run that froze between its last check and its send is beyond any fence: the key alone saves it.
-        if key in self.in_doubt and self._tokens[key] <= publication.token and not simulation.has_struck("pause"):
+        paused = any(fault.kind == "pause" for fault in simulation.struck)
+        if key in self.maybe_arrived and self._tokens[key] <= publication.token and not paused:
             simulation.fail("at-most-one-effect", f"{key!r} is sent again, and nobody asked whether it had arrived")
-        self.in_doubt.add(key)
+        self.maybe_arrived.add(key)
         self._tokens[key] = publication.token
 
     async def _deliver(self, publication: Publication) -> Json:

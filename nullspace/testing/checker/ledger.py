@@ -1,4 +1,4 @@
-"""A second set of books for one session."""
+"""The checker's own ledger of one session: balances, spending and caps."""
 
 from collections import Counter, deque
 from typing import Any
@@ -8,7 +8,7 @@ from nullspace.testing.checker.invariants import Broken
 _HOUR_MS = 3_600_000
 
 
-class Books:
+class LedgerCheck:
     def __init__(self) -> None:
         self.balances: Counter[str] = Counter()
         self.last_payer = "compute"
@@ -24,7 +24,7 @@ class Books:
         self._caps_set_ms = t_ms
 
     def move(self, source: str, target: str, amount: int) -> None:
-        """Only the operator's account is bottomless."""
+        """Moves credits. Every account but the operator's must hold what it pays."""
         if type(amount) is not int or amount < 0:
             raise Broken("ledger-balances", f"{amount!r} credits move from {source} to {target}")
         if amount and source != "operator":
@@ -35,7 +35,7 @@ class Books:
         self.balances[target] += amount
 
     def charge(self, spender: str, account: str, amount: int, began_ms: int, t_ms: int) -> None:
-        """Work that began before the caps were last changed was admitted under the earlier ones."""
+        """Counts spending against the caps, unless the work was admitted before they were last changed."""
         self.move(account, "spent", amount)
         self.spent += amount
         self._spent_by[spender] += amount

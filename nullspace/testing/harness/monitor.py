@@ -1,4 +1,4 @@
-"""Watches a worker from outside, for what its store alone cannot show: who committed what, and who was told so."""
+"""Checks a worker from outside, for what its store alone cannot show: who committed what, and who was told so."""
 
 from collections import Counter
 from typing import Any
@@ -9,13 +9,16 @@ import trio
 from nullspace.testing.simulator.processes import Process
 from nullspace.testing.simulator.simulation import Simulation
 from nullspace_actors.rules.gate import GateRefusal, Hold
+from nullspace_actors.state.reasons import FailureReason
+from stores import commands, sessions
 from stores.journal import Batch
 from supervisors.worker import Worker
 
+_CUT_SHORT = (FailureReason.INTERRUPTED, FailureReason.TIMED_OUT)
 _FENCED_FACTS = ("run_began", "callback_began", "saved", "intended")
 
 
-class Witness:
+class WorkerMonitor:
     def __init__(self, simulation: Simulation) -> None:
         self.logs: dict[int, list[bytes]] = {}
         self.stops: dict[int, tuple[int, str | None]] = {}  # by command: the session, and whom it names
@@ -24,15 +27,15 @@ class Witness:
         self.intents: set[tuple[str, int]] = set()
         self.ended: set[int] = set()
         self.all_ended = trio.Event()
-        self.charged = 0
+        self.charged = self.longest_turn_ms = 0
+        self.cut_short = False  # a turn was interrupted or timed out, or a session halted
         self._simulation, self._db = simulation, simulation.db
         self._last_row = self._last_writer = 0
         self._holders: dict[int, int | None] = {}
 
     def on_commit(self, process: Process | None) -> None:
-        """With no process, it takes in the store as it was made."""
-        sql = "SELECT rowid, session, CAST(body AS BLOB) FROM log WHERE rowid > ? ORDER BY rowid"
-        rows = self._db.execute(sql, (self._last_row,)).fetchall()
+        """Reads and checks what a commit has added. With no process, it only reads the store as it was made."""
+        rows = self._db.events_after(self._last_row)
         for row, session, body in rows:
             self._last_row = row
             self.logs.setdefault(session, []).append(body)
@@ -48,16 +51,18 @@ class Witness:
             self._note(session, event, process)
 
     def _check_holder(self, process: Process, written: set[int]) -> None:
-        """One transaction may both write to a session and let it go, so what counts is who held it before."""
-        for (writer,) in self._db.execute("SELECT id FROM writers WHERE id > ?", (self._last_writer,)):
+        """Checks that the process held what it wrote to. That is as of before, since a commit may also let go."""
+        for writer in self._db.writers_after(self._last_writer):
             process.writers.append(writer)
             self._last_writer = writer
         if any(self._holders.get(session) not in process.writers for session in written):
             self._simulation.fail("no-stale-commit", f"{process.name} writes to a session that it has lost")
-        self._holders = dict(self._db.execute("SELECT id, writer FROM sessions"))
+        self._holders = self._db.writers_by_session()
 
     def _note(self, session: int, event: dict[str, Any], process: Process) -> None:
         self.charged += event.get("charge", 0)
+        self.longest_turn_ms = max(self.longest_turn_ms, event.get("took", 0))
+        self.cut_short |= event["k"] == "halted" or FailureReason.of(event.get("reason", "")) in _CUT_SHORT
         fact = event.get("fact", {})
         if event["k"] == "turn_started":
             self.turns_begun.add((session, event["entity"], event["cycle"]))
@@ -72,10 +77,9 @@ class Witness:
             self._simulation.strike("intent", process)
 
     def _check_fence(self, command: int, events: list[tuple[int, dict[str, Any]]]) -> None:
-        """From the moment that a stop is in the inbox, a resident that it names writes nothing."""
+        """Checks that a resident writes nothing once a stop that names it is in the inbox."""
         session, name = self.stops[command]
-        (outcome,) = self._db.execute("SELECT outcome FROM commands WHERE id = ?", (command,)).fetchone()
-        if outcome is not None:
+        if (outcome := commands.outcome(self._db, command)) is not None:
             del self.stops[command]
             if outcome or name is None:
                 return
@@ -88,16 +92,15 @@ class Witness:
                     self._simulation.fail("no-stale-commit", f"{event['resident']} commits {kind} after its stop")
 
     def check_acknowledged(self, batch: Batch) -> None:
-        """Whoever listens to a worker is told that these rows are durable."""
+        """Checks that the store holds the rows that a worker announces as durable."""
         for at in range(0, len(batch.rows), 4):
             session, seq, _, body = batch.rows[at : at + 4]
             if self.logs[session][seq - 1 : seq] != [body]:  # type: ignore[index,operator]
                 self._simulation.fail("nothing-lost", f"event {seq} is announced, and the store does not hold it")
 
     def check_logs_kept(self) -> None:
-        sql = "SELECT CAST(body AS BLOB) FROM log WHERE session = ? ORDER BY seq"
         for session, log in self.logs.items():
-            if [body for (body,) in self._db.execute(sql, (session,))] != log:
+            if sessions.log_page(self._db, session, 0) != log:
                 self._simulation.fail("nothing-lost", "a committed event was later changed or removed")
 
     def watch_holds(self, worker: Worker) -> set[Hold]:

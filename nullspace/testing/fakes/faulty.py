@@ -9,9 +9,9 @@ import trio
 from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.simulation import moment
 from nullspace_actors.minds.observation import Observation
-from nullspace_actors.minds.protocol import Answer, Call, CallingMind, Mind, Reply, Think
+from nullspace_actors.minds.protocol import Answer, Call, CallingMind, Mind, Reply
 from nullspace_actors.residency.values import Json
-from nullspace_actors.residents.runtime import CallingRuntime, Context, Runtime
+from nullspace_actors.residents.runtime import CallingRuntime, Context
 from nullspace_actors.rules.gate import GateRefusal
 
 NONSENSE = (
@@ -36,42 +36,41 @@ async def act_out(
             await sleep(fault.amount)
 
 
-async def _trouble(name: str, sleep: Callable[[float], Awaitable[None]] = trio.sleep) -> str | None:
-    """Gives nonsense if that is to be the answer."""
+async def _meet_fault(name: str, sleep: Callable[[float], Awaitable[None]] = trio.sleep) -> str | None:
+    """Marks the moment, and acts out its fault. Returns nonsense if that is to be the answer."""
     fault = await moment(name)
     await act_out(fault, sleep)
     return NONSENSE[fault.amount % len(NONSENSE)] if fault and fault.kind == "garbage" else None
 
 
-def _troubled_call(plan: Call | GateRefusal, on_send: Callable[[], None], is_model: bool) -> Call | GateRefusal:
-    """A model's call meets its faults in the fake provider."""
+def _faulty_call(plan: Call | GateRefusal, on_send: Callable[[], None], is_model: bool) -> Call | GateRefusal:
+    """Wraps a planned call. A model's call gets no fault here, since it meets them in the fake provider."""
     if isinstance(plan, GateRefusal):
         return plan
 
     async def send() -> Answer:
         on_send()
-        nonsense = None if is_model else await _trouble("model_call")
+        nonsense = None if is_model else await _meet_fault("model_call")
         return await plan.send() if nonsense is None else nonsense
 
     return attrs.evolve(plan, send=send)
 
 
-def troubled_mind(mind: Mind, on_turn: Callable[[bool], None], *, is_model: bool) -> Mind:
-    """`on_turn` is told of each turn, and whether it is about to leave the process."""
-    return _CallingMind(mind, on_turn, is_model) if isinstance(mind, CallingMind) else _think(mind, on_turn)
+def faulty_mind(mind: Mind, on_turn: Callable[[bool], None], *, is_model: bool) -> Mind:
+    """Wraps the mind. `on_turn` is told of each turn, and whether it is about to leave the process."""
+    if isinstance(mind, CallingMind):
+        return _FaultyCallingMind(mind, on_turn, is_model)
 
-
-def _think(mind: Think, on_turn: Callable[[bool], None]) -> Think:
     async def think(observation: Observation) -> Answer:
         on_turn(False)
-        nonsense = await _trouble("think")
+        nonsense = await _meet_fault("think")
         return await mind(observation) if nonsense is None else nonsense
 
     return think
 
 
 @attrs.frozen
-class _CallingMind(CallingMind):
+class _FaultyCallingMind(CallingMind):
     mind: CallingMind
     on_turn: Callable[[bool], None]
     is_model: bool
@@ -80,10 +79,10 @@ class _CallingMind(CallingMind):
         await self.mind.recall(observation)
 
     def plan(self, observation: Observation) -> Call | GateRefusal:
-        return _troubled_call(self.mind.plan(observation), lambda: self.on_turn(True), self.is_model)
+        return _faulty_call(self.mind.plan(observation), lambda: self.on_turn(True), self.is_model)
 
 
-class TroubledRuntime:
+class FaultyRuntime:
     def __init__(self, runtime: Any) -> None:
         self._runtime = runtime
 
@@ -91,15 +90,15 @@ class TroubledRuntime:
         return getattr(self._runtime, name)
 
     async def decide(self, context: Context) -> Any:
-        nonsense = await _trouble("decide", context.sleep)
+        nonsense = await _meet_fault("decide", context.sleep)
         return await self._runtime.decide(context) if nonsense is None else {"kind": nonsense}
 
     async def execute_step(self, context: Context, step: Json) -> Any:
-        await _trouble("step", context.sleep)
+        await _meet_fault("step", context.sleep)
         return await self._runtime.execute_step(context, step)
 
 
-class _CallingRuntime(TroubledRuntime, CallingRuntime):
+class FaultyCallingRuntime(FaultyRuntime, CallingRuntime):
     def __init__(self, runtime: CallingRuntime, on_call: Callable[[Context], None], is_model: bool) -> None:
         super().__init__(runtime)
         self._on_call, self._is_model = on_call, is_model
@@ -108,13 +107,7 @@ class _CallingRuntime(TroubledRuntime, CallingRuntime):
         await self._runtime.recall(context)
 
     def plan(self, context: Context) -> Call | GateRefusal:
-        return _troubled_call(self._runtime.plan(context), lambda: self._on_call(context), self._is_model)
+        return _faulty_call(self._runtime.plan(context), lambda: self._on_call(context), self._is_model)
 
     def interpret(self, context: Context, reply: Reply) -> Any:
         return self._runtime.interpret(context, reply)
-
-
-def troubled_runtime(runtime: Runtime | CallingRuntime, on_call: Callable[[Context], None], *, is_model: bool) -> Any:
-    return (
-        _CallingRuntime(runtime, on_call, is_model) if isinstance(runtime, CallingRuntime) else TroubledRuntime(runtime)
-    )

@@ -11,13 +11,12 @@ from nullspace.runs.preparing import check_runnable
 from nullspace.runs.running import new_sessions
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
-from nullspace.testing.checker.store import check_store
 from nullspace.testing.fakes.provider import FakeProvider
+from nullspace.testing.harness.injection import inject_faults
+from nullspace.testing.harness.monitor import WorkerMonitor
+from nullspace.testing.harness.operator import Operator
 from nullspace.testing.simulator.replacing import replaced
 from nullspace.testing.simulator.simulation import current
-from nullspace.testing.subjects.operator import Operator
-from nullspace.testing.subjects.wiring import add_trouble
-from nullspace.testing.subjects.witness import Witness
 from nullspace_actors.errors import BadInput
 from nullspace_actors.rules.gate import Hold
 from nullspace_actors.scenario.loading import load_scenario, pack_scenario
@@ -34,7 +33,6 @@ ClockName = Literal["virtual", "wall"]
 _POLL_S = 25  # rare, or idle polls would be most of a run; a command's arrival triggers one
 _AMPLE_CREDITS = 10**13
 _AWAITING_THE_OPERATOR = ("cap_reached", "suspended")
-_CUT_SHORT = (b'"reason":"interrupted', b'"reason":"timed out', b'"k":"halted"')
 
 
 @attrs.frozen
@@ -62,12 +60,12 @@ async def run_scenario(
     """
     if clock not in ("virtual", "wall"):
         raise BadInput(f"the clock is virtual or wall, not {clock!r}")
-    stage = _Stage(scenario if isinstance(scenario, Scenario) else load_scenario(scenario), clock, settings)
-    await stage.play()
+    harness = _ScenarioHarness(scenario if isinstance(scenario, Scenario) else load_scenario(scenario), clock, settings)
+    await harness.run()
     return Played(current().db)
 
 
-class _Stage:
+class _ScenarioHarness:
     def __init__(self, scenario: Scenario, clock: ClockName, given: dict[str, Any]) -> None:
         self._simulation = simulation = current()
         self._virtual = clock == "virtual"
@@ -83,23 +81,23 @@ class _Stage:
         else:
             PlannedSessions.of(scenario).store(simulation.db, simulation.date())
         self._stored = sessions.every(simulation.db)
-        self._witness = Witness(simulation)
-        self._operator = Operator(simulation, self._witness, scenario, self._stored)
+        self._monitor = WorkerMonitor(simulation)
+        self._operator = Operator(simulation, self._monitor, scenario, self._stored)
 
     def _choose_settings(self, given: dict[str, Any]) -> Settings:
-        """Odd seeds run under a spending cap even if nothing is paid, since that takes another path."""
-        cast: list[Any] = [*self._scenario.entities, *self._scenario.residents]
-        may_pay = any(each.script is None for each in cast)
+        """Fills in fakes and prices. Odd seeds get a spending cap even if nothing is paid, to take that path too."""
+        agents: list[Any] = [*self._scenario.entities, *self._scenario.residents]
+        may_pay = any(each.script is None for each in agents)
         defaults: dict[str, Any] = {"max_spend": _AMPLE_CREDITS if may_pay or self._simulation.seed % 2 else None}
         paid = {model.name for _, _, model in self._scenario.models() if model.model.paid}
         defaults |= {"model_provider": FakeProvider(), "prices": [f"{name}=1/1" for name in sorted(paid)]}
         fixed: dict[str, Any] = {"threads": False, "wall_time": self._simulation.date, "poll_s": _POLL_S}
         return Settings(**(defaults | given | fixed))
 
-    async def play(self) -> None:
+    async def run(self) -> None:
         simulation, seed = self._simulation, self._simulation.seed
-        simulation.take_subject(self._witness.on_commit, self._operator.stop)
-        self._witness.on_commit(None)
+        simulation.attach_harness(self._monitor.on_commit, self._operator.stop)
+        self._monitor.on_commit(None)
         # Sessions in virtual time run ahead of the disk. Time must pass as they work, or all would commit at the end.
         simulation.step_s = (0.01, 0.003, 0.0005)[seed % 3] if self._virtual else 0
         # At their real sizes, a short run would never restore a snapshot or wait for the disk, and would mostly poll.
@@ -109,11 +107,11 @@ class _Stage:
             ),
             replaced(host, _LOOK_EVERY_S=20, _LOAD_AHEAD_S=21, _IDLE_S=25),
         ):
-            await simulation.machine.keep_running(self._run if self._virtual else self._serve)
+            await simulation.machine.keep_running(self._run_sessions if self._virtual else self._serve)
         simulation.step_s = 0
         self._check()
 
-    async def _run(self, store: Store) -> None:
+    async def _run_sessions(self, store: Store) -> None:
         if unfinished := [each for each in await store.transact(sessions.every) if not each.finished]:
             async with open_worker(store, self._settings) as worker:
                 holds = await self._watch(worker)
@@ -125,40 +123,34 @@ class _Stage:
         async with open_host(store, self._settings) as serving:
             await self._watch(serving.worker)
             self._operator.pollers.append(serving.kick)
-            await self._witness.all_ended.wait()
+            await self._monitor.all_ended.wait()
             self._simulation.machine.expect_shutdown()
 
     async def _watch(self, worker: Worker) -> set[Hold]:
         self._operator.pollers.append(worker.writer.poll_now)
-        worker.writer.on_commit.append(self._witness.check_acknowledged)
-        add_trouble(await worker.services_for(self._stored[0], self._scenario), self._witness)
-        return self._witness.watch_holds(worker)
+        worker.writer.on_commit.append(self._monitor.check_acknowledged)
+        inject_faults(await worker.services_for(self._stored[0], self._scenario), self._monitor)
+        return self._monitor.watch_holds(worker)
 
     def _check(self) -> None:
-        simulation, witness = self._simulation, self._witness
-        witness.check_logs_kept()
+        simulation, monitor = self._simulation, self._monitor
+        monitor.check_logs_kept()
         # A crash, or a stop that overtakes a write, may drop a finished turn, which is then taken again from its start.
-        longest_ms = simulation.db.execute("SELECT max(json_extract(body, '$.took')) FROM log").fetchone()[0] or 0
-        slack_ms = simulation.excusable_delay_ms + len(simulation.struck) * longest_ms
-        for violation in check_store(simulation.db, wall_slack_ms=slack_ms).violations:
-            simulation.fail(violation.invariant, violation.detail)
+        simulation.check_store(simulation.excusable_delay_ms + len(simulation.struck) * monitor.longest_turn_ms)
         self._check_spending()
         for stored in sessions.every(simulation.db):
-            if (
-                not stored.finished
-                and (summary := Reader(simulation.db).summary(stored)).reason not in _AWAITING_THE_OPERATOR
-            ):
+            summary = Reader(simulation.db).summary(stored)
+            if not stored.finished and summary.reason not in _AWAITING_THE_OPERATOR:
                 simulation.fail("work-finishes", f"the session {stored.name} is left unfinished: {summary.detail}")
         # Only a script can be entered again in the middle of a resident's run.
         repeatable = not simulation.struck or all(each.is_scripted for each in self._scenario.residents)
-        cut_short = any(mark in body for log in witness.logs.values() for body in log for mark in _CUT_SHORT)
-        if self._virtual and repeatable and not cut_short:
-            simulation.histories = {each.name: witness.logs[each.id] for each in self._stored}
+        if self._virtual and repeatable and not monitor.cut_short:
+            simulation.histories = {each.name: monitor.logs[each.id] for each in self._stored}
 
     def _check_spending(self) -> None:
         if (cap := self._settings.max_spend) is None:
             return
-        counted, owed = budget.spent(self._simulation.db), self._witness.charged
+        counted, owed = budget.spent(self._simulation.db), self._monitor.charged
         if self._bills_a_credit_a_token:
             owed = max(owed, self._settings.model_provider.tokens_billed)  # type: ignore[union-attr]
         if counted > cap:

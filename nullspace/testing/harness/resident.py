@@ -1,5 +1,6 @@
 """A resident on the real host and the real SQL, with an operator who clears each stop and block in the end."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -9,13 +10,12 @@ import trio
 
 from nullspace.testing.checker.invariants import Broken
 from nullspace.testing.checker.residency import ResidencyCheck
-from nullspace.testing.checker.store import check_store
 from nullspace.testing.fakes.board import FakeBoard
-from nullspace.testing.fakes.trouble import TroubledRuntime
-from nullspace.testing.fakes.wire import Wire
+from nullspace.testing.fakes.faulty import FaultyRuntime
+from nullspace.testing.fakes.receiver import FaultyReceiver
+from nullspace.testing.harness.traced_state import DateClock, TracedState, traced
 from nullspace.testing.simulator.processes import Process
 from nullspace.testing.simulator.simulation import current
-from nullspace.testing.subjects.traced_state import CREATE_TRACE, READ_TRACE, DateClock, TracedState, traced
 from nullspace_actors.errors import BadInput
 from nullspace_actors.residency import commands
 from nullspace_actors.residency.facts import Fact
@@ -64,12 +64,12 @@ async def run_resident(
     """
     if not callable(make_runtime):
         raise BadInput("give the runtime's class, or a function that makes one: each process needs its own")
-    stage = _Stage(make_runtime, receivers or {BOARD: FakeBoard()}, limits, seconds)
-    await stage.play(sorted((messages or {}).items()))
+    harness = _ResidentHarness(make_runtime, receivers or {BOARD: FakeBoard()}, limits, seconds)
+    await harness.run(sorted((messages or {}).items()))
     return Resided(sql.load(current().db, _WHO), sql.record(current().db, _WHO))
 
 
-class _Stage:
+class _ResidentHarness:
     def __init__(
         self, make: Callable[[], Runtime], receivers: Mapping[str, Receiver], limits: Limits | None, seconds: float
     ) -> None:
@@ -78,23 +78,18 @@ class _Stage:
         self._clock = DateClock()
         self._check = ResidencyCheck("the resident")
         self._intents: set[tuple[str, int]] = set()
-        self._wires = {
-            name: Wire(receiver, lambda publication: (publication.key, publication.token) in self._intents)
-            for name, receiver in receivers.items()
-        }
+        self._receivers = {name: FaultyReceiver(receiver, self._intents) for name, receiver in receivers.items()}
         self._states: dict[Process | None, ResidentState] = {}
         self._facts_seen = self._restarts = 0
         self._done = trio.Event()
 
-    async def play(self, messages: list[tuple[float, str]]) -> None:
+    async def run(self, messages: list[tuple[float, str]]) -> None:
         simulation = self._simulation
-        simulation.take_subject(self._on_commit, lambda target: self._command(commands.stop))
-        simulation.db.execute(CREATE_TRACE)
+        simulation.attach_harness(self._on_commit, lambda target: self._command(commands.stop))
         simulation.start_outside(lambda: self._operate(messages))
         await simulation.machine.keep_running(self._host)
-        for violation in check_store(simulation.db).violations:
-            simulation.fail(violation.invariant, violation.detail)
-        if lost := sorted(self._check.sent.difference(*(wire.receipts for wire in self._wires.values()))):
+        simulation.check_store()
+        if lost := sorted(self._check.sent.difference(*(receiver.receipts for receiver in self._receivers.values()))):
             simulation.fail("at-most-one-effect", f"{lost[0]!r} is recorded as sent, and never arrived")
 
     async def _host(self, store: Store) -> None:
@@ -104,26 +99,24 @@ class _Stage:
         async with open_service_nursery() as nursery:
             host = Host(
                 state,
-                TroubledRuntime(runtime),
+                FaultyRuntime(runtime),
                 owner=_OWNER,
                 nursery=nursery,
                 limits=self._limits,
-                receivers=self._wires,
+                receivers=self._receivers,
             )
             nursery.start_soon(host.serve)
             await self._done.wait()
             self._simulation.machine.expect_shutdown()
 
     def _command(self, rule: Callable[..., list[Fact]], *arguments: Any) -> None:
-        db = self._simulation.db
-        sql.change(
-            db, _WHO, traced(lambda residency, now_ms: rule(residency, now_ms, *arguments), db), self._clock.now_ms
-        )
+        traced_rule = traced(lambda residency, now_ms: rule(residency, now_ms, *arguments))
+        sql.change(self._simulation.db, _WHO, traced_rule, self._clock.now_ms)
         self._on_commit(None)
 
     def _on_commit(self, process: Process | None) -> None:
-        simulation, seen = self._simulation, self._facts_seen
-        facts = simulation.db.execute(READ_TRACE, (seen,)).fetchall()
+        simulation = self._simulation
+        facts = simulation.db.facts_after(self._facts_seen)
         self._facts_seen += len(facts)
         for t_ms, body in facts:
             simulation.timeline.note(process.name if process else "operator", body)
@@ -140,52 +133,51 @@ class _Stage:
         if process and any(body.startswith(b'{"k":"intended"') for _, body in facts):
             simulation.strike("intent", process)
 
-    async def _pass_on_news(self, states: list[ResidentState]) -> None:
-        """This stands in for each host's polling, which would make idle reads most of a run."""
+    def _pass_on_news(self, states: list[ResidentState]) -> None:
+        """Tells hosts of a change. It stands in for their polling, which would make idle reads most of a run."""
         residency = sql.load(self._simulation.db, _WHO)
         for listener in (listener for state in states for listener in state.listeners):
             listener(residency)
 
     async def _operate(self, messages: list[tuple[float, str]]) -> None:
         for t, text in messages:
-            self._simulation.start_outside(lambda text=text: self._tell(text), t)  # type: ignore[misc]
+            self._simulation.start_outside(functools.partial(self._command, commands.tell, "operator", text), t)
         last_message_s = max((t for t, _ in messages), default=0)
         while True:
             await trio.sleep(max(_LOOK_EVERY_S, self._seconds / 500))
             if self._look() and trio.current_time() > last_message_s + _POLL_S:
                 return self._done.set()
 
-    async def _tell(self, text: str) -> None:
-        self._command(commands.tell, "operator", text)
-
     def _look(self) -> bool:
         """Does what an operator would, and says whether the trial is over."""
         simulation, now_ms = self._simulation, self._clock.now_ms()
         residency = sql.load(simulation.db, _WHO)
-        if any(wire.in_flight for wire in self._wires.values()):
+        if any(receiver.in_flight for receiver in self._receivers.values()):
             return False
         if residency.status in ("stopped", "blocked"):
             return not residency.lease_is_held(now_ms) and not self._restart(residency)
         self._check_punctual()
-        calm_s = trio.current_time() - simulation.trouble_ends_s
+        calm_s = trio.current_time() - simulation.faults_end_s
         return calm_s >= self._seconds or (residency.status == "waiting" and residency.due_ms() is None)
 
     def _check_punctual(self) -> None:
         self._check.check_not_overdue(self._clock.now_ms() - self._simulation.excusable_delay_ms)
 
     def _restart(self, residency: Residency) -> bool:
-        """Twice for each fault: once it has blocked a run, the next may block on the doubt that it left."""
+        """Starts the resident again, at most twice for each fault: a blocked run may leave the next one blocked too."""
         if self._restarts >= 2 * len(self._simulation.struck):
             self._simulation.unfinished = f"the resident stays {residency.status}: {residency.detail}"
             if not self._restarts and residency.reason in ("error", "invalid_result"):
                 self._simulation.fail("work-finishes", self._simulation.unfinished)
             return False
         self._restarts += 1
-        if residency.reason == "unreconciled" and (doubt := residency.unfinished):
-            wire = self._wires[doubt.receiver]
-            wire.in_doubt.discard(doubt.key)
-            arrived = doubt.key in wire.receipts
-            self._command(commands.resolve, doubt.key, to_text(wire.receipts[doubt.key], "") if arrived else None)
+        if residency.reason == "unreconciled" and (publication := residency.unfinished):
+            receiver = self._receivers[publication.receiver]
+            receiver.maybe_arrived.discard(publication.key)
+            arrived = publication.key in receiver.receipts
+            self._command(
+                commands.resolve, publication.key, to_text(receiver.receipts[publication.key], "") if arrived else None
+            )
         self._command(commands.start)
-        self._simulation.trouble_ends_s = max(self._simulation.trouble_ends_s, trio.current_time())
+        self._simulation.faults_end_s = max(self._simulation.faults_end_s, trio.current_time())
         return True

@@ -1,0 +1,1 @@
+"""Runs a scenario on the real worker, or a resident on the real host, inside a simulation."""

@@ -1,0 +1,68 @@
+"""Wraps a worker's minds and runtimes so that faults can strike them, and checks when they call out."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from nullspace.testing.fakes.faulty import FaultyCallingRuntime, FaultyRuntime, faulty_mind
+from nullspace.testing.fakes.receiver import FaultyReceiver
+from nullspace.testing.harness.monitor import WorkerMonitor
+from nullspace.testing.simulator.simulation import current
+from nullspace_actors.minds.protocol import Mind
+from nullspace_actors.residents.runtime import CallingRuntime, Context
+from nullspace_actors.scenario.residents import ResidentSpec
+from nullspace_actors.sessions.live import LiveSession, SessionExtension
+from nullspace_actors.sessions.services import Services
+from nullspace_actors.state.session import EntityState
+from supervisors.residents.session_host import MakeRuntime, SessionResidents
+
+
+def inject_faults(services: Services, monitor: WorkerMonitor) -> None:
+    mind_for, extensions_for = services.mind_for, services.extensions_for
+    not_models = {each.name for each in services.scenario.entities if not each.model}
+    has_models = len(not_models) < len(services.scenario.entities)
+
+    def faulty_mind_for(session: LiveSession, entity: EntityState) -> Mind:
+        is_model = has_models and entity.name not in not_models
+        return faulty_mind(mind_for(session, entity), _turn_watcher(monitor, session, entity), is_model=is_model)
+
+    def faulty_extensions_for(session: LiveSession) -> list[SessionExtension]:
+        extensions = extensions_for(session)
+        for host in extensions:
+            if isinstance(host, SessionResidents) and host.make_runtime:
+                host.make_runtime = functools.partial(_make_faulty, monitor, host.make_runtime)
+        return extensions
+
+    services.mind_for, services.extensions_for = faulty_mind_for, faulty_extensions_for  # type: ignore[method-assign]
+
+
+def _turn_watcher(monitor: WorkerMonitor, session: LiveSession, entity: EntityState) -> Callable[[bool], None]:
+    """Makes the check of each turn's start. One may start while a cancellation is on its way, and no second."""
+    simulation, process = current(), current().machine.current()
+    turns_since_cancel = 0
+
+    def on_turn(is_outward: bool) -> None:
+        nonlocal turns_since_cancel
+        turns_since_cancel += bool(process and process.is_ending)
+        if turns_since_cancel > 1:
+            simulation.fail("stop-holds", f"{entity.name} keeps taking turns in a process that was cancelled")
+        if is_outward and (session.journal.session_id, entity.name, session.state.cycle) not in monitor.turns_begun:
+            simulation.fail("intent-before-send", f"{entity.name} calls out before its turn's start is durable")
+
+    return on_turn
+
+
+def _make_faulty(monitor: WorkerMonitor, make_runtime: MakeRuntime, session: LiveSession, spec: ResidentSpec) -> Any:
+    runtime = make_runtime(session, spec)
+
+    def on_call(context: Context) -> None:
+        if monitor.decisions_begun[session.journal.session_id, spec.name] < context.decision:
+            current().fail("intent-before-send", f"{spec.name} calls out before its decision is durable")
+
+    faulty: Any = FaultyRuntime(runtime)
+    if isinstance(runtime, CallingRuntime):
+        faulty = FaultyCallingRuntime(runtime, on_call, is_model=spec.model is not None)
+    faulty.receivers = {
+        name: FaultyReceiver(receiver, monitor.intents) for name, receiver in getattr(runtime, "receivers", {}).items()
+    }
+    return faulty
