@@ -30,7 +30,7 @@ def _writer(cls: type) -> Any:
 def _reader(kind: str) -> Any:
     if (cls := KINDS.get(kind)) is None:
         raise BadInput(f"unknown kind of record {quote(kind)}; {suggest(kind, KINDS)}")
-    return make_dict_structure_fn(cls, converter, **_renames(cls))
+    return make_dict_structure_fn(cls, converter, **_renames(cls))  # type: ignore[arg-type]
 
 
 def _to_data(record: Event | Effect) -> dict[str, Any]:
