@@ -3,19 +3,13 @@
 from nullspace.runs.results import History, Run, read_run
 from nullspace.runs.running import resume, resume_async, run, run_async
 from nullspace.settings import Settings
-from nullspace_actors.actions import (
-    Browse,
-    BuyCompute,
-    EnvAct,
-    Fund,
-    ReadArtifact,
-    Rest,
-    Search,
-    Spawn,
-    Speak,
-    Wait,
-    WriteArtifact,
-)
+from nullspace_actors.actions.artifacts import ReadArtifact, WriteArtifact
+from nullspace_actors.actions.env_act import EnvAct
+from nullspace_actors.actions.idle import Rest, Wait
+from nullspace_actors.actions.money import BuyCompute, Fund
+from nullspace_actors.actions.spawn import Spawn
+from nullspace_actors.actions.speak import Speak
+from nullspace_actors.actions.web import Browse, Search
 from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.minds.custom import mind
 from nullspace_actors.minds.observation import Observation

@@ -4,9 +4,6 @@ from nullspace.extras import require_extra
 
 require_extra("board", "the board's client", "httpx2")
 
-from nullspace.adapters.board_client import (  # noqa: E402
-    BoardNews,
-    HttpBoard,
-)
+from nullspace.adapters.board_client import BoardNews, HttpBoard  # noqa: E402
 
 __all__ = ["BoardNews", "HttpBoard"]

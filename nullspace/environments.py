@@ -1,6 +1,6 @@
 """What it takes to write an environment or an action of your own. docs/extending.md shows both."""
 
-from nullspace_actors.actions import Acting, Action, OptionalAction, action
+from nullspace_actors.actions.base import Acting, Action, OptionalAction, action
 from nullspace_actors.environments.protocol import Environment, Game, RoundGame, environment
 from nullspace_actors.environments.referee import EnvironmentView
 from nullspace_actors.history.effects import Paid, Said, Wrote

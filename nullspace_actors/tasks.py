@@ -1,7 +1,7 @@
 """A nursery for background tasks that serve one block of code."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 
 import trio
 
@@ -22,3 +22,12 @@ async def open_service_nursery() -> AsyncIterator[trio.Nursery]:
         if not errors or (len(set(errors)) > 1 and not all(isinstance(e, BadInput | CannotContinue) for e in errors)):
             raise
     raise errors[0]
+
+
+async def close_when_cancelled(close: Callable[[], Awaitable[object]]) -> None:
+    """Sleeps until its nursery ends, and then allows `close` two seconds."""
+    try:
+        await trio.sleep_forever()
+    finally:
+        with trio.move_on_after(2, shield=True), suppress(CannotContinue):
+            await close()

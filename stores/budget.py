@@ -52,10 +52,6 @@ def grant(
     free = cap - retired - int(others_claim) - used - held
     # A share beyond what is wanted saves a commit for each turn, and leaves most of the cap to other writers.
     granted = used + held + (max(wanted, min(free // 8, wanted * 1024)) if free >= wanted else 0)
-    set_grant(db, writer, granted)
-    return granted if retired + others_spent + used + frozen + wanted <= cap else None
-
-
-def set_grant(db: sqlite3.Connection, writer: int, granted: int) -> None:
     if not db.execute("UPDATE writers SET granted = ? WHERE id = ?", (granted, writer)).rowcount:
         raise leases.LeaseLost
+    return granted if retired + others_spent + used + frozen + wanted <= cap else None

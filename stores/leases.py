@@ -84,8 +84,8 @@ def _is_running(pid: int, born_at: float) -> bool:
         return isinstance(error, psutil.AccessDenied)
 
 
-def is_free(db: sqlite3.Connection, session_id: int, now: float) -> bool:
-    """Whether no live process holds the session."""
-    evict_dead(db, now)
-    holder = "SELECT 1 FROM sessions JOIN writers ON writers.id = writer WHERE sessions.id = ?"
-    return db.execute(holder, (session_id,)).fetchone() is None
+def is_free(db: sqlite3.Connection, session_id: int, now: float, sparing: int = 0) -> bool:
+    """Whether no live writer, other than the spared one, holds the session."""
+    evict_dead(db, now, sparing)
+    holder = "SELECT 1 FROM sessions JOIN writers ON writers.id = writer WHERE sessions.id = ? AND writer != ?"
+    return db.execute(holder, (session_id, sparing)).fetchone() is None

@@ -1,5 +1,6 @@
 """The long-lived worker, put together from the operator's settings."""
 
+import functools
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -7,9 +8,8 @@ from contextlib import asynccontextmanager
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
-from stores.store import Store
+from stores import Store
 from supervisors.hosting.host import SessionHost
-from supervisors.worker import Worker
 
 log = logging.getLogger("nullspace")
 
@@ -17,9 +17,7 @@ log = logging.getLogger("nullspace")
 class LiveHost(SessionHost):
     """A session host that also knows the operator's settings, by which new sessions are checked."""
 
-    def __init__(self, worker: Worker, settings: Settings) -> None:
-        super().__init__(worker, lambda scenario: prepare_scenario(scenario, settings))
-        self.settings: Settings = settings
+    settings: Settings
 
 
 @asynccontextmanager
@@ -35,6 +33,6 @@ async def open_host(store: Store, settings: Settings | None = None) -> AsyncIter
             worker.keep_paid_off()
         elif not worker.budget.allows_paid:
             log.warning("paid execution was switched off, and stays off until `nullspace paid on`")
-        host = LiveHost(worker, worker.settings)
+        host = LiveHost(worker, functools.partial(prepare_scenario, settings=worker.settings))
         async with host.running():
             yield host

@@ -13,9 +13,8 @@ from nullspace_actors.models.call_records import CallRecord, decode_request
 from nullspace_actors.models.exchange import Finish, Usage
 from nullspace_actors.state.rows import Timed
 from nullspace_actors.units import Credits, Millis, quote
-from stores import Reader, StoredSession, open_reader
+from stores import Connection, Reader, StoredSession, open_reader
 from stores.calls import records
-from stores.store import Connection
 
 
 @frozen(kw_only=True)

@@ -14,6 +14,7 @@ from nullspace_actors.models.exchange import Completion, ProviderFailure, Reques
 from nullspace_actors.models.prices import Price, most_input_tokens
 from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.sessions.ports import SpendingCap
+from nullspace_actors.tasks import close_when_cancelled
 from nullspace_actors.units import dollars
 
 if TYPE_CHECKING:
@@ -101,12 +102,5 @@ class ProviderPool:
                 concurrency=self._settings.model_concurrency or concurrency,
                 timeout_s=self._settings.model_timeout_s or timeout_s,
             )
-            self._nursery.start_soon(_close_at_the_end, provider)
+            self._nursery.start_soon(close_when_cancelled, provider.aclose)
         return self._providers[model.provider]
-
-
-async def _close_at_the_end(provider: "Provider") -> None:
-    try:
-        await trio.sleep_forever()
-    finally:
-        await provider.aclose()

@@ -11,9 +11,8 @@ from nullspace_actors.history.memories import MemoryItem
 from nullspace_actors.models.prompts.entity import EntityPrompt
 from nullspace_actors.models.recall import ranking
 from nullspace_actors.sessions.live import LiveSession
-from stores import Connection
+from stores import Connection, Store
 from stores.calls import recall
-from stores.store import Store
 
 if TYPE_CHECKING:
     from nullspace.adapters.embeddings import Vectors

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import AsyncExitStack
 
 import orjson
 import trio
@@ -16,8 +16,8 @@ from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.models.call_records import first_difference
 from nullspace_actors.residency.facts import RunEnded
 from nullspace_actors.rules.gate import GateRefusal
-from nullspace_actors.scenario.commands import Command
-from nullspace_actors.sessions.live import LiveSession
+from nullspace_actors.sessions.live import LiveSession, SessionExtension
+from nullspace_actors.tasks import close_when_cancelled
 from nullspace_actors.units import seconds
 from stores import open_reader, sessions
 
@@ -30,17 +30,13 @@ class Recording:
 
     def __init__(self, path: str | os.PathLike[str], nursery: trio.Nursery) -> None:
         self.relived: set[str] = set()
-        self._opened = ExitStack()
-        self.reader = self._opened.enter_context(open_reader(path))
-        nursery.start_soon(self._close_at_the_end)
-
-    async def _close_at_the_end(self) -> None:
-        with self._opened:
-            await trio.sleep_forever()
+        opened = AsyncExitStack()
+        self.reader = opened.enter_context(open_reader(path))
+        nursery.start_soon(close_when_cancelled, opened.aclose)
 
 
-class RecordedSession:
-    """Implements `nullspace_actors.sessions.live.SessionExtension`."""
+class RecordedSession(SessionExtension):
+    """Walks through the recorded log beside the replay."""
 
     def __init__(self, session: LiveSession, recording: Recording) -> None:
         reader = recording.reader
@@ -81,15 +77,6 @@ class RecordedSession:
                 return session.halt(self.differs(f"turn {session.state.turns} ({event.entity})", how))
         if self.is_at_end:
             session.halt(self.ends(f"turn {session.state.turns + 1}"))
-
-    def start(self, nursery: trio.Nursery) -> None:
-        pass
-
-    def handle_command(self, command: Command) -> bool:
-        return False
-
-    async def drain(self) -> None:
-        pass
 
     def _die_too(self, digest: str) -> None:
         """Drops the event that the recorded process did not live to write, and has the session restored as it was."""

@@ -18,7 +18,7 @@ from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.ports import SpendingCap
-from stores.store import Store
+from stores import Store
 
 
 class ModelServices:

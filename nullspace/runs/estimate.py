@@ -7,8 +7,7 @@ from attrs import frozen
 
 from nullspace.models.setup import price_of
 from nullspace.settings import Settings
-from nullspace_actors.actions import allowed_actions
-from nullspace_actors.actions.base import Changes
+from nullspace_actors.actions.base import Changes, allowed_actions
 from nullspace_actors.minds.observation import observe
 from nullspace_actors.models.prices import FRAMING_TOKENS, most_tokens
 from nullspace_actors.models.prompts.entity import GROWTH_BYTES, TEMPLATE, EntityPrompt

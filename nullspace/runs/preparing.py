@@ -14,8 +14,7 @@ from nullspace_actors.scenario.loading import amend_scenario, load_scenario
 from nullspace_actors.scenario.opening import opening_event
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.units import quote
-from nullspace_actors.validation import inside
-from nullspace_actors.validation.fields import InvalidValue
+from nullspace_actors.validation import InvalidValue, inside
 
 StrPath = str | os.PathLike[str]
 
@@ -63,7 +62,6 @@ def _check_world(scenario: Scenario) -> None:
 
 
 def _check_residents(scenario: Scenario) -> None:
-    """Raises `InvalidValue` if a resident needs something that this operator's process lacks."""
     for index, resident in enumerate(scenario.residents):
         if resident.runtime:
             with inside("residents", index, "runtime"):

@@ -11,7 +11,7 @@ from nullspace.models.service import ModelServices
 from nullspace.runs.preparing import check_runnable
 from nullspace.runs.runtimes import runtime_for
 from nullspace.settings import Settings
-from nullspace_actors.actions import OutsideRequest
+from nullspace_actors.actions.base import OutsideRequest
 from nullspace_actors.actions.web import WebRequest, web_answer
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.minds.custom import adopt, bind_options, find_mind

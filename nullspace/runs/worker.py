@@ -8,8 +8,7 @@ from nullspace.runs.services import ScenarioServices, SharedServices
 from nullspace.runs.stored_settings import merge_stored_settings
 from nullspace.settings import Settings
 from nullspace_actors.tasks import open_service_nursery
-from stores import budget, open_writer
-from stores.store import Store
+from stores import Store, budget, open_writer
 from supervisors.budget import WorkerBudget
 from supervisors.worker import Worker
 

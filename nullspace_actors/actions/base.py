@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from enum import Flag, auto
 from typing import ClassVar, Protocol, TypeVar
 
-from attrs import frozen
+from attrs import define, frozen
 
 from nullspace_actors import limits
 from nullspace_actors.environments.spec import EnvironmentSpec
@@ -50,7 +50,7 @@ class ScenarioRules(Protocol):
     def speakers(self) -> Collection[str]: ...
 
 
-@frozen
+@define
 class Acting:
     """What an action may look at. It changes nothing itself: changes are the effects that it returns."""
 

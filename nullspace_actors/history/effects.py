@@ -6,7 +6,7 @@ from nullspace_actors import names
 from nullspace_actors.history.base import Effect, recorded
 from nullspace_actors.rules import ledger, wakeups
 from nullspace_actors.state.rows import Artifact, Message
-from nullspace_actors.state.session import ArtifactEntry, EntityState, SessionState
+from nullspace_actors.state.session import COMPUTE, ArtifactEntry, EntityState, SessionState
 
 
 @recorded
@@ -93,7 +93,7 @@ class Joined(Effect):
     own_account: bool = False
 
     def apply(self, state: SessionState, actor: str) -> None:
-        account = ledger.own_account(self.name) if self.own_account else ledger.COMPUTE
+        account = ledger.own_account(self.name) if self.own_account else COMPUTE
         state.balances.setdefault(account, 0)
         state.known[names.fold(self.name)] = self.name
         due_ms = state.now_ms + self.first_turn_ms

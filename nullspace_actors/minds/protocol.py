@@ -7,7 +7,7 @@ from typing import Any
 from attrs import field, frozen
 
 from nullspace_actors import limits
-from nullspace_actors.actions import Action
+from nullspace_actors.actions.base import Action
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.rules.gate import GateRefusal
 

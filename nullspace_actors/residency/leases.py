@@ -6,15 +6,8 @@ transaction that stores those facts, which is what makes every check here a fenc
 
 from attrs import evolve
 
-from nullspace_actors.residency.facts import (
-    CallbackBegan,
-    Fact,
-    GenerationRaised,
-    RunBegan,
-    RunEnded,
-    RunRefused,
-    Saved,
-)
+from nullspace_actors.residency import facts
+from nullspace_actors.residency.facts import Fact
 from nullspace_actors.residency.limits import to_ms
 from nullspace_actors.residency.results import (
     Blocked,
@@ -45,11 +38,11 @@ def begin(residency: Residency, now_ms: int, owner: str, generation: int, lease_
     if residency.lease_is_held(now_ms):
         held = Blocked("lease_held", describe_lease(residency, now_ms))
         if residency.run is None and residency.status == "ready":
-            return [RunRefused(generation, held.reason, held.detail)]
+            return [facts.RunRefused(generation, held.reason, held.detail)]
         raise Refused(held)  # a rival's attempt must not block the run that holds the lease
     died = Interrupted("process_died", "its lease expired with no word from it", uncertain=True)
-    facts = [] if residency.run is None else end(residency, now_ms, residency.run.lease, died)
-    return [*facts, RunBegan(generation, residency.token + 1, now_ms + lease_ms)]
+    closing = [] if residency.run is None else end(residency, now_ms, residency.run.lease, died)
+    return [*closing, facts.RunBegan(generation, residency.token + 1, now_ms + lease_ms)]
 
 
 def _require_authority(residency: Residency, owner: str, generation: int) -> None:
@@ -95,21 +88,21 @@ def renew(
     step_json: str | None,
 ) -> list[Fact]:
     check(residency, now_ms, lease)
-    return [CallbackBegan(lease.token, callback, now_ms + lease_ms, read_through, step_json)]
+    return [facts.CallbackBegan(lease.token, callback, now_ms + lease_ms, read_through, step_json)]
 
 
 def save(
     residency: Residency, now_ms: int, lease: Lease, agenda_json: str | None, previous_json: str | None
 ) -> list[Fact]:
     check(residency, now_ms, lease)
-    return [Saved(lease.token, None if agenda_json == residency.agenda_json else agenda_json, previous_json)]
+    return [facts.Saved(lease.token, None if agenda_json == residency.agenda_json else agenda_json, previous_json)]
 
 
 def abort(residency: Residency, now_ms: int, lease: Lease) -> list[Fact]:
     """A cancelled abort scope is a stop, unless it belongs to a run that was superseded."""
     if (residency.generation, residency.token) != (lease.generation, lease.token):
         return []
-    return [GenerationRaised(lease.generation + 1, ABORTED.reason, ABORTED.detail)]
+    return [facts.GenerationRaised(lease.generation + 1, ABORTED.reason, ABORTED.detail)]
 
 
 def verdict(residency: Residency, now_ms: int, lease: Lease, result: Result) -> Result:
@@ -138,7 +131,7 @@ def end(
     else:
         result = verdict(residency, now_ms, lease, result)
     wake_at = result.wake_at if isinstance(result, Waiting) else None
-    ended = RunEnded(
+    ended = facts.RunEnded(
         token=lease.token,
         result=result.kind,
         reason=printable(str(result.reason)),  # a runtime may have made this result itself

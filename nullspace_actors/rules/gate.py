@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from attrs import frozen
+from attrs import define, frozen
 
 from nullspace_actors.state.session import SessionState
 
@@ -17,7 +17,7 @@ class GateRefusal:
     outside: bool = False
 
 
-@frozen(eq=False)
+@define(eq=False)
 class Hold:
     """The worst case of one turn or decision, set aside until it is settled."""
 

@@ -2,10 +2,8 @@
 
 from nullspace_actors.rules import schedule
 from nullspace_actors.state.rows import Happening, Transfer
-from nullspace_actors.state.session import COMPUTE, TREASURY, SessionState
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import HOUR_MS
-
-__all__ = ["COMPUTE", "OPERATOR", "SPENT", "TREASURY", "charge", "deposit", "own_account"]
 
 OPERATOR = "operator"
 SPENT = "spent"

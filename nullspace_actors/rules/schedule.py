@@ -1,6 +1,6 @@
 """Cycles and heartbeats. An entity that takes no turns for now is due at the end of time."""
 
-from attrs import frozen
+from typing import NamedTuple
 
 from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.randomness import shuffled
@@ -11,8 +11,7 @@ IDLE_ACTIONS = ("wait", "rest")
 """These lengthen the heartbeat. A log is folded without the action classes, so it knows them by name."""
 
 
-@frozen
-class TurnToken:
+class TurnToken(NamedTuple):
     """The right to take one turn. On the turn that opens a cycle, `followers` is the rest of its order."""
 
     entity: str

@@ -28,8 +28,7 @@ def after_speech(state: SessionState, message: Message) -> dict[str, int]:
     for name in message.to:
         gaps[name] = 1
     gaps.pop(message.sender, None)
-    if message.to:
-        deliver(state, message)
+    deliver(state, message)
     entities = state.entities
     hearers = (
         entities.values() if message.audience is None else [entities[n] for n in message.audience if n in entities]

@@ -12,8 +12,8 @@ from nullspace_actors.history.base import Event
 from nullspace_actors.history.events import CapsSet, Deposited, PersonSpoke, Switched
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.registry import suggest
-from nullspace_actors.rules.ledger import COMPUTE, OPERATOR, TREASURY
-from nullspace_actors.state.session import Caps, EntityState, SessionState, Switch
+from nullspace_actors.rules.ledger import OPERATOR
+from nullspace_actors.state.session import COMPUTE, TREASURY, Caps, EntityState, SessionState, Switch
 from nullspace_actors.units import Credits, quote
 from nullspace_actors.validation import InvalidValue, setting
 

@@ -8,9 +8,9 @@ from nullspace_actors.history.economy import SpawningEnabled
 from nullspace_actors.history.effects import Joined, Paid
 from nullspace_actors.history.events import Opened
 from nullspace_actors.history.residents import ResidentJoined
-from nullspace_actors.rules.ledger import COMPUTE, OPERATOR, TREASURY, own_account
+from nullspace_actors.rules.ledger import OPERATOR, own_account
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.state.session import SessionState
+from nullspace_actors.state.session import COMPUTE, TREASURY, SessionState
 
 
 def opening_event(scenario: Scenario, session_name: str) -> Opened:

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 import orjson
 
-from nullspace_actors.actions import ACTIONS
+from nullspace_actors.actions.base import ACTIONS
 from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.units import Millis
 from nullspace_actors.validation import InvalidValue, inside, key_of, read_written, resolve

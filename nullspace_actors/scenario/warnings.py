@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from nullspace_actors import names
-from nullspace_actors.actions import allowed_actions
-from nullspace_actors.actions.base import Changes
+from nullspace_actors.actions.base import Changes, allowed_actions
 from nullspace_actors.actions.parsing import parse_action, parse_text
 from nullspace_actors.actions.speak import Speak
 from nullspace_actors.history.outcomes import Refusal

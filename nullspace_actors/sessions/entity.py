@@ -13,8 +13,7 @@ from typing import NoReturn
 
 import trio
 
-from nullspace_actors.actions import allowed_actions
-from nullspace_actors.actions.base import Acting, Changes, OutsideRequest
+from nullspace_actors.actions.base import Acting, Changes, OutsideRequest, allowed_actions
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.minds.observation import Observation, observe

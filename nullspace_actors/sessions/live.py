@@ -6,7 +6,6 @@ run goes on exactly as it would have.
 """
 
 from collections.abc import Callable
-from typing import Protocol
 
 import trio
 from attrs import define
@@ -53,7 +52,7 @@ class RunningTurn:
         return self.observation.t_ms
 
 
-class SessionExtension(Protocol):
+class SessionExtension:
     """A part of a running session that takes no turns: the host of its residents, or a replay's guide."""
 
     def start(self, nursery: trio.Nursery) -> None:
@@ -61,6 +60,7 @@ class SessionExtension(Protocol):
 
     def handle_command(self, command: Command) -> bool:
         """Sees each command first, and returns True if nothing more is to be done with it."""
+        return False
 
     def on_event(self, event: Event) -> None:
         """Called after each event is applied."""

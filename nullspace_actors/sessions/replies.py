@@ -6,7 +6,7 @@ import attrs
 import orjson
 
 from nullspace_actors import limits
-from nullspace_actors.actions import Action
+from nullspace_actors.actions.base import Action
 from nullspace_actors.actions.parsing import parse_action, parse_text
 from nullspace_actors.failures import first_leaf, storable, without_addresses
 from nullspace_actors.history.outcomes import Outcome, Refusal

@@ -44,8 +44,7 @@ class SpendGate:
         """Frees the hold. `billed` counts against the worker's cap; the session's own charge is part of an event."""
         self.holds.remove(hold)
         self.budget.settle(hold, billed)
-        if self._waiting:
-            self.wake_waiters()
+        self.wake_waiters()
 
     def abandon(self) -> None:
         """Settles what a crashed session left. A paid call whose end nobody saw counts in full."""

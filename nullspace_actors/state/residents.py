@@ -46,10 +46,6 @@ def residents_of(state: SessionState) -> dict[str, ResidentEntry]:
     return state.part(Residents).members if Residents.stored_as in state.parts else {}
 
 
-def residencies(state: SessionState) -> dict[str, Residency]:
-    return {name: member.residency for name, member in residents_of(state).items()}
-
-
 def deliver(state: SessionState, message: Message) -> None:
     """Puts speech in the inbox of each resident that it addresses."""
     for name in message.to:

@@ -11,8 +11,7 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.units import parse_credits
 from nullspace_console.cli import options
 from nullspace_console.rendering import terminal
-from stores import Connection, open_reader, open_store
-from stores.store import Store
+from stores import Connection, Store, open_reader, open_store
 from supervisors.inbox import send_command
 
 Result = TypeVar("Result")

@@ -21,11 +21,9 @@ def halt(
     db: sqlite3.Connection, session_ids: Iterable[int], reason: str, detail: str, now: float, writer: int = 0
 ) -> None:
     """Records why they could not go on. It leaves alone any that a live writer, other than the given one, holds."""
-    leases.evict_dead(db, now, sparing=writer)
-    held = "SELECT 1 FROM sessions JOIN writers ON writers.id = writer WHERE sessions.id = ? AND writer != ?"
     for session_id in session_ids:
         state = fold.restore(*sessions.saved(db, session_id))
-        if state.ended or state.halt == (reason, detail) or db.execute(held, (session_id, writer)).fetchone():
+        if state.ended or state.halt == (reason, detail) or not leases.is_free(db, session_id, now, writer):
             continue
         body = encode(Halted(state.now_ms, reason, detail))
         insert_rows(db, *sessions.LOG_ROW, (session_id, state.seq + 1, state.balances[state.last_payer], body))

@@ -1,12 +1,10 @@
 """One resident of a running session: its state, its runtime and its actor, put together."""
 
-import contextlib
 from collections.abc import Callable
 
 import trio
 
 from nullspace_actors.clocks import Rank
-from nullspace_actors.errors import CannotContinue
 from nullspace_actors.residency import leases
 from nullspace_actors.residency.limits import Limits
 from nullspace_actors.residency.results import Interrupted, ResidencyStopped, Result
@@ -21,8 +19,7 @@ from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.resident_budget import ResidentBudget
 from nullspace_actors.sessions.resident_state import LoggedState
 from nullspace_actors.state.residents import OWNER
-
-_CLOSE_WITHIN_S = 2
+from nullspace_actors.tasks import close_when_cancelled
 
 
 class SessionResident:
@@ -68,7 +65,7 @@ class SessionResident:
         self._recover()
         self._session.clock.start_soon(nursery, self._live, self._controller.rank)
         if hasattr(self._runtime, "aclose"):
-            nursery.start_soon(self._close_runtime_at_the_end)
+            nursery.start_soon(close_when_cancelled, self._runtime.aclose)
 
     def notice(self) -> None:
         residency = self._state.member.residency
@@ -101,10 +98,3 @@ class SessionResident:
         if pause := self._meter.reason_to_pause():
             self._on_held_back(self._name)
         return pause is None
-
-    async def _close_runtime_at_the_end(self) -> None:
-        try:
-            await trio.sleep_forever()
-        finally:
-            with trio.move_on_after(_CLOSE_WITHIN_S, shield=True), contextlib.suppress(CannotContinue):
-                await self._runtime.aclose()  # type: ignore[union-attr]

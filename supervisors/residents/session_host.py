@@ -14,7 +14,7 @@ from nullspace_actors.residents.runtime import CallingRuntime, Runtime
 from nullspace_actors.residents.state import Rule
 from nullspace_actors.scenario.commands import Command
 from nullspace_actors.scenario.residents import ResidentSpec
-from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession
+from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession, SessionExtension
 from nullspace_actors.sessions.resident_state import LoggedState
 from nullspace_actors.state.residents import residents_of
 from nullspace_actors.units import quote
@@ -24,8 +24,8 @@ MakeRuntime = Callable[[LiveSession, ResidentSpec], Runtime | CallingRuntime]
 SESSION_STOPPED = "session_stopped"
 
 
-class SessionResidents:
-    """Implements `nullspace_actors.sessions.live.SessionExtension`. Until it is started, it only obeys commands."""
+class SessionResidents(SessionExtension):
+    """Hosts a session's residents. Until it is started, it only obeys commands."""
 
     def __init__(self, session: LiveSession, make_runtime: MakeRuntime | None = None) -> None:
         self._session = session

@@ -7,7 +7,7 @@ import pytest
 import trio
 
 import nullspace
-from nullspace_actors.actions import ACTIONS, Action
+from nullspace_actors.actions.base import ACTIONS, Action
 from nullspace_actors.history.effects import Paid
 
 ONE = "{until: {turns: 2}, entities: [{name: Ada, mind: %s}]}"

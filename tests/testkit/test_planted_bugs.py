@@ -19,10 +19,9 @@ from nullspace_actors.rules import gate, ledger, schedule, wakeups
 from nullspace_actors.sessions import replies
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.spend_gate import SpendGate
-from stores import commands
+from stores import Store, commands
 from stores import leases as writer_leases
 from stores.files import StoreFailed
-from stores.store import Store
 from supervisors.worker import Worker
 
 

@@ -10,8 +10,8 @@ from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import open_host
 from nullspace.live.steering import steer, switch_paid
 from nullspace_actors.tables import read_tables
-from stores import Reader, sessions
-from stores.store import InlineDriver, open_memory_store
+from stores import Reader, open_memory_store, sessions
+from stores.store import InlineDriver
 
 SPEAKS = {"repeat": True, "script": [{"action": "speak", "text": "hi"}]}
 

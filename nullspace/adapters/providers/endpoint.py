@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import attrs
 
+from nullspace.adapters.web.guard import is_http_url
 from nullspace_actors.errors import BadInput
 
 _URL_VARIABLES = {"openai": "OPENAI_BASE_URL", "anthropic": "ANTHROPIC_BASE_URL", "local": "NULLSPACE_LOCAL_URL"}
@@ -67,15 +68,7 @@ def base_url(provider: str, environ: Mapping[str, str]) -> str | None:
     url = environ.get(variable, "").strip().rstrip("/")
     if not url and provider != "local":
         return None
-    if not _is_http(url):
+    if not is_http_url(url):
         raise BadInput(f"set {variable} to the address of the model server, such as http://127.0.0.1:11434/v1")
     # llama.cpp, Ollama and vLLM all print a bare address and serve the protocol under /v1.
     return f"{url}/v1" if provider == "local" and not urlsplit(url).path else url
-
-
-def _is_http(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return url.isprintable() and parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False

@@ -57,9 +57,8 @@ class Provider:
         self._pools: dict[int, tuple[Dialect, httpx2.AsyncClient]] = {}
 
     async def aclose(self) -> None:
-        with trio.move_on_after(1, shield=True):
-            while self._pools:
-                await self._pools.popitem()[1][1].aclose()
+        while self._pools:
+            await self._pools.popitem()[1][1].aclose()
 
     async def complete(
         self, model: str, request: Request, session: str, on_wire: Callable[[bool], None] = lambda _: None

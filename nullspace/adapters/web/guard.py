@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from urllib.parse import urlsplit
 
 from nullspace_actors.errors import BadInput
 
@@ -43,3 +44,11 @@ def _is_public(address: IPv4Address | IPv6Address) -> bool:
     routed = address.version == 4 or address in _GLOBAL_UNICAST
     special = address.is_multicast or any(address in network for network in _NEVER_PUBLIC)
     return routed and address.is_global and not special
+
+
+def is_http_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return url.isprintable() and parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

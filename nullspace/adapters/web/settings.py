@@ -1,10 +1,8 @@
 """The operator's permission to reach the real web. No scenario can give it."""
 
-from urllib.parse import urlsplit
-
 import attrs
 
-from nullspace.adapters.web.guard import address_range
+from nullspace.adapters.web.guard import address_range, is_http_url
 from nullspace.extras import require_extra
 from nullspace_actors.errors import BadInput
 
@@ -23,13 +21,5 @@ class WebAccess:
         require_extra("web", "the real web", "httpx2", "trafilatura")
         for text in self.allow:
             address_range(text)
-        if self.search_url is not None and not _is_web_address(self.search_url):
+        if self.search_url is not None and not is_http_url(self.search_url):
             raise BadInput("the search server's address must be an http:// or https:// URL")
-
-
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False

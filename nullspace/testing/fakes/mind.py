@@ -2,7 +2,7 @@
 
 import trio
 
-from nullspace_actors.actions import Wait
+from nullspace_actors.actions.idle import Wait
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Answer
 

@@ -12,8 +12,9 @@ from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.scheduler import Scheduler, TaskGroup
 from nullspace.testing.simulator.world import World
 from nullspace_actors.errors import CannotContinue
+from stores import Store
 from stores.leases import SessionHeld
-from stores.store import Driver, Store, serve_store
+from stores.store import Driver, serve_store
 
 SHUTDOWN_S = 3_600
 """How long a shutdown may take. It is far longer than any fault, so only a lost cancellation counts as a leak."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from nullspace_actors.actions import ACTIONS
+from nullspace_actors.actions.base import ACTIONS
 from nullspace_actors.history.memories import MemoryItem, Recalled
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.models.prices import most_tokens

@@ -9,9 +9,8 @@ from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.rows import EventRows, Row, RowFilter, RowReader
-from stores import Connection
+from stores import Connection, StoredSession
 from stores.hosting import checkpoints
-from stores.sessions import StoredSession
 
 
 @frozen

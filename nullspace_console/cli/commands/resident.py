@@ -18,8 +18,8 @@ from nullspace_console.cli import options, resident_status
 from nullspace_console.cli.exporting import WRITERS
 from nullspace_console.cli.steering import with_store
 from nullspace_console.rendering import terminal
+from stores import Store
 from stores.residents.state import LOCAL
-from stores.store import Store
 
 _place_flags = options.together(
     options.existing_store,
