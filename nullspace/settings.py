@@ -9,6 +9,7 @@ from nullspace.adapters.web.settings import WebAccess
 from nullspace_actors.errors import BadInput
 from nullspace_actors.minds.custom import MindSource
 from nullspace_actors.models.exchange import Completer
+from nullspace_actors.models.prices import parse_prices
 from nullspace_actors.units import parse_credits, parse_duration
 from supervisors.settings import WorkerSettings
 
@@ -35,12 +36,14 @@ class Settings(WorkerSettings):
     prices: tuple[str, ...] = field(default=(), converter=_as_tuple)  # MODEL=INPUT/OUTPUT, in dollars a million tokens
     model_concurrency: int | None = None  # calls at once to each provider
     model_timeout_s: float | None = field(default=None, converter=converters.optional(_as_seconds))
+    model_backoff_s: float = 0.25  # the first pause before a failed call is asked again; it doubles each time
     model_provider: Completer | None = None  # answers in place of every provider
     tools: str | os.PathLike[str] | None = None  # a file that allows MCP tools to residents
     replay: str | os.PathLike[str] | None = None  # an earlier run's store, which answers every call
     threads: bool = True  # False runs plain `def` minds on the event loop, which a mock clock needs
 
     def __attrs_post_init__(self) -> None:
+        parse_prices(self.prices)
         if self.allow_web:
             WebAccess(search_url=self.search_url, allow=self.allow_addresses)
         elif self.search_url or self.allow_addresses:

@@ -72,14 +72,17 @@ class Committer(Protocol):
 
     def open_batch(self) -> Batch: ...
 
+    def hurry(self) -> None: ...
+
     async def wait_for(self, batch: Batch | None) -> None: ...
 
 
 class SessionJournal:
     """Implements `nullspace_actors.sessions.ports.Journal`."""
 
-    def __init__(self, writer: Committer, session_id: int, events_since_snapshot: int) -> None:
+    def __init__(self, writer: Committer, session_id: int, events_since_snapshot: int, had_calls: bool) -> None:
         self.session_id = session_id
+        self.had_calls = had_calls
         self.last_command = 0
         self.sealed = False
         self.has_fenced_writes = False
@@ -138,6 +141,9 @@ class SessionJournal:
     def close(self, state: SessionState) -> None:
         self.save_summary(state)
         self.seal()
+
+    def commit_soon(self) -> None:
+        self._writer.hurry()
 
     def seal(self) -> None:
         self.sealed = True

@@ -40,8 +40,11 @@ def renew(db: sqlite3.Connection, writer: int, now: float, spent: int, at_risk: 
 
 def retire(db: sqlite3.Connection, writer: int) -> None:
     """Ends a writer's lease. Calls that it had in flight count as spent in full, since nobody saw their bills."""
-    sql = "UPDATE budget SET spent = spent + (SELECT total(spent + at_risk) FROM writers WHERE id = ?)"
-    db.execute(sql, (writer,))
+    db.execute(
+        """UPDATE budget SET spent = budget.spent + amount, spent_separately = spent_separately + separate * amount
+        FROM (SELECT spent + at_risk AS amount, separate FROM writers WHERE id = ?)""",
+        (writer,),
+    )
     db.execute("DELETE FROM writers WHERE id = ?", (writer,))
 
 
@@ -57,14 +60,19 @@ def claim(db: sqlite3.Connection, writer: int, session_ids: Sequence[int], now: 
     """Claims all the sessions or, raising `SessionHeld`, none. An evicted writer can claim nothing."""
     if not db.execute("SELECT 1 FROM writers WHERE id = ?", (writer,)).fetchone():
         raise LeaseLost
-    evict_dead(db, now, sparing=writer)
-    chosen = "sessions.id IN (SELECT value FROM json_each(:ids))"
-    values = {"ids": orjson.dumps(session_ids).decode(), "writer": writer}
-    holders = f"SELECT name, pid, host FROM sessions JOIN writers ON writers.id = writer WHERE {chosen}"
-    if held := db.execute(f"{holders} AND writer != :writer", values).fetchone():
+    require_free(db, session_ids, now, sparing=writer)
+    sql = "UPDATE sessions SET writer = ? WHERE id IN (SELECT value FROM json_each(?))"
+    db.execute(sql, (writer, orjson.dumps(session_ids).decode()))
+
+
+def require_free(db: sqlite3.Connection, session_ids: Sequence[int], now: float, sparing: int | None = None) -> None:
+    """Raises `SessionHeld` if a live writer, other than the spared one, holds any of the sessions."""
+    evict_dead(db, now, sparing)
+    sql = """SELECT name, pid, host FROM sessions JOIN writers ON writers.id = writer
+        WHERE sessions.id IN (SELECT value FROM json_each(?)) AND writer IS NOT ?"""
+    if held := db.execute(sql, (orjson.dumps(session_ids).decode(), sparing)).fetchone():
         name, pid, host = held
         raise SessionHeld(f"the session {name!r} is already being run by process {pid} on {host}; stop that one first")
-    db.execute(f"UPDATE sessions SET writer = :writer WHERE {chosen}", values)
 
 
 def let_go(db: sqlite3.Connection, writer: int, session_id: int) -> None:

@@ -12,6 +12,7 @@ from nullspace_actors.history import fold
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.tasks import open_service_nursery
 from stores import budget, commands, leases, sessions
+from stores.calls import records
 from stores.journal import Batch, SessionJournal
 from stores.store import Store
 
@@ -46,11 +47,15 @@ class Writer:
 
     async def load(self, session_id: int) -> tuple[SessionState, SessionJournal, list[commands.PostedCommand]]:
         """Restores a claimed session. An earlier journal of it must be sealed, and `flush` awaited, before this."""
-        (snapshot, later), waiting = await self.store.transact(
-            lambda db: (sessions.saved(db, session_id), commands.waiting(db, session_id))
+        (snapshot, later), waiting, had_calls = await self.store.transact(
+            lambda db: (
+                sessions.saved(db, session_id),
+                commands.waiting(db, session_id),
+                records.any_call(db, session_id),
+            )
         )
         self.dropped.discard(session_id)
-        return fold.restore(snapshot, later), SessionJournal(self, session_id, len(later)), waiting
+        return fold.restore(snapshot, later), SessionJournal(self, session_id, len(later), had_calls), waiting
 
     def open_batch(self) -> Batch:
         if not self._filling.is_set():
@@ -60,20 +65,20 @@ class Writer:
     def poll_now(self) -> None:
         """Reads the inbox with the next commit, and starts that at once."""
         self._poll_at = 0.0
-        self._hurry()
+        self.hurry()
 
     async def flush(self) -> None:
         await self.wait_for(self._batch)
 
     async def wait_for(self, batch: Batch | None) -> None:
         if batch is self._batch:
-            self._hurry()
+            self.hurry()
         if batch is not None and not self._failure:
             await batch.committed.wait()
         if self._failure:
             raise self._failure
 
-    def _hurry(self) -> None:
+    def hurry(self) -> None:
         self._filling.set()
         self._urgent.set()
 
@@ -136,4 +141,4 @@ async def open_writer(
             yield writer
         finally:
             writer._closing = True
-            writer._hurry()
+            writer.hurry()

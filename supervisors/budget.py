@@ -6,42 +6,51 @@ import trio
 
 from nullspace_actors.rules.gate import GateRefusal, Hold
 from nullspace_actors.units import dollars
-from stores import Writer, budget
+from stores import budget
 from stores.budget import SpendingLimit
+from stores.writer import Writer
 
-_PAID_DISABLED = GateRefusal(
-    "paid_disabled", "paid execution is off; switch it on with --max-spend AMOUNT", outside=True
-)
+_NOT_GIVEN = GateRefusal("paid_disabled", "paid execution is off; switch it on with --max-spend AMOUNT", outside=True)
+_SWITCHED_OFF = GateRefusal("paid_disabled", "paid execution was switched off; use `nullspace paid on`", outside=True)
 _ASK_AGAIN_S = 0.1  # another process's holds settle without telling us
 
 
 class WorkerBudget:
-    """Implements `nullspace_actors.sessions.ports.Budget`. With no cap, only free turns run, and none is counted."""
+    """Implements `nullspace_actors.sessions.ports.SpendingCap`. With no cap only free turns run, uncounted."""
 
-    def __init__(self, writer: Writer, limit: SpendingLimit) -> None:
-        self.limit = limit
+    def __init__(self, writer: Writer, cap: int | None, stored: SpendingLimit, spent_separately: int = 0) -> None:
+        """`spent_separately` is the part of the cap that earlier commands used up under allowances of their own."""
+        self.limit = SpendingLimit(cap, stored.paid)
+        self.has_paid_before = stored.cap is not None
         self.on_change: Callable[[], None] = lambda: None
         self._writer = writer
+        self._room = (cap or 0) - spent_separately
         self._holds: set[Hold] = set()
+        self._sent: set[Hold] = set()
         self._granted = self._spent = self._held = self._at_risk = self._frozen = 0
         self._asking = trio.StrictFIFOLock()
         self._settled = trio.Event()
         writer.money = lambda: (self._spent, self._at_risk)
 
     @property
+    def paid_refusal(self) -> GateRefusal | None:
+        if self.limit.cap is None:
+            return _NOT_GIVEN
+        return None if self.limit.paid else _SWITCHED_OFF
+
+    @property
     def allows_paid(self) -> bool:
-        return self.limit.paid and self.limit.cap is not None
+        return self.paid_refusal is None
 
     def try_hold(self, hold: Hold) -> GateRefusal | bool:
-        if hold.paid and not self.allows_paid:
-            return _PAID_DISABLED
+        if hold.paid and (refusal := self.paid_refusal):
+            return refusal
         if self.limit.cap is None:
             return True
         if not self._covers(hold):
             return False
         self._holds.add(hold)
         self._held += hold.amount
-        self._at_risk += hold.amount if hold.paid else 0
         return True
 
     async def wait_for(self, hold: Hold, frozen: Collection[Hold] = ()) -> GateRefusal | None:
@@ -66,18 +75,25 @@ class WorkerBudget:
                         await settled.wait()
         return None
 
+    def mark_sent(self, hold: Hold) -> None:
+        if hold.paid and hold in self._holds:
+            self._sent.add(hold)
+            self._at_risk += hold.amount
+
     def settle(self, hold: Hold, billed: int) -> None:
         if hold in self._holds:
             self._holds.remove(hold)
             self._held -= hold.amount
-            self._at_risk -= hold.amount if hold.paid else 0
             self._spent += billed
+            if hold in self._sent:
+                self._sent.remove(hold)
+                self._at_risk -= hold.amount
             self._settled.set()
 
-    def adopt(self, limit: SpendingLimit) -> None:
-        """Takes up a limit that was set in the store. A grant made under the old one is void."""
-        if limit != self.limit:
-            self.limit, self._granted = limit, 0
+    def follow_switch(self, stored: SpendingLimit) -> None:
+        """Takes up the operator's switch from the store. The cap stays this command's own."""
+        if stored.paid != self.limit.paid:
+            self.limit = SpendingLimit(self.limit.cap, stored.paid)
             self.on_change()
 
     async def return_idle_grant(self, every_s: float) -> None:
@@ -93,11 +109,9 @@ class WorkerBudget:
         return not hold.amount or self._spent + self._held + hold.amount <= self._granted
 
     async def _ask_for(self, wanted: int) -> bool:
-        writer, used, held, now, limit = self._writer, self._spent, self._held, self._writer.wall_time(), self.limit
-        frozen = self._frozen
+        writer, now = self._writer, self._writer.wall_time()
+        amounts = {"room": self._room, "used": self._spent, "held": self._held, "frozen": self._frozen}
         self._granted = 0  # the store may lower the grant, so none of it is spent meanwhile
-        granted = await writer.store.transact(
-            lambda db: budget.grant(db, writer.id, now, used=used, held=held, wanted=wanted, frozen=frozen)
-        )
-        self._granted = (granted or 0) if limit == self.limit else 0
+        granted = await writer.store.transact(lambda db: budget.grant(db, writer.id, now, wanted=wanted, **amounts))
+        self._granted = granted or 0
         return granted is not None

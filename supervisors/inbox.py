@@ -104,7 +104,7 @@ async def carry_out_waiting(store: Store, stored: StoredSession, wall_time: Call
         await writer.claim([stored.id])
         state, journal, waiting = await writer.load(stored.id)
         age_ms = stored.age_ms(wall_time())
-        session = LiveSession(scenario, state, journal, WorkerBudget(writer, limit), age_ms)
+        session = LiveSession(scenario, state, journal, WorkerBudget(writer, None, limit), age_ms)
         if scenario.residents:
             session.extensions.append(SessionResidents(session))
         session.recover()

@@ -18,11 +18,7 @@ from nullspace_actors.tasks import open_service_nursery
 from stores import commands
 from stores.journal import SessionJournal, WritesFenced
 from supervisors.inbox import carry_out
-
-_ALL_SUSPENDED = GateRefusal(
-    "suspended",
-    "every entity is suspended after five failed turns; revive each with `nullspace session resume SESSION ENTITY`",
-)
+from supervisors.watchdog import Watchdog
 
 
 class SessionSupervisor:
@@ -35,7 +31,7 @@ class SessionSupervisor:
         # Only `interrupt` cancels a session, so that it always stops at a point from which it can go on.
         self._scope = trio.CancelScope(shield=True)
         self.interrupted = False
-        self._on_models = not session.scenario.residents and any(each.model for each in session.scenario.entities)
+        self._watchdog = Watchdog(session)
 
     async def run(self, waiting: list[commands.PostedCommand]) -> None:
         """Returns when the session has ended, has halted or was interrupted."""
@@ -63,7 +59,7 @@ class SessionSupervisor:
         """Lets entities that the operator's budget or a provider had kept out face the gate again."""
         session = self.session
         kept_out = any(entity.refused_outside for entity in session.state.entities.values())
-        if kept_out and session.gate.budget.allows_paid and not session.state.ended:
+        if kept_out and session.gate.cap.paid_refusal is None and not session.state.ended:
             session.record(RefusalsLifted(session.clock.now_ms()))
 
     async def _run_actors(self) -> None:
@@ -97,8 +93,8 @@ class SessionSupervisor:
             if self.journal.crowded:
                 await self._wait_for_the_disk()
             over = session.why_over()
-            if not over and self._models_have_failed():
-                session.halt(_ALL_SUSPENDED)
+            if not over and clock.virtual and (cause := self._watchdog.cause_to_halt()):
+                session.halt(cause)
             wake_ms = 0 if over or session.halted else min(schedule.next_due_ms(state), session.deadline_ms)
             # Offering the baton first lets whoever ranks higher at this instant go first.
             if (clock.virtual or wake_ms > clock.now_ms()) and await session.changed.wait(wake_ms, TURN_RANK):
@@ -121,13 +117,6 @@ class SessionSupervisor:
                     return None
                 # One whose gift has run out was not barred, and must not lose its place: the cycle is drawn again.
                 token = token.passed_on() if state.entities[token.entity].reason else None
-
-    def _models_have_failed(self) -> bool:
-        """Whether every entity is suspended, which must not pass for a result when they run on models."""
-        session = self.session
-        if not (session.clock.virtual and self._on_models and session.no_turn_can_come()):
-            return False
-        return all(entity.status == "SUSPENDED" for entity in session.state.entities.values())
 
     async def _wait_for_the_disk(self) -> None:
         try:

@@ -12,7 +12,7 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.sessions.services import Services
-from stores import StoredSession, Writer, budget, commands, sessions
+from stores import StoredSession, Writer, commands, sessions
 from stores.journal import Batch
 from stores.writer import PollResult
 from supervisors.budget import WorkerBudget
@@ -38,7 +38,6 @@ class Worker:
         self.budget.on_change = self.lift_outside_refusals
         self.running: dict[int, SessionSupervisor] = {}
         self.stopping = False
-        self.follows_limit = True
         self._make_services = make_services
         self._services: dict[int, Services] = {}  # by scenario
         writer.on_commit.append(self._interrupt_overtaken)
@@ -55,11 +54,6 @@ class Worker:
                 )
             self._services.setdefault(stored.scenario_id, self._make_services(scenario))
         return self._services[stored.scenario_id]
-
-    def keep_paid_off(self) -> None:
-        """Keeps paid execution off in this worker, whatever the store says."""
-        self.follows_limit = False
-        self.budget.adopt(budget.SpendingLimit())
 
     def forget_services(self, in_use: Collection[int]) -> None:
         """Drops the services of all but the given scenarios."""
@@ -119,6 +113,7 @@ class Worker:
         state, journal, waiting = await self.writer.load(stored.id)
         age_ms = stored.age_ms(self.settings.wall_time())
         session = LiveSession(services.scenario, state, journal, self.budget, age_ms, services.has_free_minds)
+        session.ends_open_runs = stored.labels.get("format_1_end") == state.seq
         session.extensions += services.extensions_for(session)
         return SessionSupervisor(session, journal, services), waiting
 
@@ -157,7 +152,7 @@ class Worker:
             self.running[session_id].interrupt()
 
     def _on_poll(self, polled: PollResult) -> None:
-        self.budget.adopt(polled.limit if self.follows_limit else budget.SpendingLimit())
+        self.budget.follow_switch(polled.limit)
         for posted in polled.commands:
             if supervisor := self.running.get(posted.session_id):
                 supervisor.deliver(posted)

@@ -6,9 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from nullspace.runs.preparing import prepare_scenario
+from nullspace.runs.stored_settings import record_spending, with_stored_settings
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
-from stores import Store
+from stores.store import Connection, Store
 from supervisors.hosting.host import SessionHost
 
 log = logging.getLogger("nullspace")
@@ -27,11 +28,16 @@ async def open_host(store: Store, settings: Settings | None = None) -> AsyncIter
     Paid execution needs `settings.max_spend`, whatever an earlier worker was allowed. If the operator has switched
     it off, it stays off.
     """
-    async with open_worker(store, settings, keeps_off=True) as worker:
+    given = settings or Settings()
+
+    def admit(db: Connection) -> None:
+        with_stored_settings(db, given)
+        record_spending(db, given)
+
+    await store.transact(admit)
+    async with open_worker(store, given) as worker:
         assert isinstance(worker.settings, Settings)
-        if worker.settings.max_spend is None:
-            worker.keep_paid_off()
-        elif not worker.budget.allows_paid:
+        if worker.settings.max_spend is not None and not worker.budget.allows_paid:
             log.warning("paid execution was switched off, and stays off until `nullspace paid on`")
         host = LiveHost(worker, functools.partial(prepare_scenario, settings=worker.settings))
         async with host.running():

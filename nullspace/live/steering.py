@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
 import trio
 
 from nullspace.live.creating import PlannedSessions
@@ -11,7 +10,7 @@ from nullspace.live.host import LiveHost
 from nullspace.runs.preparing import prepare_scenario
 from nullspace_actors.errors import Conflict
 from nullspace_actors.scenario.spec import Scenario
-from stores import Connection, StoredSession, budget, commands
+from stores import StoredSession, budget, commands
 from stores.hosting.requests import IdempotencyKey, once
 from supervisors.inbox import fence_if_stop, post_command
 
@@ -64,11 +63,7 @@ async def switch_paid(host: LiveHost, on: bool, keyed: IdempotencyKey | None = N
     """Switches paid execution. Off holds at once here, and in the store's other workers at their next poll."""
     if on and host.settings.max_spend is None:
         raise Conflict("this worker was started without --max-spend; start it again with one to allow paid execution")
-    await host.store.transact(lambda db: once(db, keyed, lambda db: set_paid(db, on)))
+    await host.store.transact(lambda db: once(db, keyed, lambda db: budget.set_paid(db, on)))
     # Reading the limit through the writer's own poll means that no older poll can bring back the old one.
     host.worker.writer.poll_now()
     await host.worker.writer.flush()
-
-
-def set_paid(db: Connection, on: bool) -> None:
-    budget.set_limit(db, attrs.evolve(budget.read_limit(db), paid=on))

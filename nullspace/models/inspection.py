@@ -106,9 +106,11 @@ def _within(number: int | None, last: int, owner: str, noun: str) -> int:
 
 def _with_call(verdict: Inspection, call: CallRecord) -> Inspection:
     options, prompt = decode_request(call.asked)
+    if (model := options.pop("model")) is None:  # a calling mind's own call
+        return evolve(verdict, worst_case=call.worst_case, cost=call.outcome.cost if call.outcome else None)
     asked = evolve(
         verdict,
-        model=str(options.pop("model")),
+        model=str(model),
         options=options,
         system=prompt.system,
         prompt=prompt.user,

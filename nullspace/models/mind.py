@@ -25,6 +25,7 @@ class ModelMind(CallingMind):
 
     async def recall(self, observation: Observation) -> None:
         self._memories = ""
+        await self._caller.load(self._caller.session.state.turns + 1)
         if self._caller.spec.recall != "none":
             self._draft = EntityPrompt(observation, self._caller.spec.context_bytes)
             if not self._holds_everything(self._draft):

@@ -1,7 +1,9 @@
 """One worker's way to the providers: their shared limits, the prices, and which of them are out."""
 
+import functools
 import math
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 import trio
@@ -9,11 +11,12 @@ import trio
 from nullspace.models.setup import endpoint_of, price_of
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
-from nullspace_actors.models.call_records import CallOutcome
-from nullspace_actors.models.exchange import Completion, ProviderFailure, Request
+from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Send
 from nullspace_actors.models.prices import Price, most_input_tokens
+from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.sessions.ports import SpendingCap
+from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.tasks import close_when_cancelled
 from nullspace_actors.units import dollars
 
@@ -25,70 +28,68 @@ LOCAL_LIMITS = 4, 300.0
 """Calls at once, and seconds for each. A local server queues what it cannot run, and that time counts."""
 OUTAGE_S = 60
 """After this, one more call may find out whether an outage is over."""
-_WHOLE_PROVIDER = ("bad_key", "quota_exhausted", "unreachable")
 
-Outage = tuple[str, str]
-"""A reason, and a sentence for the operator."""
+_WHOLE_PROVIDER = ("bad_key", "quota_exhausted", "unreachable")
 
 
 class ProviderPool:
     """Sends a worker's calls to the providers, prices them, and remembers which providers are out."""
 
     def __init__(self, settings: Settings, cap: SpendingCap, nursery: trio.Nursery) -> None:
-        self._settings, self._budget, self._nursery = settings, cap, nursery
+        self.settings = settings
+        self.answers: Counter[ModelName] = Counter()
+        """How many calls each model has answered."""
+        self._cap, self._nursery = cap, nursery
         self._providers: dict[str, Provider] = {}
         self._prices: dict[ModelName, Price] = {}
-        self._outages: dict[ModelName | str, tuple[Outage, float]] = {}
+        self._outages: dict[ModelName | str, tuple[GateRefusal, float]] = {}
 
     def worst_case(self, model: ModelName, request: Request) -> int:
         return self._price(model).worst_case(most_input_tokens(request), request.max_output_tokens)
 
-    def outage(self, model: ModelName) -> Outage | None:
+    def refusal(self, model: ModelName) -> GateRefusal | None:
+        """Why no call may go to the model now: paid execution is off, it is out, or it is not set up."""
+        if model.paid and (refusal := self._cap.paid_refusal):
+            return refusal
         for scope in (model, model.provider):
             if scope in self._outages and trio.current_time() < self._outages[scope][1]:
                 return self._outages[scope][0]
         try:
-            _ = self._settings.model_provider or self._provider(model)
+            _ = self.settings.model_provider or self._provider(model)
         except BadInput as error:
-            return "not_set_up", str(error)
+            return GateRefusal("not_set_up", str(error), outside=True)
         return None
 
-    async def call(
-        self, model: ModelName, request: Request, worst_case: int, session: str, on_wire: Callable[[bool], None]
-    ) -> CallOutcome:
-        def unless_refused(is_leaving: bool) -> None:
-            """A call may have queued for long, so this asks again at the last moment."""
-            if is_leaving and (outage := self.outage(model)):
-                raise ProviderFailure(f"not sent: {outage[1].removeprefix(f'{model}: ')}")
-            if is_leaving and model.paid and not self._budget.allows_paid:
-                raise ProviderFailure("not sent, because paid execution was switched off")
-            on_wire(is_leaving)
+    def note_outage(self, model: ModelName, refusal: GateRefusal, lasts_s: float = OUTAGE_S) -> None:
+        scope = model.provider if refusal.reason in _WHOLE_PROVIDER else model
+        self._outages[scope] = refusal, trio.current_time() + lasts_s
 
-        try:
-            completion = await self._complete(model, request, session, unless_refused)
-        except ProviderFailure as failure:
-            reason = f"{model}: {failure}"
-            if failure.outage:
-                scope = model.provider if failure.outage in _WHOLE_PROVIDER else model
-                self._outages[scope] = (failure.outage, reason), trio.current_time() + OUTAGE_S
-            return CallOutcome(worst_case if failure.maybe_billed else 0, failure=reason)
+    def place(self, model: ModelName, session: str) -> AbstractAsyncContextManager[Send]:
+        """Waits for a place among the provider's calls in flight, and gives what makes one attempt from it."""
+        if self.settings.model_provider:
+            return nullcontext(functools.partial(self._ask_stand_in, model, session))
+        return self._provider(model).place(model.name, session)
+
+    def bill(self, model: ModelName, completion: Completion, worst_case: int) -> int:
+        """What an answer cost. A model that bills above the worst case gets no more calls."""
+        self.answers[model] += 1
         cost = self._price(model).cost(completion.usage) if completion.usage else worst_case
         if cost > worst_case:
             claim = f"{model} billed {dollars(cost)} for a call that could cost at most {dollars(worst_case)}"
-            self._outages[model] = ("overbilled", f"{claim}, so no cap would hold; check the server"), math.inf
-        return CallOutcome(cost, completion.text, completion.finish, completion.usage)
+            detail = f"{claim}, so no cap would hold; check the server"
+            self.note_outage(model, GateRefusal("overbilled", detail, outside=True), math.inf)
+        return cost
 
-    def _complete(
-        self, model: ModelName, request: Request, session: str, on_wire: Callable[[bool], None]
-    ) -> Awaitable[Completion]:
-        if stand_in := self._settings.model_provider:
-            on_wire(True)
-            return stand_in.complete(model.name, request, session)
-        return self._provider(model).complete(model.name, request, session, on_wire)
+    async def _ask_stand_in(self, model: ModelName, session: str, request: Request) -> Completion:
+        assert self.settings.model_provider is not None
+        timeout_s = self.settings.model_timeout_s or math.inf
+        with trio.move_on_after(timeout_s):
+            return await self.settings.model_provider.complete(model.name, request, session)
+        raise ProviderFailure(f"{FailureReason.TIMED_OUT}: no answer within {timeout_s:g} s", maybe_billed=True)
 
     def _price(self, model: ModelName) -> Price:
         if model not in self._prices:
-            self._prices[model] = price_of(model, self._settings)
+            self._prices[model] = price_of(model, self.settings)
         return self._prices[model]
 
     def _provider(self, model: ModelName) -> "Provider":
@@ -99,8 +100,8 @@ class ProviderPool:
             concurrency, timeout_s = HOSTED_LIMITS if model.paid else LOCAL_LIMITS
             provider = self._providers[model.provider] = Provider(
                 endpoint,
-                concurrency=self._settings.model_concurrency or concurrency,
-                timeout_s=self._settings.model_timeout_s or timeout_s,
+                concurrency=self.settings.model_concurrency or concurrency,
+                timeout_s=self.settings.model_timeout_s or timeout_s,
             )
             self._nursery.start_soon(close_when_cancelled, provider.aclose)
         return self._providers[model.provider]

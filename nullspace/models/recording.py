@@ -1,28 +1,36 @@
 """Follows a recorded session beside its replay, and halts the replay where the two part or the recording ends."""
 
 import os
-from collections.abc import Iterator
 from contextlib import AsyncExitStack
+from typing import Any
 
+import attrs
 import orjson
 import trio
 
+from nullspace_actors.actions.base import allowed_actions
 from nullspace_actors.history import fold
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode, encode
-from nullspace_actors.history.events import TurnRefused
+from nullspace_actors.history.events import Ended
 from nullspace_actors.history.residents import ResidencyChanged
 from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.minds.observation import observe
 from nullspace_actors.models.call_records import first_difference
 from nullspace_actors.residency.facts import RunEnded
 from nullspace_actors.rules.gate import GateRefusal
+from nullspace_actors.scenario.loading import unpack_scenario
+from nullspace_actors.scenario.opening import opening_event
+from nullspace_actors.scenario.residents import ResidentSpec
+from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
+from nullspace_actors.state.residents import residents_of
+from nullspace_actors.state.session import COMPUTE, SessionState
 from nullspace_actors.tasks import close_when_cancelled
 from nullspace_actors.units import seconds
 from stores import open_reader, sessions
 
-_PAGE = 64
-_TELLING_KEYS = ("entity", "t_ms", "status", "action", "effects")
+_TELLING_KEYS = ("k", "entity", "t", "status", "action", "effects")
 
 
 class Recording:
@@ -36,26 +44,25 @@ class Recording:
 
 
 class RecordedSession(SessionExtension):
-    """Walks through the recorded log beside the replay."""
+    """Walks through the recorded log in step with the replay, which it halts at the first event that differs."""
 
     def __init__(self, session: LiveSession, recording: Recording) -> None:
         reader = recording.reader
         self.db, self.stored = reader.db, reader.sessions(session.state.name)[0]
-        self.turn: TurnEnded | None = None
-        """The recorded turn that comes next."""
-        self.refusals: set[tuple[str, int]] = set()
-        """Whom the gate kept out before that turn, and when."""
+        self.scenario = unpack_scenario(sessions.scenario(self.db, self.stored.scenario_id))
+        self.next_event: Event | None = None
+        """The recorded event that the replay should come to next. None at the end of the recording."""
         self._session, self._recording = session, recording
-        self._last_digest = None if self.stored.finished else reader.summary(self.stored).digest
-        self._deaths: set[str] = set()  # the digests at which the recorded process died under a resident
-        self._digest = session.state.digest
-        self._events = self._read_events()
-        for _ in range(session.state.turns + 1):
+        self._bodies = sessions.log(self.db, self.stored.id)
+        recorded_opening, opening = next(self._bodies), encode(opening_event(session.scenario, session.state.name))
+        # With the same start and the same events, every observation is the same, and none need be made again.
+        starts_alike = recorded_opening == opening and _what_is_seen(self.scenario) == _what_is_seen(session.scenario)
+        self._state = None if starts_alike else fold.restore(None, [recorded_opening])
+        self._next_body, self._digest = b"", fold.chain("", opening)
+        self._advance()
+        while self.next_event and self._digest != session.state.digest:
             self._advance()
-
-    @property
-    def is_at_end(self) -> bool:
-        return self._session.state.digest == self._last_digest
+        session.ends_open_runs = self.next_event is not None and _is_death(self.next_event)
 
     def differs(self, what: str, how: str) -> GateRefusal:
         when = f"{seconds(self._session.clock.now_ms())}s"
@@ -64,43 +71,48 @@ class RecordedSession(SessionExtension):
     def ends(self, what: str) -> GateRefusal:
         return GateRefusal("replay_ended", f"the recording ends before {what}", outside=True)
 
-    def on_event(self, event: Event) -> None:
-        session = self._session
-        if not event.historic or session.halted:
+    def difference_for(self, name: str) -> str | None:
+        """How the model or the view of this entity or resident differs from the recording's at this point."""
+        if self._state is None:
             return None
-        before, self._digest = self._digest, session.state.digest
-        if before in self._deaths and not _is_death(event) and before not in self._recording.relived:
-            return self._die_too(before)
-        if isinstance(event, TurnEnded) and (recorded := self.turn):
-            self._advance()
-            if how := _difference(recorded, event):
-                return session.halt(self.differs(f"turn {session.state.turns} ({event.entity})", how))
-        if self.is_at_end:
+        if self._state.find(name) != name:
+            return f"there is no {name} in it"
+        session = self._session
+        then = _seen_by(name, self.scenario, self._state, session.clock.now_ms())
+        return _first_differing(then, _seen_by(name, session.scenario, session.state, session.clock.now_ms()))
+
+    def on_event(self, event: Event) -> None:
+        session, expected = self._session, self.next_event
+        if not event.historic or session.halted or isinstance(event, Ended):
+            return None
+        if expected is None:
+            return session.halt(self.ends(f"turn {session.state.turns + 1}"))
+        if _is_death(expected) and not _is_death(event) and self._digest not in self._recording.relived:
+            # The recorded process did not live to write this event, so the replay is restored as that one was.
+            self._recording.relived.add(self._digest)
+            return session.restart()
+        if (body := encode(event)) != self._next_body:
+            what = (
+                f"turn {session.state.turns} ({event.entity})"
+                if isinstance(event, TurnEnded)
+                else f"the {event.kind} event"
+            )
+            how = _first_differing(orjson.loads(self._next_body), orjson.loads(body))
+            return session.halt(self.differs(what, how or "it is stored in another form"))
+        self._advance()
+        if self.next_event is None and not self.stored.finished:
             session.halt(self.ends(f"turn {session.state.turns + 1}"))
 
-    def _die_too(self, digest: str) -> None:
-        """Drops the event that the recorded process did not live to write, and has the session restored as it was."""
-        self._recording.relived.add(digest)
-        self._session.restart()
-
     def _advance(self) -> None:
-        self.turn, self.refusals = None, set()
-        for event in self._events:
-            if isinstance(event, TurnEnded):
-                self.turn = event
+        if self.next_event:
+            self._digest = fold.chain(self._digest, self._next_body)
+            if self._state:
+                fold.apply(self._state, self.next_event, self._next_body)
+        self.next_event = None
+        for body in self._bodies:
+            if (event := decode(body)).historic and not isinstance(event, Ended):
+                self.next_event, self._next_body = event, body
                 return
-            if isinstance(event, TurnRefused):
-                self.refusals.add((event.entity, event.t_ms))
-
-    def _read_events(self) -> Iterator[Event]:
-        seq, digest = 0, ""
-        while page := sessions.log_page(self.db, self.stored.id, seq, _PAGE):
-            seq += len(page)
-            for body in page:
-                if _is_death(event := decode(body)):
-                    self._deaths.add(digest)
-                digest = fold.chain(digest, body) if event.historic else digest
-                yield event
 
 
 def _is_death(event: Event) -> bool:
@@ -109,12 +121,31 @@ def _is_death(event: Event) -> bool:
     )
 
 
-def _difference(recorded: TurnEnded, turn: TurnEnded) -> str | None:
-    if encode(recorded) == encode(turn):
-        return None
-    old, new = (orjson.loads(encode(each)) for each in (recorded, turn))
-    key = next((key for key in (*_TELLING_KEYS, *old, *new) if old.get(key) != new.get(key)), "effects")
-    return f"under `{key}`, {first_difference(*(orjson.dumps(each.get(key)).decode() for each in (old, new)))}"
+def _what_is_seen(scenario: Scenario) -> tuple[object, ...]:
+    """The parts of a scenario, beside its opening, that decide what a model is shown and how it is asked."""
+    return scenario.session, scenario.environment, [*scenario.models()]
+
+
+def _seen_by(name: str, scenario: Scenario, state: SessionState, now_ms: int) -> dict[str, Any]:
+    """What an entity or resident observes, with its model and options, in no release's wording."""
+    members: list[EntitySpec | ResidentSpec] = [*scenario.entities, *scenario.residents]
+    founder = state.ancestry(name)[-1] if name in state.entities else name
+    model = next((each.model for each in members if each.name == founder), None)
+    if entity := state.entities.get(name):
+        observation = observe(state, entity, now_ms, allowed_actions(scenario, entity), None, scenario)
+        seen = attrs.asdict(observation, filter=lambda field, _: field.name != "seed")
+    else:
+        role = residents_of(state)[name].role if name in residents_of(state) else None
+        seen = {"role": role, "names": [*state.known.values()], "balance": state.balances[COMPUTE]}
+    return {"model": model and attrs.asdict(model), **seen}
+
+
+def _first_differing(recorded: dict[str, Any], now: dict[str, Any]) -> str | None:
+    for key in (*_TELLING_KEYS, *recorded, *now):
+        if recorded.get(key) != now.get(key):
+            old, new = (orjson.dumps(each.get(key), default=repr).decode() for each in (recorded, now))
+            return f"under `{key}`, {first_difference(old, new)}"
+    return None
 
 
 def recorded_session_of(session: LiveSession) -> RecordedSession | None:

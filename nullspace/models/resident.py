@@ -35,6 +35,7 @@ class ModelRuntime(CallingRuntime):
 
     async def recall(self, context: Context) -> None:
         self._decision = context.decision
+        await self._caller.load(context.decision)
         try:
             tools = await self._source.catalog(context.decision)
         except BadInput as error:
@@ -54,8 +55,9 @@ class ModelRuntime(CallingRuntime):
         return replies.decide(context, reply, self._tools or ())
 
     async def execute_step(self, context: Context, step: Json) -> Done:
+        self._decision = context.decision
         if self._step_s:
-            await context.sleep(self._step_s)
+            await context.sleep_until(context.began + self._step_s)
         return await replies.take_step(context, step)
 
     async def _call_tool(self, name: str, arguments: dict[str, Any]) -> ToolResult:
@@ -70,4 +72,4 @@ class ModelRuntime(CallingRuntime):
         return result
 
     def _record(self, number: int, body: object) -> None:
-        self._caller.session.attach(self._caller.writer.used_tool(number, body))
+        self._caller.log.used_tool(number, body)

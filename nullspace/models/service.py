@@ -9,11 +9,12 @@ from nullspace.models.mind import ModelMind
 from nullspace.models.pool import ProviderPool
 from nullspace.models.recall import RecallService
 from nullspace.models.recording import RecordedSession, Recording, recorded_session_of
-from nullspace.models.replay import ReplayedCaller, ReplayedEntityCaller
+from nullspace.models.replay import ReplayedCaller, ReplayedMind
 from nullspace.models.resident import ModelRuntime
 from nullspace.models.tools import LiveTools, RecordedTools
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
+from nullspace_actors.minds.protocol import CallingMind
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.sessions.live import LiveSession
@@ -25,7 +26,7 @@ class ModelServices:
     """One worker's providers, recall, tools and recording. Their tasks go in the nursery."""
 
     def __init__(self, settings: Settings, store: Store, cap: SpendingCap, nursery: trio.Nursery) -> None:
-        self._settings, self._nursery = settings, nursery
+        self._settings, self._store, self._nursery = settings, store, nursery
         self._pool = ProviderPool(settings, cap, nursery)
         self._recall = RecallService(store)
         self._tools = LiveTools(settings.tools, nursery)
@@ -38,17 +39,16 @@ class ModelServices:
         self._recording = self._recording or Recording(self._settings.replay, self._nursery)
         return RecordedSession(session, self._recording)
 
-    def mind_for(self, session: LiveSession, name: str, spec: ModelSpec) -> ModelMind:
+    def mind_for(self, session: LiveSession, name: str, spec: ModelSpec) -> CallingMind:
         if recorded := recorded_session_of(session):
-            replayed = ReplayedEntityCaller(session, name, spec, recorded)
-            return ModelMind(replayed, replayed.recall)
+            return ReplayedMind(session, name, recorded)
         embeddings = spec.recall == "embeddings" and self._settings.threads  # a simulated run can wait for no thread
         recall = functools.partial(self._recall.recall, session, embeddings=embeddings)
-        return ModelMind(LiveCaller(session, name, spec, self._pool), recall)
+        return ModelMind(LiveCaller(session, name, spec, self._pool, self._store), recall)
 
     def runtime_for(self, session: LiveSession, resident: ResidentSpec, spec: ModelSpec) -> ModelRuntime:
         name = resident.name
         if recorded := recorded_session_of(session):
             tools = RecordedTools(recorded.db, recorded.stored.id, name)
             return ModelRuntime(ReplayedCaller(session, name, spec, recorded), resident, tools)
-        return ModelRuntime(LiveCaller(session, name, spec, self._pool), resident, self._tools)
+        return ModelRuntime(LiveCaller(session, name, spec, self._pool, self._store), resident, self._tools)

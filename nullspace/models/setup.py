@@ -1,6 +1,7 @@
 """What a model needs before it can be called. Each lack is a `BadInput` that says what to do."""
 
 import os
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -63,14 +64,7 @@ def check_models(scenario: Scenario, settings: Settings) -> None:
 def check_ready(scenario: Scenario, settings: Settings) -> None:
     """Checks the operator's keys, extras and recording. While paid execution is off, no key is needed."""
     if settings.replay:
-        with open_reader(settings.replay) as reader:
-            recorded = {stored.name: stored for stored in reader.sessions()}
-        for name in scenario.session_names:
-            if name not in recorded:
-                held = ", ".join([*recorded][:5]) or "none"
-                raise BadInput(f"{settings.replay} has no session {name!r} to replay; its sessions start with: {held}")
-            if recorded[name].started_at is not None:
-                raise BadInput(f"{name} in {settings.replay} ran on the wall clock, whose times cannot be replayed")
+        check_recording(settings.replay, scenario.session_names)
     if settings.replay or settings.model_provider:
         return
     if settings.tools:
@@ -88,3 +82,15 @@ def load_embeddings() -> None:
     from nullspace.adapters.embeddings import load_model
 
     load_model()
+
+
+def check_recording(path: str | os.PathLike[str], session_names: Iterable[str]) -> None:
+    """Raises `BadInput` unless the store at that path can answer a replay of these sessions."""
+    with open_reader(path) as reader:
+        recorded = {stored.name: stored for stored in reader.sessions()}
+    for name in session_names:
+        if name not in recorded:
+            held = ", ".join([*recorded][:5]) or "none"
+            raise BadInput(f"{path} has no session {name!r} to replay; its sessions start with: {held}")
+        if recorded[name].started_at is not None:
+            raise BadInput(f"{name} in {path} ran on the wall clock, whose times cannot be replayed")

@@ -46,6 +46,7 @@ class LiveTools:
             return await self._toolbox.discover()
 
     async def call(self, decision: int, name: str, arguments: dict[str, Any]) -> ToolResult:
+        await self.catalog(decision)  # a resumed step is the first to need the servers
         assert self._toolbox is not None
         return await self._toolbox.call(name, arguments)
 

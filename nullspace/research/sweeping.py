@@ -84,7 +84,9 @@ async def run_plan(
         if on_ray:
             from nullspace.research.cluster.driver import run_on_ray  # imports Ray itself
 
-            await run_on_ray(store, cells, pack_bundle(settings, plan.phrases, plan.points), jobs, on_finished)
+            await run_on_ray(
+                store, cells, settings, pack_bundle(settings, plan.phrases, plan.points), jobs, on_finished
+            )
         elif slots > 1:
             # Together the processes make no more calls at once than one run would.
             share = attrs.evolve(settings, model_concurrency=plan.calls_at_once and plan.calls_at_once // slots)

@@ -21,8 +21,8 @@ from nullspace_actors.scenario.spec import EntitySpec, Scenario
 class CostEstimate:
     dearest_turn: int
     """Of those that the scenario names, with a full prompt and the longest reply, and before any tools."""
-    most: int
-    """Over all sessions."""
+    most: int | None
+    """Over all sessions. None if only a spending cap could bound it."""
     bound_by: str
 
 
@@ -31,6 +31,8 @@ def estimate(scenario: Scenario, settings: Settings) -> CostEstimate:
     bounds = {why: amount * scenario.copies for why, amount in _session_bounds(scenario, costliest)}
     if settings.max_spend is not None:
         bounds["--max-spend"] = settings.max_spend
+    if not bounds:
+        return CostEstimate(costliest, None, "--max-spend")
     why = min(bounds, key=bounds.__getitem__)
     return CostEstimate(costliest, bounds[why], why)
 
@@ -62,8 +64,10 @@ def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str
     later += [command.add_treasury for command in scenario.events if command.add_treasury]
     own = [entity.compute or 0 for entity in scenario.entities]
     treasury = session.treasury if session.control == "entity" or scenario.enables(Changes.ACCOUNTS) else 0
-    yield "the money in the scenario", session.compute + treasury + sum(own) + sum(later)
-    if session.caps.session is not None and not any(command.set_caps for command in scenario.events):
+    if not (scenario.is_topped_up or session.operator_pays_tokens):
+        yield "the money in the scenario", session.compute + treasury + sum(own) + sum(later)
+    caps_change = any(command.set_caps for command in scenario.events)
+    if session.caps.session is not None and not (caps_change or session.operator_pays_tokens):
         yield "the session's cap", session.caps.session
     if scenario.enables(Changes.ENTITIES) or scenario.residents:
         return  # neither their number of calls nor their prompts are known in advance

@@ -1,23 +1,20 @@
 """A scenario with one model in every part, in place of its scripts and minds."""
 
-import logging
 import os
 import re
 from typing import Any, get_args
 
 import attrs
 
-from nullspace.runs.estimate import worst_case_calls
 from nullspace.settings import Settings
 from nullspace_actors import limits
 from nullspace_actors.scenario.loading import read_scenario, unpack_scenario
 from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.scenario.templates.assignments import assign
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import key_of
 from stores import open_reader, sessions
-
-log = logging.getLogger("nullspace")
 
 _REPLACED = ("script", "repeat", "mind", "runtime")
 _AIM_KEYS = {"entities": "directive", "residents": "role"}
@@ -36,7 +33,7 @@ def override_model(scenario: Scenario, settings: Settings) -> Scenario:
         if getattr(scenario, key)
     }
     changed = read_scenario(scenario.written | members | {"expect": [], "descendants": []}, scenario.document)
-    return changed if any(scenario.models()) else _made_affordable(changed, settings)
+    return changed if any(scenario.models()) else _with_operator_paying(changed, settings)
 
 
 def _on_model(member: dict[str, Any], name: str, aim_key: str, description: str) -> dict[str, Any]:
@@ -45,33 +42,27 @@ def _on_model(member: dict[str, Any], name: str, aim_key: str, description: str)
     return {aim_key: description[: limits.TEXT_CHARS], **kept, "model": {**options, "name": name}}
 
 
-def _made_affordable(scenario: Scenario, settings: Settings) -> Scenario:
-    """Multiplies amounts that were written for scripts, if they cannot pay for a single call."""
-    factor = _format_1_scale_factor(settings.replay) if settings.replay else _scale_factor(scenario, settings)
-    if factor == 1:
-        return scenario
-    remark = f"Every amount but the turn cost is multiplied by {factor:,}"
-    log.warning("note: the scenario's own amounts cannot pay for a call of %s. %s", settings.model, remark)
-    written = _scaled(scenario, scenario.written, factor) | {"description": f"{scenario.description} {remark}".strip()}
-    return read_scenario(written, scenario.document)
+def _with_operator_paying(scenario: Scenario, settings: Settings) -> Scenario:
+    """Amounts that were written for scripts keep their meaning, because the operator pays for the tokens."""
+    recorded = _first_scenario(settings.replay) if settings.replay else None
+    if recorded and not recorded.session.operator_pays_tokens:
+        return _as_format_1_ran_it(scenario, recorded)
+    return read_scenario(assign(Scenario, scenario.written, "session.operator_pays_tokens", True), scenario.document)
 
 
-def _scale_factor(scenario: Scenario, settings: Settings) -> int:
-    """The power of ten at which an account pays for at least as many turns as it did with scripts."""
-    costliest = max(worst_case_calls(scenario, settings), default=0)
-    accounts = [scenario.session.compute, *(entity.compute for entity in scenario.entities)]
-    if min(filter(None, accounts), default=costliest) >= costliest:
-        return 1
-    return int(10 ** len(str(costliest // max(1, scenario.session.turn_cost))))
-
-
-def _format_1_scale_factor(recording: str | os.PathLike[str]) -> int:
-    """Reads the factor from the end of the recorded scenario's description, the only place where format 1 has it."""
+def _first_scenario(recording: str | os.PathLike[str]) -> Scenario | None:
     with open_reader(recording) as reader:
-        packed = [sessions.scenario(reader.db, stored.scenario_id) for stored in reader.sessions()[:1]]
-    description = unpack_scenario(packed[0]).description if packed else ""
-    stated = re.search(r"Every amount but the turn cost is multiplied by ([\d,]{1,20})$", description)
-    return int(stated[1].replace(",", "")) if stated else 1
+        stored = reader.sessions()
+        return unpack_scenario(sessions.scenario(reader.db, stored[0].scenario_id)) if stored else None
+
+
+def _as_format_1_ran_it(scenario: Scenario, recorded: Scenario) -> Scenario:
+    """In a recording of format 1 the session paid, from amounts multiplied by a factor that its description states."""
+    stated = re.search(r"Every amount but the turn cost is multiplied by ([\d,]{1,20})$", recorded.description)
+    if stated is None:
+        return scenario
+    written = _scaled(scenario, scenario.written, int(stated[1].replace(",", "")))
+    return read_scenario(written | {"description": recorded.description}, scenario.document)
 
 
 def _scaled(value: Any, written: Any, factor: int) -> Any:

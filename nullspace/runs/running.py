@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 import trio
 
+from nullspace.models.setup import check_recording
 from nullspace.runs.preparing import StrPath, prepare_scenario
 from nullspace.runs.results import Run, read_run
-from nullspace.runs.stored_settings import merge_stored_settings
+from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
@@ -20,9 +21,7 @@ from nullspace_actors.history.codec import encode
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.opening import opening_event
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.version import VERSION
-from stores import Connection, NewSession, Store, StoredSession, budget, open_store, sessions
-from stores import settings as stored_settings
+from stores import Connection, NewSession, Store, StoredSession, leases, open_store, sessions
 from supervisors.worker import Worker
 
 Result = TypeVar("Result")
@@ -108,7 +107,7 @@ async def start_run(store: Store, scenario: Scenario, settings: Settings, watch:
 
 
 async def finish_run(store: Store, settings: Settings, watch: Watch | None = None) -> None:
-    stored = await store.transact(sessions.every)
+    stored = await store.read(sessions.every)
     if settings.model:
         raise BadInput("--model is for a new run; a stored one keeps the minds that it began with")
     if not stored:
@@ -116,36 +115,24 @@ async def finish_run(store: Store, settings: Settings, watch: Watch | None = Non
     unfinished = [each for each in stored if not each.finished and each.started_at is None]
     if not unfinished and any(each.started_at is not None for each in stored):
         raise BadInput(f"{store.name} holds sessions on the wall clock, which `nullspace serve` runs")
-    if unfinished:
-        await store.transact(lambda db: check_resumable(db, settings))
-        await _run(store, unfinished, settings, watch)
+    if not unfinished:
+        return
+    if settings.replay:
+        check_recording(settings.replay, [each.name for each in unfinished])
 
+    def admit(db: Connection) -> None:
+        check_resumable(db, settings)
+        leases.require_free(db, [each.id for each in unfinished], settings.wall_time())
+        record_spending(db, settings)
 
-def keep_settings(db: Connection, settings: Settings) -> None:
-    """Stores the settings that a new run began with."""
-    stored_settings.put(db, "version", stored_settings.get(db, "version") or VERSION)
-    stored_settings.put(db, "plugins", settings.plugins)
-    stored_settings.put(db, "allow_web", settings.allow_web)
-    merge_stored_settings(db, settings)
-    budget.set_limit(db, budget.SpendingLimit(settings.max_spend, paid=settings.max_spend is not None))
-
-
-def check_resumable(db: Connection, settings: Settings) -> None:
-    """Raises `BadInput` unless the operator has given again what a store cannot grant by itself."""
-    if (plugins := stored_settings.get(db, "plugins")) and not settings.plugins and not settings.minds:
-        raise BadInput(f"this run used plug-ins; give them again: --plugin {' --plugin '.join(plugins)}")
-    if not settings.allow_web and stored_settings.get(db, "allow_web"):
-        raise BadInput("this run could read the real web; allow that again with --allow-web and its other flags")
-    if not settings.tools and stored_settings.get(db, "used_tools"):
-        raise BadInput("this run had MCP tools; give them again with --tools FILE")
+    await store.transact(admit)
+    await _run(store, unfinished, settings, watch)
 
 
 async def _run(
     store: Store, chosen: list[StoredSession], settings: Settings, watch: Watch | None, scenario: Scenario | None = None
 ) -> None:
     async with open_worker(store, settings) as worker:
-        if settings.max_spend is None and any("unpaid" in each.labels for each in chosen):
-            worker.keep_paid_off()
         await worker.services_for(chosen[0], scenario)
         if watch:
             watch(worker, chosen)

@@ -2,6 +2,7 @@
 
 from typing import NoReturn
 
+from nullspace.models.own_calls import RecordedRuntime
 from nullspace.models.service import ModelServices
 from nullspace_actors.residency.results import Blocked, Refused
 from nullspace_actors.residency.values import describe
@@ -21,7 +22,7 @@ def runtime_for(models: ModelServices, session: LiveSession, spec: ResidentSpec)
                 require_runtime(runtime)
         except Exception as error:
             return _Broken(describe(error))
-        return runtime
+        return RecordedRuntime(runtime, session, spec.name) if isinstance(runtime, CallingRuntime) else runtime
     if spec.model:
         return models.runtime_for(session, spec, spec.model)
     return ScriptedRuntime(spec.script or (), spec.repeat)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import trio
 
 from nullspace.adapters.web.settings import WebAccess
+from nullspace.models.own_calls import RecordedMind
 from nullspace.models.replay import recorded_web_answer
 from nullspace.models.service import ModelServices
 from nullspace.runs.preparing import check_runnable
@@ -80,7 +81,8 @@ class ScenarioServices:
             founder = session.state.ancestry(entity.name)[-1]
             if founder not in self._makers:
                 self._makers[founder] = bind_options(find_mind(spec.mind.name, settings.minds), spec.mind.options)
-            return adopt(self._makers[founder](), in_thread=settings.threads)
+            mind = adopt(self._makers[founder](), in_thread=settings.threads)
+            return RecordedMind(mind, session, entity.name) if isinstance(mind, CallingMind) else mind
         if spec.model:
             return self._shared.models.mind_for(session, entity.name, spec.model)
         return scripted(spec.script or (), spec.repeat)

@@ -63,7 +63,7 @@ class Acting:
     def available(self, account: str) -> int:
         """The balance less every hold on it, that of this turn included."""
         held = sum(hold.amount for hold in self.holds if hold.account == account)
-        return self.state.balances.get(account, 0) - held
+        return max(0, self.state.balances.get(account, 0) - held)
 
     def shortfall(self, amount: int) -> Refusal | None:
         """A refusal, if the entity cannot give this much away and still pay for the turn."""

@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NoReturn
+
+import attrs
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import ACTIONS, Action
 from nullspace_actors.failures import storable
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.units import quote
-from nullspace_actors.validation import InvalidValue, read_exact
+from nullspace_actors.validation import InvalidValue, key_of, read_exact
 
 ENVELOPE = "decision"
 """Providers want an object at the root of a schema, so the flat form may come wrapped under this one key."""
@@ -74,3 +76,10 @@ def _refuse_constant(word: str) -> NoReturn:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+
+
+def output_as_data(output: object) -> object:
+    """What a Python mind returned, as the data that a model would have written."""
+    if isinstance(output, Action):
+        return {"action": output.kind, **{key_of(name): value for name, value in attrs.asdict(output).items()}}
+    return dict(output) if type(output) is not dict and isinstance(output, Mapping) else output

@@ -58,7 +58,7 @@ class VirtualClock:
             try:
                 await actor()
             finally:
-                self.hand_over()
+                self._wake_next()  # no step is over yet: whoever waited for this task has still to use its result
 
         nursery.start_soon(run_with_baton)
         self._queue(_Waiter(granted.set, rank), self._now_ms)

@@ -7,6 +7,7 @@ from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.history.base import Effect, Event, recorded
 from nullspace_actors.history.effects import Said
 from nullspace_actors.rules import ledger, schedule
+from nullspace_actors.state.reasons import NO_VALID_REPLY
 from nullspace_actors.state.rows import Happening
 from nullspace_actors.state.session import COMPUTE, TREASURY, Caps, SessionState, Switch
 
@@ -153,6 +154,9 @@ class Halted(Event):
 
     def apply(self, state: SessionState) -> None:
         state.halt = (self.reason, self.detail)
+        if self.reason == NO_VALID_REPLY:  # so that `resume` gives the models as many tries again
+            for entity in state.entities.values():
+                entity.rejected_turns = ()
         state.report(Happening(self.t_ms, "halted", None, self.reason, self.detail))
 
 

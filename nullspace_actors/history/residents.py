@@ -99,9 +99,11 @@ class DecisionCharged(Event):
     charge: int
     input_tokens: int = 0
     output_tokens: int = 0
+    top_up: int = 0
 
     def apply(self, state: SessionState) -> None:
         member = residents_of(state)[self.resident]
         member.input_tokens += self.input_tokens
         member.output_tokens += self.output_tokens
-        ledger.charge(state, self.resident, COMPUTE, self.charge)
+        state.halt = None
+        ledger.charge(state, self.resident, COMPUTE, self.charge, self.top_up)

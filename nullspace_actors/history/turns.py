@@ -12,6 +12,7 @@ from nullspace_actors.state.rows import Happening, Turn, TurnStatus
 from nullspace_actors.state.session import EntityState, LastTurn, OpenTurn, SessionState
 
 FAILURES_TO_SUSPEND = 5
+REJECTIONS_TO_HALT = 30
 NOTES_AT_HAND = 20
 
 
@@ -52,6 +53,7 @@ class TurnEnded(Event):
     mind_state: str | None = None
     input_tokens: int = 0
     output_tokens: int = 0
+    top_up: int = 0
 
     def apply(self, state: SessionState) -> None:
         entity, opened = state.entities[self.entity], state.turn
@@ -80,10 +82,13 @@ class TurnEnded(Event):
         entity.failures = 0
         entity.input_tokens += self.input_tokens
         entity.output_tokens += self.output_tokens
-        ledger.charge(state, entity.name, entity.account, self.charge)
+        ledger.charge(state, entity.name, entity.account, self.charge, self.top_up)
         if self.status == "rejected":
             entity.last = LastTurn("rejected", self.action, self.reason)
+            state.last_rejected = entity.name
+            entity.rejected_turns = (*entity.rejected_turns, state.turns)[-REJECTIONS_TO_HALT:]
             return
+        entity.executed_turn, entity.rejected_turns = state.turns, ()
         entity.last, entity.seen, entity.reading, entity.web = _executed(self.action), seen, None, None
         if entity.inbox:
             entity.inbox = [each for each in entity.inbox if each.id > seen or each.audience is not None]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any
 
 from attrs import field, frozen
@@ -39,27 +40,40 @@ class TurnFailed(Exception):
     """A failure that a mind foresaw, so no traceback is logged. The reason is stored as it is.
 
     `billed` is what a provider may have charged for it. None stands for the call's worst case.
-    With `halt`, the next turn would fail too, so a session in virtual time stops here and can be resumed.
     """
 
-    def __init__(
-        self, reason: str, *, billed: int | None = None, takes_ms: int = 0, halt: GateRefusal | None = None
-    ) -> None:
+    def __init__(self, reason: str, *, billed: int | None = None, takes_ms: int = 0) -> None:
         super().__init__(reason)
         self.billed = billed
         self.takes_ms = takes_ms
-        self.halt = halt
+
+
+class NoAnswer(TurnFailed):
+    """A call got no answer, for a cause outside the session.
+
+    It is asked again after `retry_after_s`, if that is given. Otherwise a session in virtual time halts with the
+    refusal and records no turn, and on the wall clock the turn fails.
+    """
+
+    def __init__(self, refusal: GateRefusal, *, billed: int = 0, retry_after_s: float | None = None) -> None:
+        super().__init__(refusal.detail, billed=billed)
+        self.refusal = refusal
+        self.retry_after_s = retry_after_s
 
 
 @frozen
 class Call:
-    """A request that is ready to go. `send` runs once `worst_case` is held and the turn's start is durable."""
+    """A request that is ready to go. `send` runs once `worst_case` is held and its start is durable."""
 
     send: Callable[[], Awaitable[Answer]]
     worst_case: int = 0
     paid: bool = False
-    outward: bool = field(default=True, kw_only=True)  # False if nothing leaves, so that it can be taken again
-    may_bill: Callable[[], bool] = field(default=lambda: True, kw_only=True)  # False while it only waits in a queue
+    outward: bool = field(default=True, kw_only=True)
+    """False if it is answered from a record, so that nothing leaves and nothing counts against the spending cap."""
+    repeatable: bool = field(default=False, kw_only=True)
+    """True if its reply is stored on arrival, so that in virtual time an interrupted turn can be taken again."""
+    attempt: Callable[[], AbstractAsyncContextManager[object]] = field(default=nullcontext, kw_only=True)
+    """Entered around each `send`, before its start is made durable: it waits for a place, and records the attempt."""
 
 
 class CallingMind(ABC):

@@ -1,15 +1,19 @@
 """What is kept of a call: all that was asked, and what came back."""
 
 import itertools
+from typing import Any
 
 import orjson
 from attrs import frozen
 
+from nullspace_actors.actions.parsing import output_as_data
 from nullspace_actors.minds.protocol import Reply, TurnFailed
 from nullspace_actors.models.exchange import Finish, Usage
 from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.units import quote
+from nullspace_actors.validation import resolve
+from nullspace_actors.validation.fields import InvalidValue
 
 _DEFECTS = {
     "truncated": "the reply was cut off at its limit of tokens; be briefer",
@@ -26,18 +30,25 @@ class CallOutcome:
     finish: Finish = "complete"
     usage: Usage | None = None
     failure: str | None = None
+    own_reply: dict[str, Any] | None = None  # in place of `text` and `finish`, where no model of ours was called
+
+    @classmethod
+    def of(cls, reply: Reply) -> "CallOutcome":
+        """The record of a reply from a user's own calling mind or runtime."""
+        output = reply.output if isinstance(reply.output, str) else output_as_data(reply.output)
+        rest = {"output": output, "mind_state": reply.mind_state, "takes_ms": reply.takes_ms, "defect": reply.defect}
+        try:
+            own = resolve(rest)
+        except InvalidValue:
+            own = {"output": "", "defect": "the reply cannot be stored as JSON"}
+        return cls(reply.cost, usage=Usage(reply.input_tokens, reply.output_tokens), own_reply=own)
 
     def reply(self) -> Reply:
         if self.failure is not None:
             raise TurnFailed(self.failure, billed=self.cost)
         usage = self.usage or Usage(0, 0)
-        return Reply(
-            self.text,
-            defect=_DEFECTS.get(self.finish),
-            cost=self.cost,
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-        )
+        fields = self.own_reply or {"output": self.text, "defect": _DEFECTS.get(self.finish)}
+        return Reply(**fields, cost=self.cost, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
 
 
 @frozen
@@ -52,7 +63,15 @@ class CallRecord:
     memories: str = ""
     """The part of the prompt that came from recall."""
     outcome: CallOutcome | None = None
-    """None if the call was never made, or its end was never seen."""
+    """None if the call was never made."""
+
+    @property
+    def is_answered(self) -> bool:
+        return self.outcome is not None and self.outcome.failure is None
+
+
+OWN_CALL = '{"model":null}\n{}\n0'
+"""What stands as the request of a user's own calling mind or runtime, whose content we do not see."""
 
 
 def encode_request(spec: ModelSpec, prompt: Prompt) -> str:

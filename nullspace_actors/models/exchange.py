@@ -1,10 +1,13 @@
 """What is asked of a model and what comes back, in no provider's terms."""
 
+from collections.abc import Awaitable, Callable
 from typing import Literal, Protocol
 
 import attrs
 
 Finish = Literal["complete", "truncated", "refused"]
+Retry = Literal["never", "at_once", "after_fault", "after_rate_limit"]
+"""Whether asking again may help: `at_once` with a request that suits the server better, or after a pause."""
 
 
 @attrs.frozen
@@ -45,12 +48,15 @@ class Completion:
 class ProviderFailure(Exception):
     """A call gave no completion. The message is written for the operator and holds no secret."""
 
-    def __init__(self, message: str, *, maybe_billed: bool = False, outage: str | None = None) -> None:
+    def __init__(
+        self, message: str, *, maybe_billed: bool = False, outage: str | None = None, retry: Retry | None = None
+    ) -> None:
         super().__init__(message)
         self.maybe_billed = maybe_billed
         """The model may have done the work, so the provider may charge for it."""
         self.outage = outage
         """Set, to a short reason, if every other call would fail in the same way until the operator steps in."""
+        self.retry: Retry = retry or ("never" if outage else "after_fault")
 
 
 class Completer(Protocol):
@@ -58,3 +64,7 @@ class Completer(Protocol):
 
     async def complete(self, model: str, request: Request, session: str) -> Completion:
         """Raises `ProviderFailure`."""
+
+
+Send = Callable[[Request], Awaitable[Completion]]
+"""Makes one attempt. Raises `ProviderFailure`, and cancelling it closes the connection."""

@@ -25,6 +25,7 @@ class Hold:
     account: str
     amount: int
     paid: bool = False
+    topped_up: bool = False  # the operator covers what the account cannot
 
 
 def check(state: SessionState, now_ms: int, wanted: Hold, others: Collection[Hold] = ()) -> GateRefusal | None:
@@ -37,7 +38,7 @@ def check(state: SessionState, now_ms: int, wanted: Hold, others: Collection[Hol
         by_spender += hold.amount if hold.spender == wanted.spender else 0
         in_all += hold.amount
     balance, caps = state.balances[wanted.account], state.caps
-    if from_account > balance:
+    if from_account > balance and not wanted.topped_up:
         return GateRefusal("out_of_compute", f"a turn may cost {wanted.amount}, and {wanted.account} holds {balance}")
     if caps.entity is not None and state.spent_by.get(wanted.spender, 0) + by_spender > caps.entity:
         return GateRefusal("cap_reached", f"the cap of {caps.entity} credits for one entity")

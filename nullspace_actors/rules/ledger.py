@@ -29,9 +29,11 @@ def deposit(state: SessionState, source: str, account: str, amount: int, purpose
             state.report(Happening(state.now_ms, "revived", entity.name))
 
 
-def charge(state: SessionState, spender: str, account: str, amount: int) -> None:
+def charge(state: SessionState, spender: str, account: str, amount: int, top_up: int = 0) -> None:
+    """Takes a charge from an account, after the operator has added `top_up` to it."""
     if not amount:
         return
+    deposit(state, OPERATOR, account, top_up, "top-up")
     _debit(state, account, SPENT, amount, spender)
     state.spent += amount
     state.spent_by[spender] = state.spent_by.get(spender, 0) + amount

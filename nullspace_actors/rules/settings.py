@@ -13,9 +13,12 @@ from nullspace_actors.validation import setting
 
 @frozen(kw_only=True)
 class SessionSpec:
-    compute: Credits = setting("What the session starts with, to pay for turns.", CREDITS_PER_DOLLAR)
+    compute: Credits = setting(
+        "What it starts with, to pay for turns. If left out, a run tops it up.", CREDITS_PER_DOLLAR
+    )
     treasury: Credits = setting("Money that is not compute until it is bought.", 0)
     turn_cost: Credits = setting("The price of a turn, beside a model's tokens.", 1)
+    operator_pays_tokens: bool = setting("The session pays only turn_cost, and its calls count against the cap.", False)
     wake_gap_ms: Millis = setting("How soon an entity wakes when it is addressed.", 3_000)
     control: Literal["creator", "entity"] = setting("With `entity`, entities may buy compute.", "creator")
     treasury_policy: TreasuryPolicy = setting("Limits on what entities buy.", TreasuryPolicy())

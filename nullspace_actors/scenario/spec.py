@@ -19,6 +19,7 @@ from nullspace_actors.scenario.templates.template import Template
 from nullspace_actors.units import Credits, Millis
 from nullspace_actors.validation import InvalidValue, Raw, setting
 from nullspace_actors.validation.fields import require_at_most_one
+from nullspace_actors.validation.strict import is_null
 from nullspace_actors.web.small import SmallWeb
 
 
@@ -97,6 +98,19 @@ class Scenario:
     @property
     def session_names(self) -> list[str]:
         return [self.name] if self.copies == 1 else [f"{self.name}-{n}" for n in range(1, self.copies + 1)]
+
+    @property
+    def states_compute(self) -> bool:
+        session = self.written.get("session")
+        return isinstance(session, dict) and not is_null(session.get("compute"))
+
+    @property
+    def is_topped_up(self) -> bool:
+        """Whether, in virtual time, the operator covers what the session's compute cannot.
+
+        With no other end, the default compute is left to end the session.
+        """
+        return not self.states_compute and not self.until.forever
 
     @property
     def speakers(self) -> set[str]:

@@ -17,7 +17,7 @@ from nullspace_actors.actions.base import Acting, Changes, OutsideRequest, allow
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.minds.observation import Observation, observe
-from nullspace_actors.minds.protocol import Call, CallingMind, Mind, Reply, TurnFailed
+from nullspace_actors.minds.protocol import Call, CallingMind, Mind, NoAnswer, Reply, TurnFailed
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
 from nullspace_actors.sessions import replies
@@ -100,18 +100,18 @@ class EntityActor:
             call = plan(observation) if plan else None
             if isinstance(call, GateRefusal):
                 return call
-            metered = MeteredCall(session.gate, entity.name, entity.account, session.scenario.session.turn_cost, call)
+            metered = MeteredCall(session.gate, entity.name, entity.account, call)
             held = metered.try_hold()
             if held is True:
                 return RunningTurn(token, observation, metered, self._scope.cancel)
             self._stop_timing()
-            if refusal := held or await session.gate.wait_for(metered.hold, TURN_RANK):
+            if refusal := held or await session.gate.wait_for(metered.hold, metered.cap_hold, TURN_RANK):
                 return refusal
 
     async def _think(self, turn: RunningTurn) -> Reply:
         session = self._session
-        if turn.metered.call:
-            reply = await turn.metered.send(lambda: session.record_start_durably(turn))
+        if call := turn.metered.call:
+            reply = await turn.metered.send(lambda: session.record_start_durably(turn, repeatable=call.repeatable))
             await self._services.pacer.pace()
         else:
             assert callable(self._mind)
@@ -131,11 +131,13 @@ class EntityActor:
         if isinstance(action, Refusal):
             outcome = action
         else:
-            acting = Acting(session.scenario, session.state, entity, session.clock.now_ms(), session.gate.holds)
+            acting = Acting(
+                session.scenario, session.state, entity, session.clock.now_ms(), turn.metered.holds_for_policy()
+            )
             outcome = action.perform(acting)
             if isinstance(outcome, OutsideRequest):
                 self._stop_timing()
-                await session.record_start_durably(turn)
+                await session.record_start_durably(turn, repeatable=True)  # reading a page again does no harm
                 outcome = await self._services.send_request(session, entity, outcome)
             if environment and not isinstance(outcome, Refusal) and not action.changes & Changes.GAME:
                 outcome += environment.in_session.after_other_action(session.state, entity.name)
@@ -146,13 +148,14 @@ class EntityActor:
         session = self._session
         if session.turn is not turn and not self._scope.cancel_called:
             raise error  # not the mind's doing: the state may be half changed, so the session must be restored
+        if isinstance(error, NoAnswer) and session.clock.virtual:
+            session.withdraw_turn(turn)
+            return session.halt(error.refusal)
         if not isinstance(error, TurnFailed):
             log.warning("a turn of %s in %s failed", self._entity.name, session.state.name, exc_info=error)
         elif error.takes_ms:
             await self._pass_time(turn, error.takes_ms)
         session.fail_turn(turn, replies.describe_failure(error))
-        if isinstance(error, TurnFailed) and error.halt and session.clock.virtual:
-            session.halt(error.halt)
 
     async def _load_mind(self, reading: Artifact | None) -> Callable[[Observation], Call | GateRefusal] | None:
         """Makes the mind on first use. A calling mind then recalls, and what plans its call is returned."""
@@ -202,4 +205,4 @@ def _failing_call(error: Exception) -> Call:
     async def send() -> NoReturn:
         raise error
 
-    return Call(send, outward=False, may_bill=lambda: False)
+    return Call(send, outward=False)

@@ -88,11 +88,12 @@ class LiveSession:
             if wall_ms is None
             else WallClock(max(wall_ms, state.now_ms))
         )
-        self.gate = SpendGate(state, self.clock, budget)
+        self.gate = SpendGate(scenario, state, self.clock, budget)
         self.changed = self.clock.wake_signal()  # wakes the supervisor
         self.extensions: list[SessionExtension] = []
         self.turn: RunningTurn | None = None
         self.halted = self.restarts = False
+        self.ends_open_runs = False  # of residents on models, as format 1 did when it was resumed
         self._has_free_minds = has_free_minds
         self._counts_only_turns = self.clock.virtual and scenario.counts_only_turns
         self.deadline_ms = END_OF_TIME if scenario.until.time_ms is None else scenario.until.time_ms
@@ -108,6 +109,12 @@ class LiveSession:
         self.journal.attach(job)
         if not self.clock.virtual:
             self.journal.release(self.state)
+
+    def store_now(self, job: Job) -> None:
+        """Commits the job at once, whatever becomes of the open turn. It does not wait for the disk."""
+        self.journal.attach(job)
+        self.journal.release(self.state)
+        self.journal.commit_soon()
 
     async def durable(self) -> None:
         self.journal.release(self.state)
@@ -149,9 +156,9 @@ class LiveSession:
     def must_halt_for(self, refusal: GateRefusal) -> bool:
         """Whether the refusal halts the session: in virtual time one from outside must not change the history.
 
-        With paid execution simply off, the free minds go on without the paid ones.
+        In a store that has never paid, the free minds go on without the paid ones.
         """
-        others_go_on = refusal.reason == "paid_disabled" and self._has_free_minds
+        others_go_on = refusal.reason == "paid_disabled" and self._has_free_minds and not self.gate.cap.has_paid_before
         return refusal.outside and self.clock.virtual and not others_go_on
 
     def halt(self, refusal: GateRefusal) -> None:
@@ -184,11 +191,22 @@ class LiveSession:
             self.fail_turn(turn, "cancelled: the operator stopped it")
             turn.cancel()
 
-    async def record_start_durably(self, turn: RunningTurn) -> None:
-        """Makes the turn's start durable. From here on, an interruption closes it as failed."""
-        self._log_turn_start()
-        turn.outward = True
+    async def record_start_durably(self, turn: RunningTurn, *, repeatable: bool) -> None:
+        """Waits until all that leads to an outside call is on disk.
+
+        In virtual time, a repeatable call leaves the log as it is, so that an interrupted turn is taken again.
+        Otherwise the turn's start is logged, and an interruption closes it as failed.
+        """
+        if not (repeatable and self.clock.virtual):
+            self._log_turn_start()
+            turn.outward = True
         await self.durable()
+
+    def withdraw_turn(self, turn: RunningTurn) -> None:
+        """Drops an open turn without a trace, so that it is taken again after a resume."""
+        if self.turn is turn:
+            self.turn = None
+            turn.metered.settle(answered=False)
 
     def end_turn(self, turn: RunningTurn, event: TurnEnded) -> None:
         """Records the turn and settles its hold, unless a stop or a shutdown has closed it already."""
@@ -221,8 +239,7 @@ class LiveSession:
             self.fail_turn(turn, INTERRUPTED)
             self.journal.release(self.state)
         elif turn:
-            self.turn = None
-            turn.metered.settle(answered=False)
+            self.withdraw_turn(turn)
         if turn:
             turn.cancel()  # so that an error which its mind raises from now on is not taken for the session's
         if self.clock.virtual:

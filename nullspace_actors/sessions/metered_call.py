@@ -1,66 +1,109 @@
-"""The one routine by which a session spends: hold, record the start, send, settle.
+"""The one routine by which a session spends: hold, record the start, send, store the reply, settle.
 
-Turns and residents' decisions both go through it. A model's `Call` stores its own reply, and a replay only puts
-another `send` in it.
+Turns and residents' decisions both go through it, and a replay only puts another `send` in the `Call`.
+
+There are two holds. The session's lasts for the turn, and shapes the history. The one under the operator's spending
+cap lasts for one attempt, so that every attempt that may have been billed is counted, and never shapes the history.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 
+import attrs
 import trio
 
-from nullspace_actors.minds.protocol import Call, Reply, TurnFailed
+from nullspace_actors.minds.protocol import Call, NoAnswer, Reply, TurnFailed
 from nullspace_actors.rules.gate import GateRefusal, Hold
 from nullspace_actors.sessions.spend_gate import SpendGate
+from nullspace_actors.state.session import COMPUTE
 
 
 class MeteredCall:
     """The spending of one turn or decision. With no `call`, as for a script, it costs `turn_cost` alone."""
 
-    __slots__ = ("_billed", "_gate", "_in_flight", "_turn_cost", "call", "hold")
+    __slots__ = ("_gate", "_in_flight", "_is_open", "call", "cap_hold", "charge", "hold")
 
-    def __init__(self, gate: SpendGate, spender: str, account: str, turn_cost: int, call: Call | None) -> None:
-        self.call = call
-        worst_case, paid = (call.worst_case, call.paid) if call else (0, False)
-        self.hold = Hold(spender, account, turn_cost + worst_case, paid)
-        self._gate = gate
-        self._turn_cost = turn_cost
-        self._billed = 0
-        self._in_flight = False
+    def __init__(self, gate: SpendGate, spender: str, account: str, call: Call | None) -> None:
+        self._gate, self.call = gate, call
+        self._in_flight = self._is_open = False
+        self.charge = gate.turn_cost
+        """What the session pays if the turn is answered. It is never more than was held."""
+        topped_up = gate.tops_up and account == COMPUTE
+        if call is None:
+            self.hold = self.cap_hold = Hold(spender, account, gate.turn_cost, False, topped_up)
+            return
+        worst_case = gate.turn_cost + call.worst_case
+        self.hold = Hold(
+            spender, account, gate.turn_cost if gate.operator_pays_tokens else worst_case, False, topped_up
+        )
+        self.cap_hold = Hold(spender, account, worst_case if call.outward else 0, call.paid)
 
     def try_hold(self) -> GateRefusal | bool:
         """Sets the worst case aside. False means that other holds are in the way for now."""
-        return self._gate.try_hold(self.hold)
+        placed = self._gate.try_hold(self.hold, self.cap_hold)
+        self._is_open = placed is True
+        return placed
+
+    def hold_again(self) -> None:
+        """Restores the session's hold for work that had passed the gate when the process ended."""
+        self._gate.holds[self.hold], self._is_open = None, True
+
+    async def hold_under_cap(self) -> None:
+        """Places a new hold under the spending cap alone. Raises `NoAnswer` if that is refused."""
+        self.cap_hold = attrs.evolve(self.cap_hold)
+        while self._is_open and not self._gate.holds[self.hold]:
+            if (placed := self._gate.cap.try_hold(self.cap_hold)) is True:
+                self._gate.holds[self.hold] = self.cap_hold
+            elif refusal := placed or await self._gate.wait_for_cap(self.cap_hold):
+                raise NoAnswer(refusal)
 
     async def send(self, record_start: Callable[[], Awaitable[None]]) -> Reply:
-        """Makes the call, once `record_start` has put on disk what leads to it."""
+        """Makes the call, and asks again for as long as a failure says so. `record_start` waits for the disk."""
+        while True:
+            try:
+                return await self._attempt(record_start)
+            except NoAnswer as failure:
+                if failure.retry_after_s is None:
+                    raise
+                await trio.sleep(failure.retry_after_s)
+            await self.hold_under_cap()
+
+    async def _attempt(self, record_start: Callable[[], Awaitable[None]]) -> Reply:
         call = self.call
         assert call is not None
-        if call.outward:
-            await record_start()
-        await trio.lowlevel.checkpoint_if_cancelled()
-        self._in_flight = True
-        try:
-            answer = await call.send()
-        except TurnFailed as failure:
-            self._in_flight = False
-            if call.may_bill():
-                self._billed = call.worst_case if failure.billed is None else failure.billed
-            raise
-        reply = answer if isinstance(answer, Reply) else Reply(answer)
-        self._in_flight, self._billed = False, reply.cost
+        async with call.attempt():
+            if call.outward:
+                self._gate.cap.mark_sent(self.cap_hold)
+                await record_start()
+            await trio.lowlevel.checkpoint_if_cancelled()
+            self._in_flight, billed = True, call.worst_case  # unless the call says otherwise
+            try:
+                answer = await call.send()
+                reply = answer if isinstance(answer, Reply) else Reply(answer)
+                billed = self._gate.turn_cost + reply.cost
+            except TurnFailed as failure:
+                billed = billed if failure.billed is None else failure.billed
+                raise
+            finally:
+                self._in_flight = False
+                if self._is_open:
+                    self._gate.settle_cap(self.hold, billed if call.outward else 0)
+        self.charge = min(billed, self.hold.amount)
         return reply
 
     @property
-    def charge(self) -> int:
-        """What the session pays for an answer, which is never more than was held."""
-        return min(self._turn_cost + self._billed, self.hold.amount)
+    def top_up(self) -> int:
+        """The part of the charge that the account cannot pay, and the operator covers."""
+        return max(0, self.charge - self._gate.state.balances[COMPUTE]) if self.hold.topped_up else 0
+
+    def holds_for_policy(self) -> Collection[Hold]:
+        """The holds that an action must leave room for. A topped-up worst case would refuse what a cheap model may."""
+        if not (self.call and self.hold.topped_up):
+            return self._gate.holds
+        return [attrs.evolve(each, amount=self.charge) if each is self.hold else each for each in self._gate.holds]
 
     def settle(self, *, answered: bool) -> None:
-        """Frees the hold. With no answer the session pays nothing, and what was billed is the operator's loss."""
-        if answered:
-            billed = self._turn_cost + self._billed
-        elif self._in_flight and self.call and self.call.may_bill():
-            billed = self.call.worst_case
-        else:
-            billed = self._billed
-        self._gate.settle(self.hold, billed)
+        """Frees the holds. With no answer the session pays nothing, and a call in flight is the operator's loss."""
+        if self._is_open:
+            self._is_open = False
+            unanswered = self.call.worst_case if self.call and self.call.outward and self._in_flight else 0
+            self._gate.settle(self.hold, self._gate.turn_cost if answered else unanswered)

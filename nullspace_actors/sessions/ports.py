@@ -14,6 +14,8 @@ class Journal(Protocol):
     """The session's end of the store. What is added is held back until `release`, then commits as a whole."""
 
     session_id: int
+    had_calls: bool
+    """Whether the store held calls of this session when it was restored."""
 
     def append(self, state: SessionState, body: bytes) -> None: ...
 
@@ -23,6 +25,9 @@ class Journal(Protocol):
         """What is held back must not commit if a stop from another process has reached the store first."""
 
     def release(self, state: SessionState) -> None: ...
+
+    def commit_soon(self) -> None:
+        """Start the commit of what was released, without waiting for it."""
 
     def seal(self) -> None:
         """Drop what is held back, and all that is added later."""
@@ -40,13 +45,20 @@ class Journal(Protocol):
 class SpendingCap(Protocol):
     """The switch for paid execution, and the cap across all sessions."""
 
+    has_paid_before: bool
+    """Whether an earlier command on this store was given a cap."""
+
     @property
-    def allows_paid(self) -> bool: ...
+    def paid_refusal(self) -> GateRefusal | None:
+        """Why no paid call may be made now, if none may."""
 
     def try_hold(self, hold: Hold) -> GateRefusal | bool:
         """True once the hold is placed. False if `wait_for` has to come first."""
 
     async def wait_for(self, hold: Hold, frozen: Collection[Hold] = ()) -> GateRefusal | None:
-        """The `frozen` holds cannot settle for as long as this waits."""
+        """Waits until there is room for the hold. The `frozen` holds cannot settle meanwhile."""
+
+    def mark_sent(self, hold: Hold) -> None:
+        """From the next commit on, the hold counts as spent if this process dies."""
 
     def settle(self, hold: Hold, billed: int) -> None: ...

@@ -1,19 +1,18 @@
 """From a mind's reply to the event that ends its turn."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
-import attrs
 import orjson
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import Action
-from nullspace_actors.actions.parsing import parse_action, parse_text
+from nullspace_actors.actions.parsing import output_as_data, parse_action, parse_text
 from nullspace_actors.failures import first_leaf, storable, without_addresses
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.minds.protocol import Reply, TurnFailed
 from nullspace_actors.sessions.live import RunningTurn
-from nullspace_actors.validation import key_of, resolve
+from nullspace_actors.validation import resolve
 
 _REASON_CHARS = 1_000
 
@@ -22,7 +21,9 @@ def choose(reply: Reply, allowed: Collection[str]) -> Action | Refusal:
     """The action in a reply. Text, a mapping and an action object all meet the same checks."""
     if reply.defect is not None:
         return Refusal(reply.defect)
-    data = parse_text(reply.output) if isinstance(reply.output, str) else _as_data(reply.output)
+    if reply.output is None:
+        return Refusal("the mind returned None; to do nothing, return a wait")
+    data = parse_text(reply.output) if isinstance(reply.output, str) else output_as_data(reply.output)
     return data if isinstance(data, Refusal) else parse_action(data, allowed)
 
 
@@ -53,6 +54,7 @@ def conclude(
         mind_state=None if refused or reply.mind_state is None else _changed_state(reply.mind_state, old_state),
         input_tokens=reply.input_tokens,
         output_tokens=reply.output_tokens,
+        top_up=turn.metered.top_up,
     )
 
 
@@ -60,14 +62,6 @@ def describe_failure(error: BaseException) -> str:
     error = first_leaf(error)
     text = str(error) if isinstance(error, TurnFailed) else f"{type(error).__name__}: {error}".removesuffix(": ")
     return storable(without_addresses(text)[:_REASON_CHARS])
-
-
-def _as_data(output: object) -> object:
-    if isinstance(output, Action):
-        return {"action": output.kind, **{key_of(name): value for name, value in attrs.asdict(output).items()}}
-    if output is None:
-        return Refusal("the mind returned None; to do nothing, return a wait")
-    return dict(output) if type(output) is not dict and isinstance(output, Mapping) else output
 
 
 def _raw_text(output: object) -> str:

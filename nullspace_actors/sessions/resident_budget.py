@@ -7,7 +7,7 @@ from typing import NoReturn
 import trio
 
 from nullspace_actors.history.residents import DecisionCharged
-from nullspace_actors.minds.protocol import Call, TurnFailed
+from nullspace_actors.minds.protocol import Call, NoAnswer
 from nullspace_actors.residency.decisions import Decision, Done
 from nullspace_actors.residency.results import Blocked, Refused, Yielded
 from nullspace_actors.residency.values import Json
@@ -32,8 +32,7 @@ class ResidentBudget:
         self._name = name
         self._runtime = runtime
         self._member = residents_of(session.state)[name]
-        self._turn_cost = session.scenario.session.turn_cost
-        self._wanted = Hold(name, COMPUTE, self._turn_cost)
+        self._wanted = self._meter(None).hold
         self._metered: MeteredCall | None = None
 
     def reason_to_pause(self) -> Yielded | None:
@@ -54,36 +53,37 @@ class ResidentBudget:
         self._pause_if_due()
         metered = self._meter(await self._plan(context))
         self._wanted = metered.hold
-        if not metered.hold.amount and self._is_spinning():
+        if self._is_free(metered) and self._is_spinning():
             cause = f"{MAX_FREE_DECISIONS_AT_ONCE:,} decisions took no time and cost nothing, so they might never end"
             raise Refused(Blocked("no_time_passes", cause))
         while True:
             self._pause_if_due()
             if (held := metered.try_hold()) is True:
                 break
-            if refusal := held or await self._wait_for_the_worker(metered.hold):
+            if refusal := held or await self._wait_for_the_worker(metered.cap_hold):
                 self._refuse(refusal)
         self._metered = metered
 
     def hold_again(self) -> None:
-        """Restores the hold of a scripted decision that was under way when the process ended."""
+        """Restores the hold of a decision that was under way when the process ended."""
         self._metered = self._meter(None)
-        self._session.gate.holds.append(self._metered.hold)
+        self._metered.hold_again()
 
     async def count_restored_hold(self) -> None:
-        """Counts a restored hold against the worker's cap too, which may mean a wait for the store."""
-        spend_gate = self._session.gate
-        while (metered := self._metered) and spend_gate.budget.try_hold(metered.hold) is not True:
-            if refusal := await spend_gate.wait_for_budget(metered.hold):
-                return self._session.halt(refusal)
+        """Counts a restored hold against the spending cap too, which may mean a wait for the store."""
+        try:
+            if self._metered:
+                await self._metered.hold_under_cap()
+        except NoAnswer as failure:
+            self._session.halt(failure.refusal)
 
     def charge(self, input_tokens: int = 0, output_tokens: int = 0) -> None:
         if metered := self._metered:
             self._metered = None
             metered.settle(answered=True)
             if metered.charge or input_tokens or output_tokens:
-                now_ms = self._session.clock.now_ms()
-                self._session.record(DecisionCharged(now_ms, self._name, metered.charge, input_tokens, output_tokens))
+                amounts = metered.charge, input_tokens, output_tokens, metered.top_up
+                self._session.record(DecisionCharged(self._session.clock.now_ms(), self._name, *amounts))
 
     def release(self) -> None:
         if metered := self._metered:
@@ -98,8 +98,12 @@ class ResidentBudget:
         metered = self._metered
         assert metered is not None
         try:
+            if metered.call is None:
+                metered = await self._plan_again(context)
             reply = await metered.send(lambda: flush_fenced(self._session))
-        except TurnFailed:
+        except NoAnswer as failure:
+            if self._session.clock.virtual:
+                self._refuse(failure.refusal)
             if isinstance(refusal := runtime.plan(context), GateRefusal):
                 self._refuse(refusal)
             raise
@@ -111,7 +115,20 @@ class ResidentBudget:
         return await self._runtime.execute_step(context, step)
 
     def _meter(self, call: Call | None) -> MeteredCall:
-        return MeteredCall(self._session.gate, self._name, COMPUTE, self._turn_cost, call)
+        return MeteredCall(self._session.gate, self._name, COMPUTE, call)
+
+    def _is_free(self, metered: MeteredCall) -> bool:
+        """Whether no balance or spending cap would ever end a series of such decisions."""
+        return not metered.hold.amount or (metered.hold.topped_up and not metered.cap_hold.paid)
+
+    async def _plan_again(self, context: Context) -> MeteredCall:
+        """Plans and holds the call of a decision that was under way when the process ended."""
+        call = await self._plan(context)
+        self.release()
+        self._metered = metered = self._meter(call)
+        metered.hold_again()
+        await metered.hold_under_cap()
+        return metered
 
     def _pause_if_due(self) -> None:
         if pause := self.reason_to_pause():
@@ -133,7 +150,7 @@ class ResidentBudget:
         session = self._session
         lease_left_ms = (self._member.residency.lease_until_ms or 0) - session.clock.now_ms()
         with trio.move_on_after(math.inf if session.clock.virtual else max(lease_left_ms, 0) / 2000):
-            return await session.gate.wait_for_budget(hold)
+            return await session.gate.wait_for_cap(hold)
         raise Refused(_BEHIND_OTHERS)
 
     def _refuse(self, refusal: GateRefusal) -> NoReturn:

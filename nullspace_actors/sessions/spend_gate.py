@@ -1,8 +1,9 @@
-"""The holds of one running session: each is placed before the work, then settled once."""
+"""The open holds of one running session, and the waiting for room beside them."""
 
-from nullspace_actors.clocks import Clock, Rank, WakeSignal
+from nullspace_actors.clocks.protocol import Clock, Rank, WakeSignal
 from nullspace_actors.rules import gate
 from nullspace_actors.rules.gate import GateRefusal, Hold
+from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.ports import SpendingCap
 from nullspace_actors.state.session import SessionState
 
@@ -10,48 +11,58 @@ from nullspace_actors.state.session import SessionState
 class SpendGate:
     """Places holds against the session's balances and caps, and then against the worker's spending cap."""
 
-    __slots__ = ("_clock", "_state", "_waiting", "budget", "holds")
+    __slots__ = ("_clock", "_waiting", "cap", "holds", "operator_pays_tokens", "state", "tops_up", "turn_cost")
 
-    def __init__(self, state: SessionState, clock: Clock, budget: SpendingCap) -> None:
-        self._state = state
+    def __init__(self, scenario: Scenario, state: SessionState, clock: Clock, cap: SpendingCap) -> None:
+        self.state, self.cap = state, cap
+        self.turn_cost = scenario.session.turn_cost
+        self.operator_pays_tokens = scenario.session.operator_pays_tokens
+        self.tops_up = clock.virtual and scenario.is_topped_up
+        self.holds: dict[Hold, Hold | None] = {}
+        """Each of the session's holds, with the one that stands for it under the spending cap."""
         self._clock = clock
         self._waiting: list[WakeSignal] = []
-        self.budget = budget
-        self.holds: list[Hold] = []
 
-    def try_hold(self, hold: Hold) -> GateRefusal | bool:
-        """True once the hold is placed. False if only other holds are in the way: call `wait_for`, then try again."""
+    def try_hold(self, hold: Hold, cap_hold: Hold) -> GateRefusal | bool:
+        """True once both are placed. False if only other holds are in the way: call `wait_for`, then try again."""
         now_ms = self._clock.now_ms()
-        if gate.check(self._state, now_ms, hold, self.holds):
-            return gate.check(self._state, now_ms, hold) or False
-        placed = self.budget.try_hold(hold)
+        if gate.check(self.state, now_ms, hold, self.holds):
+            return gate.check(self.state, now_ms, hold) or False
+        placed = self.cap.try_hold(cap_hold)
         if placed is True:
-            self.holds.append(hold)
+            self.holds[hold] = cap_hold
         return placed
 
-    async def wait_for(self, hold: Hold, rank: Rank) -> GateRefusal | None:
-        if not gate.check(self._state, self._clock.now_ms(), hold, self.holds):
-            return await self.wait_for_budget(hold)
-        self._waiting.append(wake_signal := self._clock.wake_signal())
-        await wake_signal.wait(None, rank)
+    async def wait_for(self, hold: Hold, cap_hold: Hold, rank: Rank) -> GateRefusal | None:
+        if not gate.check(self.state, self._clock.now_ms(), hold, self.holds):
+            return await self.wait_for_cap(cap_hold)
+        self._waiting.append(signal := self._clock.wake_signal())
+        await signal.wait(None, rank)
         return None
 
-    async def wait_for_budget(self, hold: Hold) -> GateRefusal | None:
+    async def wait_for_cap(self, cap_hold: Hold) -> GateRefusal | None:
         """Waits for room under the spending cap. Virtual time stands still, so its own holds cannot settle."""
-        return await self.budget.wait_for(hold, self.holds if self._clock.virtual else ())
+        frozen = [each for each in self.holds.values() if each] if self._clock.virtual else []
+        return await self.cap.wait_for(cap_hold, frozen)
+
+    def settle_cap(self, hold: Hold, billed: int) -> None:
+        """Counts a bill against the spending cap, and frees the hold there alone."""
+        if cap_hold := self.holds[hold]:
+            self.holds[hold] = None
+            self.cap.settle(cap_hold, billed)
 
     def settle(self, hold: Hold, billed: int) -> None:
-        """Frees the hold. `billed` counts against the worker's cap; the session's own charge is part of an event."""
-        self.holds.remove(hold)
-        self.budget.settle(hold, billed)
-        self.wake_waiters()
+        """Frees the hold. `billed` counts against the spending cap; the session's own charge is part of an event."""
+        if cap_hold := self.holds.pop(hold):
+            self.cap.settle(cap_hold, billed)
+        if self._waiting:
+            self.wake_waiters()
 
     def abandon(self) -> None:
-        """Settles what a crashed session left. A paid call whose end nobody saw counts in full."""
+        """Frees what a session left as it ended. A call that had left has been counted by then."""
         for hold in list(self.holds):
-            self.settle(hold, hold.amount if hold.paid else 0)
+            self.settle(hold, 0)
 
     def wake_waiters(self) -> None:
-        """Lets those who wait try again."""
         while self._waiting:
             self._waiting.pop().wake()

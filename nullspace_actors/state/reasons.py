@@ -28,3 +28,6 @@ class FailureReason(_Reason):
     INTERRUPTED = "interrupted"
     TIMED_OUT = "timed out"
     SCRIPTED_CRASH = "the mind crashed"
+
+
+NO_VALID_REPLY = "no_valid_reply"

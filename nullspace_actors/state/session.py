@@ -77,6 +77,8 @@ class EntityState:
     web: WebResult | None = None
     mind_state: str | None = None
     parent: str | None = None
+    executed_turn: int = 0  # the session's number for its last executed turn
+    rejected_turns: tuple[int, ...] = ()  # the numbers of its latest rejected turns since then
     lives_on_gift: bool = False  # its own account lasts only until it is spent
 
 
@@ -111,6 +113,7 @@ class SessionState:
     queue: list[str] = Factory(list)  # who is still to take a turn in this cycle
     turn: OpenTurn | None = None
     turns: int = 0
+    last_rejected: str | None = None  # whose turn was the last to be rejected
     entities: dict[str, EntityState] = Factory(dict)
     known: dict[str, str] = Factory(dict)  # everyone who can be addressed, by folded name
     people: list[str] = Factory(list)  # those who have spoken from outside

@@ -66,6 +66,10 @@ def read_calls(db: sqlite3.Connection, session: int, caller: str, first_number: 
                 yield CallRecord(number, t_ms, asked, worst_case, asked[at : at + chars], ended)
 
 
+def any_call(db: sqlite3.Connection, session: int) -> bool:
+    return db.execute("SELECT 1 FROM calls WHERE session = ?", (session,)).fetchone() is not None
+
+
 def last_number(db: sqlite3.Connection, session: int, caller: str) -> int | None:
     sql = "SELECT max(number) FROM calls WHERE session = ? AND caller = ?"
     number: int | None = db.execute(sql, (session, caller)).fetchone()[0]
@@ -87,8 +91,11 @@ def read_tool_list(db: sqlite3.Connection, session: int, caller: str, decision: 
 
 
 def last_attempt(db: sqlite3.Connection, session: int, caller: str, number: int) -> CallRecord | None:
-    attempts = itertools.takewhile(lambda call: call.number == number, read_calls(db, session, caller, number))
-    return next(reversed([*attempts]), None)
+    return next(reversed(attempts(db, session, caller, number)), None)
+
+
+def attempts(db: sqlite3.Connection, session: int, caller: str, number: int) -> list[CallRecord]:
+    return list(itertools.takewhile(lambda call: call.number == number, read_calls(db, session, caller, number)))
 
 
 def turn_event(db: sqlite3.Connection, session: int, number: int, turns: int) -> bytes:

@@ -40,7 +40,7 @@ class SessionResident:
         self._state = LoggedState(session, spec.name)
         self._meter = ResidentBudget(session, spec.name, runtime)
         self._scripted = spec.is_scripted
-        self._resumable = session.clock.virtual and spec.is_scripted
+        self._resumable = session.clock.virtual and (spec.is_scripted or spec.model is not None)
         limits = spec.limits
         self._controller = Controller(
             self._state,
@@ -79,7 +79,8 @@ class SessionResident:
         if run is None:
             return
         doing = run.callback.kind if run.callback else None
-        if self._resumable or (self._session.clock.virtual and doing is None):
+        goes_on = self._resumable and (self._scripted or not self._session.ends_open_runs)
+        if goes_on or (self._session.clock.virtual and doing is None):
             if doing == "decide" and run.stopped_ms is None:
                 self._meter.hold_again()
             return

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from model_server import KEY, Error, Hang, Say
+from model_server import KEY, Disconnect, Error, Hang, Say
 
 import nullspace
 from nullspace.models import Completion, Usage, inspect
+from nullspace.testing import verify
 
 SPEAK = {"action": "speak", "text": "hello"}
 
@@ -44,12 +45,54 @@ def test_a_cut_off_or_refused_reply_is_rejected_and_charged(play, server, paid_m
     assert reason in server.requests[1].user
 
 
-def test_a_failed_call_is_not_charged_and_its_error_reaches_no_prompt(play, server, paid_model):
+def test_a_call_that_cannot_be_answered_halts_the_session_and_records_no_turn(play, server, paid_model):
     server.answer(Error(400, message="flux capacitor"), Say())
-    failed, _ = play(solo(paid_model, 2), **priced(paid_model)).history().turns
-    assert (failed.status, failed.charge) == ("failed", 0)
-    assert "flux capacitor" in failed.reason
-    assert "flux" not in json.dumps(server.requests[1].body)
+    run = play(solo(paid_model, 2), **priced(paid_model))
+    (session,) = run.sessions
+    assert (session.turns, session.spent, session.reason, run.ok) == (0, 0, "provider_error", False)
+    assert "flux capacitor" in session.detail
+    assert nullspace.resume(run.db, **priced(paid_model)).turns == 2
+    assert server.requests[1].body == server.requests[0].body
+
+
+@pytest.mark.parametrize(("fault", "attempts"), [(Error(500), 10), (Error(429), 10), (Disconnect(), 4)])
+def test_a_fault_is_asked_again_a_bounded_number_of_times(play, server, fault, attempts):
+    server.answer(*[fault] * (attempts - 1), Say(), fault)
+    run = play(solo("local/m", 2), model_backoff_s=0)
+    assert (run.turns, run.sessions[0].reason, len(server.requests)) == (1, "provider_error", 2 * attempts)
+
+
+def test_a_providers_refusal_of_the_content_is_a_rejected_turn(play, server):
+    server.answer(Error(400, "content_filter", "The prompt triggered the content management policy"), Say())
+    turns = play(solo("openai/m", 2), **priced("openai/m")).history().turns
+    assert [(turn.status, turn.charge) for turn in turns] == [("rejected", 1), ("executed", 301)]
+
+
+def test_thirty_rejected_model_turns_in_a_row_halt_the_session(play, server):
+    server.answer(*[Say("nonsense")] * 29, Say(), Say("nonsense"))
+    entities = "[{name: Ada, model: local/m}, {name: Bo, model: local/m}, {name: Cy, heartbeat: 1}]"
+    run = play(f"until: 1d\nentities: {entities}")
+    assert (run.sessions[0].reason, len(server.requests), run.ok) == ("no_valid_reply", 60, False)
+    assert "JSON" in run.sessions[0].detail
+    nullspace.resume(run.db)
+    assert len(server.requests) == 90
+
+
+def test_compute_that_is_not_stated_is_topped_up_in_the_ledger(play, server):
+    server.answer(Say(output_tokens=1000))
+    dear = {"max_spend": "$20", "prices": "openai/m=0/600"}
+    run = play(solo("openai/m", 4), **dear)
+    top_ups = [row.amount for row in run.history().ledger if row.purpose == "top-up"]
+    assert (run.turns, run.sessions[0].compute, top_ups) == (4, 0, [200_002, 600_001, 600_001])
+    assert verify(run.db).violations == []
+    assert play(solo("openai/m", 4, "session: {compute: $1}"), **dear).sessions[0].reason == "out_of_compute"
+
+
+def test_a_model_over_scripts_leaves_the_amounts_their_meaning(play, server):
+    server.answer(Say(SPEAK))
+    scenario = "until: 1h\nsession: {compute: 3}\nentities: [{name: Ada}]"
+    run = play(scenario, model="openai/m", **priced("openai/m"))
+    assert (run.turns, run.sessions[0].spent, run.sessions[0].state, run.counted) == (3, 3, "DORMANT", 903)
 
 
 def test_the_schema_lists_only_the_actions_allowed_and_the_platform_checks_again(play, server):
@@ -70,13 +113,15 @@ def test_fifty_sessions_with_money_for_ten_calls_make_ten(play, server, paid_mod
     assert {session.reason for session in run.sessions} == {"cap_reached"}
 
     assert nullspace.resume(run.db).turns == 10
-    assert nullspace.resume(run.db, max_spend=13 * 1001).turns == len(server.requests) == 13
+    assert (
+        nullspace.resume(run.db, max_spend=13 * 1001, prices=[f"{paid_model}=0/10"]).turns == len(server.requests) == 13
+    )
 
 
 def test_a_call_that_may_have_been_billed_counts_against_the_cap(play, server):
     server.answer(Error(504))
     scenario = solo("{name: openai/m, max_output_tokens: 100}", 4)
-    run = play(scenario, max_spend=2500, prices=["openai/m=0/10"])
+    run = play(scenario, max_spend=2500, prices=["openai/m=0/10"], model_backoff_s=0)
     assert (len(server.requests), run.sessions[0].spent, run.sessions[0].reason) == (2, 0, "cap_reached")
 
 
@@ -91,16 +136,6 @@ def test_calls_that_were_queued_behind_an_overbilled_one_are_not_sent(play, serv
     run = play(solo("openai/m", 3, "copies: 10"), **priced("openai/m"), model_concurrency=1)
     assert len(server.requests) == 1
     assert sum(session.spent for session in run.sessions) < 500_000 < run.counted < run.max_spend
-
-
-def test_a_provider_that_suspends_everyone_leaves_a_run_that_can_go_on(cli, server):
-    server.answer(Error(400, "invalid_request_error"))
-    cli.write("a.yaml", solo("local/m", 8))
-    (session,) = cli.json("run", "a.yaml", "--db", "a.db", expect=1)["sessions"]
-    assert (session["turns"], session["reason"], session["entities"][0]["state"]) == (5, "suspended", "SUSPENDED")
-    server.answer(Say(SPEAK))
-    cli("session", "resume", "a", "Ada", "--db", "a.db")
-    assert cli.json("resume", "--db", "a.db")["turns"] == 8
 
 
 def test_resume_does_not_pay_for_a_fork_that_was_given_no_cap(cli, server):
@@ -142,7 +177,7 @@ def test_an_outage_stops_every_session_and_the_run_can_be_resumed(play, server, 
     assert len(server.requests) == 1
     assert KEY.encode() not in run.db.read_bytes()
     server.answer(Say())
-    assert nullspace.resume(run.db).ok
+    assert nullspace.resume(run.db, **priced("openai/m")).ok
 
 
 def test_an_interrupt_closes_the_call_and_queued_calls_cost_nothing(cli, server):
@@ -154,7 +189,7 @@ def test_an_interrupt_closes_the_call_and_queued_calls_cost_nothing(cli, server)
     process.send_signal(signal.SIGINT)
     assert server.hung_up.wait(60)
     process.wait()
-    nullspace.resume(cli.folder / "s.db")
+    nullspace.resume(cli.folder / "s.db", max_spend=4 * 1001, prices="openai/m=0/10")
     assert len(server.requests) == 4
 
 
@@ -165,7 +200,7 @@ def test_one_flag_puts_a_model_in_a_shipped_scenario(cli, server):
     first = server.requests[0]
     shown = cli.json("inspect", "--db", "g.db", "--turn", 1)
     assert (shown["system"], shown["prompt"], shown["schema"]) == (first.system, first.user, first.schema)
-    assert (json.loads(shown["reply"]), shown["status"], shown["charge"]) == (SPEAK, "executed", 1 + 15 + 12)
+    assert (json.loads(shown["reply"]), shown["status"], shown["charge"]) == (SPEAK, "executed", 1)
     assert "verdict: executed, speak" in cli("inspect", "--db", "g.db").stdout
     assert "no turn 0" in cli("inspect", "--db", "g.db", "--turn", 0, expect=2).stderr
 

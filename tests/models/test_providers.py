@@ -11,7 +11,7 @@ import trio.testing
 from model_server import KEY, Disconnect, Error, Hang, ModelServer, Raw, Say
 
 from nullspace.adapters.providers.endpoint import Endpoint
-from nullspace.adapters.providers.provider import ATTEMPTS, Provider
+from nullspace.adapters.providers.provider import Provider
 from nullspace.adapters.providers.slots import FairSlots
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Usage
@@ -21,13 +21,24 @@ REQUEST = Request("the rules", "the news", json.dumps(SCHEMA), max_output_tokens
 each_protocol = pytest.mark.parametrize("name", ["openai", "anthropic"])
 
 
+async def attempt(provider, session):
+    """One attempt, and another where the server only asks for a change or a pause."""
+    while True:
+        try:
+            async with provider.place("m", session) as send:
+                return await send(REQUEST)
+        except ProviderFailure as failure:
+            if failure.retry not in ("at_once", "after_rate_limit"):
+                raise
+
+
 @asynccontextmanager
 async def serving(name, *answers, concurrency=8, timeout_s=30):
     with ModelServer(*answers) as server:
         endpoint = Endpoint.from_environment(name, server.environment)
-        provider = Provider(endpoint, concurrency=concurrency, timeout_s=timeout_s, backoff_s=0.001)
+        provider = Provider(endpoint, concurrency=concurrency, timeout_s=timeout_s)
         async with aclosing(provider):
-            yield server, lambda session="s": provider.complete("m", REQUEST, session)
+            yield server, lambda session="s": attempt(provider, session)
 
 
 async def failure_of(call):
@@ -86,16 +97,6 @@ async def test_a_pause_holds_for_other_sessions_and_can_be_cancelled(retry_after
     assert len(server.requests) <= 2
 
 
-@each_protocol
-@pytest.mark.parametrize("status", [500, 503, 529])
-async def test_server_faults_are_retried_a_few_times(name, status):
-    async with serving(name, Error(status), Say("ok"), Error(status)) as (server, call):
-        assert (await call()).text == "ok"
-        failure = await failure_of(call)
-    assert len(server.requests) == 2 + ATTEMPTS
-    assert (failure.outage, failure.maybe_billed) == (None, False)
-
-
 @pytest.mark.parametrize(
     ("name", "error", "cause"),
     [
@@ -126,7 +127,7 @@ def test_an_outage_costs_one_request_however_many_sessions_call(name, error, cau
 
 @each_protocol
 @pytest.mark.parametrize("answer", [Hang(), Disconnect(), Error(504), Raw(b"<html>"), Raw(b"{}"), Raw(b"[]")])
-async def test_an_attempt_that_may_have_been_billed_is_the_last(name, answer):
+async def test_an_attempt_with_no_clear_end_may_have_been_billed(name, answer):
     async with serving(name, answer, timeout_s=0.5 if isinstance(answer, Hang) else 30) as (server, call):
         failure = await failure_of(call)
     assert failure.maybe_billed and not failure.outage
@@ -148,8 +149,8 @@ async def test_a_server_that_is_not_there_is_an_outage():
         await reserved.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{reserved.getsockname()[1]}"
         endpoint = Endpoint.from_environment("local", {"NULLSPACE_LOCAL_URL": f"http://me:hunter2hunter2@{address}"})
-        async with aclosing(Provider(endpoint, concurrency=1, timeout_s=30, backoff_s=0.001)) as provider:
-            failure = await failure_of(lambda: provider.complete("m", REQUEST, "s"))
+        async with aclosing(Provider(endpoint, concurrency=1, timeout_s=30)) as provider:
+            failure = await failure_of(lambda: attempt(provider, "s"))
     assert failure.outage and not failure.maybe_billed
     assert f"cannot reach http://{address}" in str(failure)
     assert "hunter2" not in str(failure)

@@ -30,7 +30,7 @@ def talker(server):
     def answer(_request):
         number = next(numbers)
         speech = {"action": "speak", "text": f"key number {number}", "remember": f"I got to {number}"}
-        return {3: Say("not json"), 5: Error(400), 7: Say(finish="refused")}.get(
+        return {3: Say("not json"), 5: Error(500), 7: Say(finish="refused")}.get(
             number, Say(speech, output_tokens=number)
         )
 
@@ -111,7 +111,7 @@ def test_a_run_that_met_an_outage_replays_before_and_after_its_resume(play, serv
     server.answer(Say(), Say(), Error(401), Say())
     halted = play(SCENARIO, **LIVE)
     halted = nullspace.read_run(shutil.copy(halted.db, tmp_path / "halted.db"))
-    finished = nullspace.resume(tmp_path / "run-0.db")
+    finished = nullspace.resume(tmp_path / "run-0.db", **LIVE)
     assert digests(replay(SCENARIO, halted)) == digests(halted) != digests(finished)
     assert digests(replay(SCENARIO, finished)) == digests(finished)
 
@@ -126,7 +126,7 @@ def test_a_run_that_was_killed_during_a_call_replays(cli, server, replay):
     process.kill()
     process.wait()
     live = nullspace.resume(cli.folder / "killed.db")
-    assert live.history().turns[0].status == "failed"
+    assert {turn.status for turn in live.history().turns} == {"executed"}
     assert digests(replay(scenario, live)) == digests(live)
 
 

@@ -150,7 +150,7 @@ def test_a_paid_resident_that_was_kept_out_replays(play, server):
     assert_replays(play, server, live, scenario)
 
 
-def test_a_run_that_was_killed_in_the_middle_of_a_step_replays(cli, play, server):
+def test_a_run_that_was_killed_in_the_middle_of_a_step_goes_on_as_if_it_had_not(cli, play, server):
     def answer(request):
         if "You are a resident" in request.system:
             return Say({"action": "speak", "text": "hello"}) if "It is now 0s" in request.user else WAIT
@@ -165,14 +165,15 @@ def test_a_run_that_was_killed_in_the_middle_of_a_step_replays(cli, play, server
     process.kill()
     process.wait()
     live = nullspace.resume(cli.folder / "killed.db")
-    assert results(live)[0][1] == "process_died"
+    assert live.sessions == play(scenario).sessions
     assert_replays(play, server, live, scenario)
 
 
-def test_a_failed_call_blocks_the_resident_uncharged_and_replays(play, server):
-    server.answer(Error(400, message="the prompt is too long"))
-    live = play(SCENARIO)
-    assert results(live) == [("blocked", "error")]
-    assert live.sessions[0].spent == live.turns
-    assert "too long" in inspect(live.db, resident="Iris").reason
+def test_a_failed_call_halts_the_session_uncharged_and_is_asked_again(play, server):
+    server.answer(Error(400, message="the prompt is too long"), WAIT)
+    halted = play(SCENARIO)
+    assert (halted.sessions[0].reason, halted.sessions[0].spent) == ("provider_error", 0)
+    assert "too long" in inspect(halted.db, resident="Iris").reason
+    live = nullspace.resume(halted.db)
+    assert live.sessions == play(SCENARIO).sessions
     assert_replays(play, server, live)

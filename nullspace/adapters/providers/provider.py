@@ -1,13 +1,14 @@
-"""Calls to one provider: limited, paced, retried where that is free, and never with a secret in the result.
+"""Calls to one provider: limited, paced, and never with a secret in the result.
 
-The SDKs' own retries are off. A hold covers one billed attempt, so an attempt that may have been billed is the last.
+The SDKs' own retries are off. Each attempt needs its own hold and record, so the caller asks again.
 """
 
+import functools
 import logging
 import math
-import random
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 import attrs
 import httpx2
@@ -16,14 +17,11 @@ import trio
 
 from nullspace.adapters.providers.dialect import Dialect, Feature
 from nullspace.adapters.providers.endpoint import Endpoint
-from nullspace.adapters.providers.refusals import Drop, Retry, judge
+from nullspace.adapters.providers.refusals import Drop, Pause, judge
 from nullspace.adapters.providers.slots import FairSlots
-from nullspace_actors.models.exchange import Completion, ProviderFailure, Request
+from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Send
 from nullspace_actors.state.reasons import FailureReason
 
-ATTEMPTS = 4
-ATTEMPTS_WHEN_RATE_LIMITED = 10
-LONGEST_BACKOFF_S = 30
 CONNECT_TIMEOUT_S = 10
 POOL_CONNECTIONS = 4
 """A pool scans all its connections for every request, so many small pools cost less than one large one."""
@@ -46,10 +44,9 @@ class _Known:
 
 
 class Provider:
-    def __init__(self, endpoint: Endpoint, *, concurrency: int, timeout_s: float, backoff_s: float = 0.5) -> None:
+    def __init__(self, endpoint: Endpoint, *, concurrency: int, timeout_s: float) -> None:
         self._endpoint = endpoint
         self._timeout_s = timeout_s
-        self._backoff_s = backoff_s
         self._slots = FairSlots(concurrency)
         self._known: defaultdict[str, _Known] = defaultdict(_Known)
         self._new_dialect = _dialect_type(endpoint.provider)
@@ -60,48 +57,37 @@ class Provider:
         while self._pools:
             await self._pools.popitem()[1][1].aclose()
 
-    async def complete(
-        self, model: str, request: Request, session: str, on_wire: Callable[[bool], None] = lambda _: None
-    ) -> Completion:
-        """Raises ProviderFailure. Cancelling closes the connection.
-
-        `on_wire` is told True as a request goes out, and False if it turns out to have cost nothing.
-        """
+    @asynccontextmanager
+    async def place(self, model: str, session: str) -> AsyncIterator[Send]:
+        """Waits for a place among the calls in flight, and gives what makes one attempt from it."""
         known = self._known[model]
         if known.scouted is None:
             known.scouted = trio.Event()
-            try:
-                return await self._persist(model, request, session, known, on_wire)
-            finally:
-                known.scouted.set()
-        if not known.scouted.is_set():
+        elif not known.scouted.is_set():
             with trio.move_on_after(SCOUT_HEAD_START_S):
                 await known.scouted.wait()
             known.scouted.set()
-        return await self._persist(model, request, session, known, on_wire)
-
-    async def _persist(
-        self, model: str, request: Request, session: str, known: _Known, on_wire: Callable[[bool], None]
-    ) -> Completion:
-        retries = 0
-        while True:
+        try:
             async with self._slots.take(session) as slot:
                 while trio.current_time() < known.paused_until:
                     await trio.sleep_until(known.paused_until)
-                on_wire(True)
-                outcome = await self._attempt(self._dialect(slot), model, request, frozenset(known.without))
-            match outcome:
-                case Completion():
-                    return outcome
-                case Drop():
-                    on_wire(False)
-                    self._drop(outcome, model, known)
-                case Retry() if retries + 1 < (ATTEMPTS_WHEN_RATE_LIMITED if outcome.is_rate_limit else ATTEMPTS):
-                    on_wire(False)
-                    await self._back_off(outcome, retries, known)
-                    retries += 1
-                case Retry(failure) | (ProviderFailure() as failure):
-                    raise failure
+                yield functools.partial(self._send, slot, model)
+        finally:
+            known.scouted.set()
+
+    async def _send(self, slot: int, model: str, request: Request) -> Completion:
+        known = self._known[model]
+        match await self._attempt(self._dialect(slot), model, request, frozenset(known.without)):
+            case Completion() as completion:
+                return completion
+            case Drop() as drop:
+                self._drop(drop, model, known)
+                raise ProviderFailure(drop.message, retry="at_once")
+            case Pause(failure, seconds):  # which holds for every caller
+                known.paused_until = max(known.paused_until, trio.current_time() + seconds)
+                raise failure
+            case failure:
+                raise failure
 
     def _drop(self, drop: Drop, model: str, known: _Known) -> None:
         if drop.feature == "schema" and drop.feature not in known.without:
@@ -109,16 +95,9 @@ class Provider:
             _log.warning("%s takes no schema, so the prompt alone will describe the reply (%s)", name, drop.message)
         known.without.add(drop.feature)
 
-    async def _back_off(self, retry: Retry, retries: int, known: _Known) -> None:
-        """A pause that the server asks for holds for every caller. Jitter is real time, and no part of a history."""
-        if retry.after_s:
-            known.paused_until = max(known.paused_until, trio.current_time() + retry.after_s)
-        else:
-            await trio.sleep(min(self._backoff_s * 2**retries, LONGEST_BACKOFF_S) * random.uniform(0.5, 1))
-
     async def _attempt(
         self, dialect: Dialect, model: str, request: Request, without: frozenset[Feature]
-    ) -> Completion | Drop | Retry | ProviderFailure:
+    ) -> Completion | Drop | Pause | ProviderFailure:
         try:
             with trio.fail_after(self._timeout_s):
                 response = await dialect.post(model, request, without)
@@ -128,7 +107,7 @@ class Provider:
             )
         except _NEVER_SENT as error:
             cause = f"cannot reach {self._endpoint.address} ({self._describe(error)})"
-            return Retry(ProviderFailure(cause, outage="unreachable"))
+            return ProviderFailure(cause, outage="unreachable", retry="after_fault")
         except (httpx2.HTTPError, OSError) as error:
             return ProviderFailure(f"the connection broke ({self._describe(error)})", maybe_billed=True)
         return self._read(dialect, response) if response.is_success else judge(response, self._endpoint, without)

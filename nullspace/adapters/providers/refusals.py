@@ -2,10 +2,11 @@
 
 | the server says                                   | then                                           |
 |---------------------------------------------------|------------------------------------------------|
+| it refuses the content                            | an answer: the turn is rejected, unbilled      |
 | bad key, no such model, no quota, a redirect      | an outage: nothing helps but the operator      |
 | it does not take the schema, or `max_tokens`      | drop that part, for this call and all the rest |
 | rate limit, overload, its own fault               | try again: such answers are not billed         |
-| a gateway gave up waiting                         | fail: the model may have done the work         |
+| a gateway gave up waiting                         | try again, and count it: it may be billed      |
 | anything else                                     | fail                                           |
 """
 
@@ -21,12 +22,13 @@ import orjson
 
 from nullspace.adapters.providers.dialect import Feature
 from nullspace.adapters.providers.endpoint import Endpoint
-from nullspace_actors.models.exchange import ProviderFailure
+from nullspace_actors.models.exchange import Completion, ProviderFailure, Usage
 
 MAX_MESSAGE_CHARS = 300
 LONGEST_PAUSE_S = 300
 
 _NO_QUOTA = re.compile(r"insufficient_quota|billing_(error|hard_limit)|credit.balance|spend.limit|usage.limit", re.I)
+_CONTENT_REFUSED = re.compile(r"content.(filter|policy|management)|invalid_prompt|moderation|flagged", re.I)
 _NO_MODEL = re.compile(r"model_not_found|invalid model|not a valid model", re.I)
 _BAD_PARAMETER = re.compile(r"unsupported_(parameter|value)|temperature|effort|max_(completion_)?tokens", re.I)
 _TOO_LONG = re.compile(r"context|too long", re.I)
@@ -43,15 +45,20 @@ class Drop:
 
 
 @attrs.frozen
-class Retry:
-    last_resort: ProviderFailure
-    after_s: float | None = None
-    is_rate_limit: bool = False
+class Pause:
+    """The server asks for no calls for a while."""
+
+    failure: ProviderFailure
+    seconds: float
 
 
-def judge(response: httpx2.Response, endpoint: Endpoint, without: Set[Feature]) -> Drop | Retry | ProviderFailure:
+def judge(
+    response: httpx2.Response, endpoint: Endpoint, without: Set[Feature]
+) -> Completion | Drop | Pause | ProviderFailure:
     status, body = response.status_code, _gist(endpoint.redact_error(response.text))
     said = f"HTTP {status}: {body}"
+    if status in (400, 403, 422) and _CONTENT_REFUSED.search(body):
+        return Completion(said, "refused", Usage(0, 0))
     if outage := _outage(status, body, endpoint):
         return ProviderFailure(f"{outage[1]} ({said})", outage=outage[0])
     if status in (400, 422, 500, 501):
@@ -63,12 +70,15 @@ def judge(response: httpx2.Response, endpoint: Endpoint, without: Set[Feature]) 
     if status in (504, 524):
         return ProviderFailure(f"a gateway gave up waiting for the model ({said})", maybe_billed=True)
     if status not in (408, 409, 429) and status < 500:
-        return ProviderFailure(f"the request was refused ({said})")
+        return ProviderFailure(f"the request was refused ({said})", retry="never")
     after_s = _retry_after_s(response.headers)
     if after_s is not None and after_s > LONGEST_PAUSE_S:
         return ProviderFailure(f"the provider asks for a pause of {after_s:.0f} s ({said})", outage="rate_limited")
-    trouble = "the rate limit did not lift" if status == 429 else "the server kept failing"
-    return Retry(ProviderFailure(f"{trouble} ({said})"), after_s, is_rate_limit=status == 429)
+    if status == 429:
+        failure = ProviderFailure(f"the rate limit was reached ({said})", retry="after_rate_limit")
+    else:
+        failure = ProviderFailure(f"the server failed ({said})")
+    return Pause(failure, after_s) if after_s else failure
 
 
 def _outage(status: int, body: str, endpoint: Endpoint) -> tuple[str, str] | None:

@@ -18,6 +18,7 @@ from nullspace.research.sweeps.batch import LIVE_CELLS, OnFinished
 from nullspace.research.sweeps.bundle import CodeBundle
 from nullspace.research.sweeps.retries import ProcessLost, Retries
 from nullspace.runs.worker import open_worker
+from nullspace.settings import Settings
 from nullspace_actors.errors import CannotContinue
 from nullspace_actors.units import dollars
 from nullspace_actors.version import VERSION
@@ -32,13 +33,18 @@ _BATCHES_PER_SLOT = 4  # so that a lost worker, or a slow one, holds up little
 
 
 async def run_on_ray(
-    store: Store, cells: Sequence[StoredSession], bundle: CodeBundle, jobs: int | None, on_finished: OnFinished
+    store: Store,
+    cells: Sequence[StoredSession],
+    settings: Settings,
+    bundle: CodeBundle,
+    jobs: int | None,
+    on_finished: OnFinished,
 ) -> None:
     if not cells:
         return
     slots = jobs or max(1, int(ray.cluster_resources().get("CPU", 0)))
     size = min(LIVE_CELLS, math.ceil(len(cells) / (slots * _BATCHES_PER_SLOT)))
-    async with open_worker(store) as worker:
+    async with open_worker(store, settings) as worker:
         await worker.writer.claim([cell.id for cell in cells])
         retries = Retries(store, _Driver(worker, bundle, slots, on_finished).attempt, slots, worker.writer.id)
         await retries.run([cells[start : start + size] for start in range(0, len(cells), size)])

@@ -37,6 +37,7 @@ class Shares:
         hold, left = await self._place()
         share = Share(budget.SpendingLimit(hold.amount, hold.paid), hold.amount == left)
         try:
+            self._worker.budget.mark_sent(hold)
             await self._record_money()
             yield share
         finally:

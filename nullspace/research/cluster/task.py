@@ -34,13 +34,13 @@ def run_batch(
     logs: list[tuple[int, str]] = []
     driver, refusal = InlineDriver(), None
     transfer.unpack(driver.db, rows)
-    budget.set_limit(driver.db, share)
+    budget.set_paid(driver.db, share.paid)
     reader = Reader(driver.db)
     try:
         if drivers_version != VERSION:
             raise CannotContinue(f"a Ray worker has nullspace-actors {VERSION}, and this machine has {drivers_version}")
         with relaying_logs(lambda *record: logs.append(record)), tempfile.TemporaryDirectory() as folder:
-            trio.run(_run, driver, bundle, Path(folder))
+            trio.run(_run, driver, bundle, Path(folder), share.cap)
     except (BadInput, CannotContinue) as error:
         refusal = error
     cells = reader.sessions()
@@ -49,11 +49,11 @@ def run_batch(
     return BatchResult(rows, budget.spent(driver.db), underfunded, logs, refusal)
 
 
-async def _run(driver: InlineDriver, bundle: CodeBundle, folder: Path) -> None:
+async def _run(driver: InlineDriver, bundle: CodeBundle, folder: Path, max_spend: int | None) -> None:
     MEASURES.entries.clear()  # this worker may have served another sweep
     settings, phrases = bundle.open(folder)
     reader = Reader(driver.db)
     cells = reader.sessions()
     async with open_memory_store(driver) as store:
-        await run_cells(store, cells, settings, lambda _: None)
+        await run_cells(store, cells, attrs.evolve(settings, max_spend=max_spend), lambda _: None)
         await measure_cells(store, cells, Measurer(reader, driver.name, phrases))

@@ -10,7 +10,8 @@ import attrs
 from nullspace.research.forks.changes import ForkChange, change_events, changed_scenario
 from nullspace.runs.preparing import StrPath, prepare_scenario
 from nullspace.runs.results import Run
-from nullspace.runs.running import Watch, check_resumable, run_blocking
+from nullspace.runs.running import Watch, run_blocking
+from nullspace.runs.stored_settings import check_resumable, record_spending, with_stored_settings
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
 from nullspace_actors import limits, names
@@ -24,7 +25,6 @@ from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import summarize
 from nullspace_actors.units import quote
 from stores import Connection, NewSession, Reader, Store, StoredSession, budget, open_reader, open_store, sessions
-from stores import settings as stored_settings
 from stores.research import forks
 
 
@@ -76,8 +76,6 @@ def fork(
 def plan_fork(
     db: StrPath, session: str | None, cycle: int, name: str | None, change: ForkChange, settings: Settings
 ) -> ForkPlan:
-    if settings.model:
-        change = attrs.evolve(change, values={"entities.*.model.name": settings.model, **change.values})
     with open_reader(db) as reader:
         parent = choose_session(reader, session)
         last = reader.summary(parent).cycles
@@ -87,7 +85,10 @@ def plan_fork(
         state = fold.restore(None, itertools.islice(reader.log(parent), seq))
         before = unpack_scenario(sessions.scenario(reader.db, parent.scenario_id))
         name = _free_name(reader, parent, name)
-        prices = (*(stored_settings.get(reader.db, "prices") or ()), *settings.prices)
+        prices = with_stored_settings(reader.db, settings).prices
+    if settings.model:
+        paying = {} if any(before.models()) else {"session.operator_pays_tokens": True}
+        change = attrs.evolve(change, values={"entities.*.model.name": settings.model, **paying, **change.values})
     after = changed_scenario(before, change, state)
     prepare_scenario(after, attrs.evolve(settings, model=None, prices=prices))
     if parent.started_at is not None and after.until.forever:
@@ -105,9 +106,7 @@ def plan_fork(
 async def run_fork(store: Store, plan: ForkPlan, settings: Settings, watch: Watch | None = None) -> None:
     """Stores the fork and runs it. It spends only if it is given a cap, on top of what the store has spent."""
     stored = await store.transact(lambda db: _store_fork(db, plan, settings))
-    async with open_worker(store, attrs.evolve(settings, max_spend=None, model=None)) as worker:
-        if settings.max_spend is None:
-            worker.keep_paid_off()
+    async with open_worker(store, attrs.evolve(settings, model=None), separate=True) as worker:
         if watch:
             watch(worker, [stored])
         await worker.run_sessions([stored])
@@ -146,13 +145,11 @@ def _store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSes
     }
     if plan.parent.started_at is not None or "wall_clock_past" in plan.parent.labels:
         labels["wall_clock_past"] = True  # so its first turns began a little after they were due
-    if settings.max_spend is None and budget.read_limit(db).paid:
-        labels["unpaid"] = True  # so that a plain `resume` does not pay for it out of its parent's cap
     (stored,) = sessions.create(db, pack_scenario(plan.scenario), [NewSession(plan.name, [], None, labels)])
     last_calls = dict.fromkeys(plan.state.entities, plan.state.turns)
     last_calls |= {resident.name: resident.decisions for resident in summarize(plan.state).residents}
     forks.copy_past(db, plan.parent.id, stored.id, plan.seq, last_calls)
     forks.continue_log(db, stored.id, plan.events, plan.state)
-    if settings.max_spend is not None:
-        budget.set_limit(db, budget.SpendingLimit(budget.spent(db) + settings.max_spend, paid=True))
+    total = None if settings.max_spend is None else budget.spent(db) + settings.max_spend
+    record_spending(db, attrs.evolve(settings, max_spend=total))
     return stored

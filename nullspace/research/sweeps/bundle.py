@@ -60,7 +60,7 @@ def pack_bundle(settings: Settings, phrases: Sequence[str], scenarios: Iterable[
     for module in by_value:
         cloudpickle.register_pickle_by_value(module)
     try:
-        pickled = cloudpickle.dumps((attrs.evolve(settings, max_spend=None), tuple(phrases), entries))
+        pickled = cloudpickle.dumps((settings, tuple(phrases), entries))
     except Exception as error:
         advice = "put it in a plug-in file or a module, or use one job"
         raise BadInput(f"your code cannot be sent to another process ({error}); {advice}") from None

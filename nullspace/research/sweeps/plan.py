@@ -17,7 +17,7 @@ import orjson
 from nullspace.models.pool import HOSTED_LIMITS, LOCAL_LIMITS
 from nullspace.research.measures.custom import MEASURES
 from nullspace.runs.preparing import prepare_scenario
-from nullspace.runs.running import check_resumable, keep_settings
+from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
 from nullspace.settings import Settings
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
@@ -32,7 +32,7 @@ from nullspace_actors.scenario.templates.assignments import axis_values
 from nullspace_actors.scenario.templates.template import Template
 from nullspace_actors.units import quote
 from nullspace_actors.validation import inside, resolve
-from stores import Connection, NewSession, StoredSession, sessions
+from stores import Connection, NewSession, StoredSession, leases, sessions
 from stores import settings as stored_settings
 from stores.research import measured
 
@@ -90,7 +90,9 @@ def store_plan(db: Connection, plan: Plan, settings: Settings, store_name: str) 
     if held:
         _check_same_sweep(db, plan, held, earlier is not None, store_name)
         check_resumable(db, settings)
-    if not held or settings.max_spend is not None:
+        leases.require_free(db, [each.id for each in held.values()], settings.wall_time())
+        record_spending(db, settings)
+    else:
         keep_settings(db, settings)
     stored_settings.put(db, "sweep", plan.origin)
     if plan.phrases or MEASURES.entries:

@@ -71,6 +71,7 @@ class SessionCheck(EffectCheck):
         self.open_turn, self.turns, self._unblocked_ms = None, self.turns + 1, self.now_ms
         idled = status == "executed" and event.get("action") in ("wait", "rest")
         self.schedule.end_turn(self.now_ms, idled=idled, failed=status == "failed")
+        self.pay("operator", entity.account, event.get("top_up", 0))
         self.ledger.charge(name, entity.account, charge, began_ms, self.now_ms)
         self.take_effects(event, name)
 
@@ -148,4 +149,5 @@ class SessionCheck(EffectCheck):
             raise Broken("hold-resolves-once", f"{name} is charged with no decision open, or twice for one")
         resident.deciding_since_ms = None
         self._excuse_waiting()
+        self.pay("operator", "compute", event.get("top_up", 0))
         self.ledger.charge(name, "compute", event["charge"], began_ms, self.now_ms)

@@ -46,7 +46,7 @@ def _turn_watcher(monitor: WorkerMonitor, session: LiveSession, entity: EntitySt
         turns_since_cancel += bool(process and process.is_ending)
         if turns_since_cancel > 1:
             simulation.fail("stop-holds", f"{entity.name} keeps taking turns in a process that was cancelled")
-        if is_outward and (session.journal.session_id, entity.name, session.state.cycle) not in monitor.turns_begun:
+        if is_outward and not monitor.has_stored_start(session, entity.name):
             simulation.fail("intent-before-send", f"{entity.name} calls out before its turn's start is durable")
 
     return on_turn

@@ -9,8 +9,10 @@ import trio
 from nullspace.testing.simulator.processes import Process
 from nullspace.testing.simulator.simulation import Simulation
 from nullspace_actors.rules.gate import GateRefusal, Hold
+from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.state.reasons import FailureReason
 from stores import commands, sessions
+from stores.calls import records
 from stores.journal import Batch
 from supervisors.worker import Worker
 
@@ -97,6 +99,12 @@ class WorkerMonitor:
             session, seq, _, body = batch.rows[at : at + 4]
             if self.logs[session][seq - 1 : seq] != [body]:  # type: ignore[index,operator]
                 self._simulation.fail("nothing-lost", f"event {seq} is announced, and the store does not hold it")
+
+    def has_stored_start(self, session: LiveSession, entity: str) -> bool:
+        """Whether the store holds the start of the entity's open turn, in the log or as an attempt at its call."""
+        session_id, state = session.journal.session_id, session.state
+        attempt = records.last_attempt(self._db, session_id, entity, state.turns + 1)
+        return (session_id, entity, state.cycle) in self.turns_begun or bool(attempt and attempt.outcome)
 
     def check_logs_kept(self) -> None:
         for session, log in self.logs.items():

@@ -142,8 +142,8 @@ class _ScenarioHarness:
             summary = Reader(simulation.db).summary(stored)
             if not stored.finished and summary.reason not in _AWAITING_THE_OPERATOR:
                 simulation.fail("work-finishes", f"the session {stored.name} is left unfinished: {summary.detail}")
-        # Only a script can be entered again in the middle of a resident's run.
-        repeatable = not simulation.struck or all(each.is_scripted for each in self._scenario.residents)
+        # Only a script or a model can be entered again in the middle of a resident's run.
+        repeatable = not simulation.struck or all(each.is_scripted or each.model for each in self._scenario.residents)
         if self._virtual and repeatable and not monitor.cut_short:
             simulation.histories = {each.name: monitor.logs[each.id] for each in self._stored}
 

@@ -31,7 +31,12 @@ def command(file: Path, values: dict[str, object], settings: Settings) -> None:
     parts[2:2] = [count(len(scenario.residents), "resident")] if scenario.residents else []
     terminal.say(f"{file} is valid: {', '.join(parts)}")
     cost = estimate(scenario, settings)
-    terminal.say(f"It can cost at most {dollars(cost.most)} ({count(cost.most, 'credit')}), set by {cost.bound_by}.")
+    if cost.most is None:
+        terminal.say("The scenario sets no limit on what it can cost; --max-spend does.")
+    else:
+        terminal.say(
+            f"It can cost at most {dollars(cost.most)} ({count(cost.most, 'credit')}), set by {cost.bound_by}."
+        )
     if cost.dearest_turn > scenario.session.turn_cost:
         terminal.say(
             f"One turn can cost up to {dollars(cost.dearest_turn)}. Its own worst case is held before each call."

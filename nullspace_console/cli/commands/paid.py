@@ -2,7 +2,6 @@ from pathlib import Path
 
 import click
 
-from nullspace.live.steering import set_paid
 from nullspace_actors.errors import BadInput
 from nullspace_actors.units import dollars
 from nullspace_console.cli import options
@@ -21,7 +20,7 @@ def command(switch: str | None, db: Path) -> None:
         if switch == "on" and budget.read_limit(db).cap is None:
             raise BadInput("this store has no spending cap; start its worker with --max-spend AMOUNT")
         if switch:
-            set_paid(db, switch == "on")
+            budget.set_paid(db, switch == "on")
         return budget.read_limit(db), budget.spent(db)
 
     limit, spent = in_store(db, apply)

@@ -1,0 +1,87 @@
+"""Records the calls of users' own calling minds and runtimes, and answers them from the recording in a replay."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import attrs
+
+from nullspace.models.call_log import CallLog
+from nullspace.models.recording import recorded_session_of
+from nullspace.models.replay import RecordedCalls
+from nullspace_actors.minds.observation import Observation
+from nullspace_actors.minds.protocol import Call, CallingMind, Reply, TurnFailed
+from nullspace_actors.models.call_records import OWN_CALL, CallOutcome, CallRecord
+from nullspace_actors.residency.decisions import Decision, Done
+from nullspace_actors.residency.values import Json
+from nullspace_actors.residents.runtime import CallingRuntime, Context
+from nullspace_actors.rules.gate import GateRefusal
+from nullspace_actors.sessions.live import LiveSession
+from nullspace_actors.sessions.replies import describe_failure
+
+
+class OwnCalls:
+    """Wraps the calls that one of them plans."""
+
+    def __init__(self, session: LiveSession, name: str) -> None:
+        self._session, self._log = session, CallLog(session, name)
+        recorded = recorded_session_of(session)
+        self._recorded = RecordedCalls(self._log, name, recorded) if recorded else None
+
+    def wrap(self, number: int, call: Call | GateRefusal) -> Call | GateRefusal:
+        if isinstance(call, GateRefusal):
+            return call
+        if self._recorded:
+            return self._recorded.answer(number)
+        record = CallRecord(number, self._session.clock.now_ms(), OWN_CALL, call.worst_case)
+        self._log.planned(record)
+
+        @asynccontextmanager
+        async def attempt() -> AsyncIterator[None]:
+            self._log.leaving(record)
+            yield
+
+        async def send() -> Reply:
+            try:
+                answer = await call.send()
+            except Exception as error:
+                billed = error.billed if isinstance(error, TurnFailed) else None
+                cost = call.worst_case if billed is None else billed
+                self._log.ended(number, CallOutcome(cost, failure=describe_failure(error)))
+                raise
+            reply = answer if isinstance(answer, Reply) else Reply(answer)
+            self._log.ended(number, CallOutcome.of(reply))
+            return reply
+
+        return attrs.evolve(call, send=send, attempt=attempt)
+
+
+class RecordedMind(CallingMind):
+    def __init__(self, mind: CallingMind, session: LiveSession, name: str) -> None:
+        self._mind, self._state, self._calls = mind, session.state, OwnCalls(session, name)
+
+    async def recall(self, observation: Observation) -> None:
+        await self._mind.recall(observation)
+
+    def plan(self, observation: Observation) -> Call | GateRefusal:
+        return self._calls.wrap(self._state.turns + 1, self._mind.plan(observation))
+
+
+class RecordedRuntime(CallingRuntime):
+    def __init__(self, runtime: CallingRuntime, session: LiveSession, name: str) -> None:
+        self._runtime, self._calls = runtime, OwnCalls(session, name)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._runtime, name)  # `receivers` and `aclose`, if it has them
+
+    async def recall(self, context: Context) -> None:
+        await self._runtime.recall(context)
+
+    def plan(self, context: Context) -> Call | GateRefusal:
+        return self._calls.wrap(context.decision, self._runtime.plan(context))
+
+    def interpret(self, context: Context, reply: Reply) -> Decision | Mapping[str, Json]:
+        return self._runtime.interpret(context, reply)
+
+    async def execute_step(self, context: Context, step: Json, /) -> Done | Mapping[str, Json]:
+        return await self._runtime.execute_step(context, step)
