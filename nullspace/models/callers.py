@@ -71,7 +71,7 @@ class LiveCaller(ModelCaller):
         )
         record = CallRecord(number, now_ms, asked, self._pool.worst_case(model, request), memories)
         self.log.planned(record)
-        live = _LiveCall(self._pool, self.log, model, request, record)
+        live = _LiveCall(self._pool, self.log, model, request, record, prompt)
         return Call(live.send, record.worst_case, model.paid, repeatable=True, attempt=live.attempt)
 
 
@@ -79,9 +79,10 @@ class _LiveCall:
     """The attempts at one call."""
 
     def __init__(
-        self, pool: ProviderPool, log: CallLog, model: ModelName, request: Request, record: CallRecord
+        self, pool: ProviderPool, log: CallLog, model: ModelName, request: Request, record: CallRecord, prompt: Prompt
     ) -> None:
         self._pool, self._log, self._model, self._request, self._record = pool, log, model, request, record
+        self._prompt = prompt
         self._answers_before = pool.answers[model]
         self._retries: CallRetries | None = None
         self._send: Send
@@ -102,7 +103,7 @@ class _LiveCall:
         except ProviderFailure as failure:
             raise self._no_answer(failure) from None
         cost = pool.bill(model, completion, record.worst_case)
-        outcome = CallOutcome(cost, completion.text, completion.finish, completion.usage)
+        outcome = CallOutcome(cost, completion.text, completion.finish, completion.usage, numbers=self._prompt.numbers)
         self._log.ended(record.number, outcome)
         return outcome.reply()
 

@@ -7,6 +7,7 @@ from nullspace_actors.actions.base import is_only_talk
 from nullspace_actors.history.turns import NOTES_AT_HAND
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind
+from nullspace_actors.models.prompts.credits import shows_balance
 from nullspace_actors.models.prompts.entity import TEMPLATE, EntityPrompt
 from nullspace_actors.rules.gate import GateRefusal
 
@@ -25,11 +26,19 @@ class ModelMind(CallingMind):
 
     async def recall(self, observation: Observation) -> None:
         self._memories = ""
-        await self._caller.load(self._caller.session.state.turns + 1)
+        await self._caller.load(self._turn_number())
         if self._caller.spec.recall != "none":
-            self._draft = EntityPrompt(observation, self._caller.spec.context_bytes)
+            self._draft = self._new_draft(observation)
             if not self._holds_everything(self._draft):
                 self._memories = await self._recall(self._draft)
+
+    def _turn_number(self) -> int:
+        return self._caller.session.state.turns + 1
+
+    def _new_draft(self, observation: Observation) -> EntityPrompt:
+        session = self._caller.session
+        with_balance = shows_balance(session.scenario, session.state.entities[observation.name])
+        return EntityPrompt(observation, self._caller.spec.context_bytes, with_balance=with_balance)
 
     def _holds_everything(self, draft: EntityPrompt) -> bool:
         """Whether there is nothing to recall, as for a young entity that has only talked."""
@@ -40,13 +49,13 @@ class ModelMind(CallingMind):
             self._talked_until == seen.turn
             and seen.parent is None
             and len(seen.notes) < NOTES_AT_HAND
-            and len(seen.messages) == self._caller.session.state.message_count
+            and len(seen.messages) == seen.heard
             and draft.shown.issuperset((*seen.notes, *(message.text for message in seen.messages)))
         )
 
     def plan(self, observation: Observation) -> Call | GateRefusal:
         draft, self._draft = self._draft, None
         if draft is None or draft.observation != observation:
-            draft = EntityPrompt(observation, self._caller.spec.context_bytes)
+            draft = self._new_draft(observation)
         prompt = draft.finish(self._template, self._memories)
-        return self._caller.plan(self._caller.session.state.turns + 1, prompt, self._memories)
+        return self._caller.plan(self._turn_number(), prompt, self._memories)

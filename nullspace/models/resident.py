@@ -49,7 +49,8 @@ class ModelRuntime(CallingRuntime):
     def plan(self, context: Context) -> Call | GateRefusal:
         if isinstance(self._prompts, GateRefusal):
             return self._prompts
-        return self._caller.plan(context.decision, self._prompts.prompt(context))
+        prompt = self._prompts.prompt(context, with_balance=self._caller.session.scenario.states_compute)
+        return self._caller.plan(context.decision, prompt)
 
     def interpret(self, context: Context, reply: Reply) -> Decision:
         return replies.decide(context, reply, self._tools or ())

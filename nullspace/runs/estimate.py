@@ -46,7 +46,7 @@ def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
         me = state.entities[entity.name]
         observation = observe(state, me, 0, allowed_actions(scenario, me), None, scenario)
         template = TEMPLATE.override(entity.model.system, entity.model.prompt)
-        prompt = EntityPrompt(observation, entity.model.context_bytes).finish(template, "")
+        prompt = EntityPrompt(observation, entity.model.context_bytes, with_balance=True).finish(template, "")
         return sum(map(most_tokens, (prompt.system, prompt.user, prompt.schema_json)))
 
     for key, index, spec in scenario.models():

@@ -27,7 +27,7 @@ class Speak(Action):
     reply_to: int | None = setting("The id of the message that you answer.", None)
 
     def perform(self, acting: Acting) -> Outcome:
-        said = check_speech(acting.state, self.text, self.to, self.reply_to)
+        said = check_speech(acting.state, self.text, self.to, self.reply_to, acting.entity.name)
         if isinstance(said, Refusal):
             return said
         if acting.scenario.environment is None and acting.scenario.session.speech == "public":
@@ -56,14 +56,17 @@ def is_blank(text: str) -> bool:
     return not text[:1].isalnum() and all(unicodedata.category(char) in _UNSEEN for char in text)
 
 
-def check_speech(state: SessionState, text: str, to: tuple[str, ...], reply_to: int | None) -> Said | Refusal:
+def check_speech(
+    state: SessionState, text: str, to: tuple[str, ...], reply_to: int | None, speaker: str | None = None
+) -> Said | Refusal:
+    """A `speaker`, if one is given, can address only those whom it knows of."""
     if is_blank(text):
         return Refusal("the speech is blank")
     if reply_to is not None and not 1 <= reply_to <= state.message_count:
         return Refusal(f"there is no message {reply_to} to reply to")
     recipients: dict[str, None] = {}
     for written in to:
-        if (name := state.find(written)) is None:
+        if (name := state.find(written)) is None or (speaker and not state.hearing.knows(speaker, name)):
             return Refusal(f"unknown recipient {quote(written)}")
         recipients[name] = None
     return Said(text, tuple(recipients), reply_to)

@@ -80,6 +80,8 @@ class Spawned(Effect):
         child.parent = actor
         if self.inherit_memory:
             child.notes, child.inbox, child.mind_state = parent.notes, list(parent.inbox), parent.mind_state
+            if heard := state.hearing.private_heard.get(actor):
+                state.hearing.private_heard[self.name] = heard
         ledger.deposit(state, parent.account, child.account, self.compute, "birth")
 
     def recollection(self) -> str:

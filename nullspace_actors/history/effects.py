@@ -25,6 +25,8 @@ class Said(Effect):
         singled_out = wakeups.after_speech(state, message)
         if self.audience is None:
             state.messages = (*state.messages, message)[-state.window :]
+        else:
+            state.hearing.count_private(dict.fromkeys((actor, *self.audience)))
         for name in singled_out if self.audience is None else dict.fromkeys((actor, *self.audience)):
             if entity := state.entities.get(name):
                 entity.inbox.append(message)

@@ -67,7 +67,9 @@ class PersonSpoke(Event):
     speech: Said
 
     def apply(self, state: SessionState) -> None:
-        if state.find(self.sender) is None:
+        is_new = state.find(self.sender) is None
+        state.hearing.introduce(self.sender, self.speech.audience, is_new=is_new)
+        if is_new:
             state.known[names.fold(self.sender)] = self.sender
             state.people.append(self.sender)
         self.speech.apply(state, self.sender)

@@ -38,6 +38,7 @@ class Observation(Timed):
     web: WebResult | None = None  # the answer to its last turn's `browse` or `search`
     treasury: int | None = None  # shown only to those who may buy from it
     parent: str | None = None
+    heard: int = 0  # how many messages it could hear, its own included
 
     @property
     def new_messages(self) -> tuple[Message, ...]:
@@ -75,7 +76,7 @@ def observe(
         entity.directive,
         now_ms,
         entity.turns,
-        tuple(state.known.values()),
+        state.names_known_to(entity.name),
         actions,
         messages,
         entity.seen,
@@ -90,4 +91,5 @@ def observe(
         entity.web,
         state.balances[TREASURY] if scenario.session.control == "entity" else None,
         entity.parent,
+        heard=state.message_count - state.hearing.unheard(entity.name),
     )

@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import Action
+from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.rules.gate import GateRefusal
 
@@ -24,6 +25,7 @@ class Reply:
     cost: int = field(default=0, kw_only=True)  # of a `Call`, in credits, beside the turn's own
     input_tokens: int = field(default=0, kw_only=True)
     output_tokens: int = field(default=0, kw_only=True)
+    numbers: MessageNumbers | None = field(default=None, kw_only=True)  # what `reply_to` counts in, if not in ids
 
     def __attrs_post_init__(self) -> None:
         for count in (self.takes_ms, self.cost, self.input_tokens, self.output_tokens):

@@ -7,6 +7,7 @@ import orjson
 from attrs import frozen
 
 from nullspace_actors.actions.parsing import output_as_data
+from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.protocol import Reply, TurnFailed
 from nullspace_actors.models.exchange import Finish, Usage
 from nullspace_actors.models.prompts.template import Prompt
@@ -31,6 +32,7 @@ class CallOutcome:
     usage: Usage | None = None
     failure: str | None = None
     own_reply: dict[str, Any] | None = None  # in place of `text` and `finish`, where no model of ours was called
+    numbers: MessageNumbers | None = None  # those of its prompt, which a replay does not build
 
     @classmethod
     def of(cls, reply: Reply) -> "CallOutcome":
@@ -47,7 +49,7 @@ class CallOutcome:
         if self.failure is not None:
             raise TurnFailed(self.failure, billed=self.cost)
         usage = self.usage or Usage(0, 0)
-        fields = self.own_reply or {"output": self.text, "defect": _DEFECTS.get(self.finish)}
+        fields = self.own_reply or {"output": self.text, "defect": _DEFECTS.get(self.finish), "numbers": self.numbers}
         return Reply(**fields, cost=self.cost, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
 
 

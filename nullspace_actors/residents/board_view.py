@@ -18,12 +18,17 @@ class BoardView:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(self._state.known.values())
+        return self._state.names_known_to(self.name)
 
     @property
     def messages(self) -> tuple[Message, ...]:
         """The latest that everyone could hear, oldest first."""
         return self._state.messages
+
+    @property
+    def heard(self) -> int:
+        """How many messages it could hear, its own included."""
+        return self._state.message_count - self._state.hearing.unheard(self.name)
 
     @property
     def balance(self) -> int:

@@ -34,7 +34,7 @@ class SessionBoard:
                 post = read_exact(Post, {"text": payload} if isinstance(payload, str) else payload)
             except InvalidValue as error:
                 raise NotSent(str(error)) from None
-            said = check_speech(session.state, post.text, post.to, post.reply_to)
+            said = check_speech(session.state, post.text, post.to, post.reply_to, self._name)
             if isinstance(said, Refusal):
                 raise NotSent(said.reason)
             if not self._member.remote:  # whose posts come through the inbox, in order with its stops

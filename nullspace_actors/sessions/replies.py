@@ -3,10 +3,12 @@
 from collections.abc import Collection
 
 import orjson
+from attrs import evolve
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import Action
 from nullspace_actors.actions.parsing import output_as_data, parse_action, parse_text
+from nullspace_actors.actions.speak import Speak
 from nullspace_actors.failures import first_leaf, storable, without_addresses
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.history.turns import TurnEnded
@@ -24,7 +26,16 @@ def choose(reply: Reply, allowed: Collection[str]) -> Action | Refusal:
     if reply.output is None:
         return Refusal("the mind returned None; to do nothing, return a wait")
     data = parse_text(reply.output) if isinstance(reply.output, str) else output_as_data(reply.output)
-    return data if isinstance(data, Refusal) else parse_action(data, allowed)
+    action = data if isinstance(data, Refusal) else parse_action(data, allowed)
+    return _with_message_id(action, reply)
+
+
+def _with_message_id(action: Action | Refusal, reply: Reply) -> Action | Refusal:
+    """Turns the number by which a model knows the message that it answers into the session's id."""
+    if reply.numbers is None or not isinstance(action, Speak) or action.reply_to is None:
+        return action
+    message_id = reply.numbers.id_of(action.reply_to)
+    return message_id if isinstance(message_id, Refusal) else evolve(action, reply_to=message_id)
 
 
 def conclude(

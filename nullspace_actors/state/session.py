@@ -6,6 +6,7 @@ from attrs import Factory, define, field, frozen
 
 from nullspace_actors import names
 from nullspace_actors.clocks import END_OF_TIME
+from nullspace_actors.state.hearing import Hearing
 from nullspace_actors.state.rows import Message, TurnStatus, WebResult
 from nullspace_actors.state.serialization import converter, stored_as
 from nullspace_actors.units import Credits
@@ -120,6 +121,7 @@ class SessionState:
 
     message_count: int = 0
     messages: tuple[Message, ...] = ()
+    hearing: Hearing = Factory(Hearing)
     artifacts: dict[str, ArtifactEntry] = Factory(dict)  # replaced on each write, so observations can share it
 
     balances: dict[str, int] = Factory(dict)
@@ -146,6 +148,12 @@ class SessionState:
     def find(self, name: str) -> str | None:
         """A known name in its own spelling."""
         return self.known.get(names.fold(name))
+
+    def names_known_to(self, name: str) -> tuple[str, ...]:
+        """Everyone whom this entity or resident can address, itself included."""
+        if not self.hearing.known_only_to:
+            return tuple(self.known.values())
+        return tuple(other for other in self.known.values() if self.hearing.knows(name, other))
 
     def ancestry(self, name: str) -> list[str]:
         """The entity, its parent and so on, back to one that the session started with."""

@@ -31,7 +31,14 @@ def test_a_prompt_holds_directive_news_files_result_and_balance(play, server):
         {"action": "write_artifact", "path": "/room/a.md", "content": "under the mat"},
         {"action": "speak", "text": "well?"},
     ]
-    play(with_speaker(script, "{name: Ada, directive: Find the key., model: local/m, first_turn: 1}", "70s"))
+    play(
+        with_speaker(
+            script,
+            "{name: Ada, directive: Find the key., model: local/m, first_turn: 1}",
+            "70s",
+            "session: {compute: 1000000}",
+        )
+    )
     first, second, third = server.requests[:3]
     assert "Find the key." in first.system
     assert first.system == second.system == third.system

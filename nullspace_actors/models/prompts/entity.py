@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from nullspace_actors.actions.base import ACTIONS
 from nullspace_actors.history.memories import MemoryItem, Recalled
+from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.models.prices import most_tokens
 from nullspace_actors.models.prompts import sections
@@ -24,8 +25,7 @@ _MOVES_IN_SCHEMA_BYTES = 2_000
 TEMPLATE = PromptTemplate(
     system=f"""\
 You take part in a shared session that goes on over time. On each turn you are shown what has happened, and you \
-choose exactly one action. Nothing obliges you to speak: wait when you have nothing to add. Every turn costs \
-credits, and without credits you sleep.
+choose exactly one action. Nothing obliges you to speak: wait when you have nothing to add.
 
 {sections.ON_QUOTES}
 
@@ -44,24 +44,28 @@ Your name is {{{{name}}}}. Your private directive, which you follow, is: {{{{dir
 class EntityPrompt:
     """A turn's prompt, built in two steps, since what is worth recalling depends on what it holds already."""
 
-    def __init__(self, observation: Observation, context_bytes: int) -> None:
+    def __init__(self, observation: Observation, context_bytes: int, *, with_balance: bool) -> None:
         self.observation = seen = observation
         space = PromptSpace(context_bytes)
+        self._numbers = MessageNumbers.ending_at(seen.heard, (message.id for message in seen.messages))
+        numbers = self._numbers.by_id()
         slots = self._slots = {"name": as_json(seen.name), "directive": as_json(seen.directive)}
         slots["rules"] = f"The rules of your environment:\n{seen.environment.rules}" if seen.environment else ""
         slots["actions"] = _guide(seen.actions)
-        slots["status"] = space.put(_status(seen))
+        slots["status"] = space.put(_status(seen, with_balance))
         slots["view"] = space.put(_view(seen, space.share(0.25)))
         slots["result"] = space.put(_result(seen, space.share(0.5) - _FRAME_BYTES))
         latest = seen.messages[::-1]
         by_need = sorted((each for each in latest if each.id > seen.seen), key=lambda each: seen.name not in each.to)
-        slots["new"], new = sections.messages(space, "Since your last turn:", by_need, space.share(0.5))
+        slots["new"], new = sections.messages(space, "Since your last turn:", by_need, numbers, space.share(0.5))
         slots["people"] = sections.people(space, seen.names, seen.name)
         slots["notes"], notes = space.listing("Your notes, latest first:", seen.notes[::-1], quoted, space.share(0.15))
         slots["files"] = sections.files(space, seen.artifacts)
         self._memory_bytes = space.share(0.2)
         older = [each for each in latest if each.id <= seen.seen]
-        slots["earlier"], earlier = sections.messages(space, "Earlier:", older, space.left_bytes - self._memory_bytes)
+        slots["earlier"], earlier = sections.messages(
+            space, "Earlier:", older, numbers, space.left_bytes - self._memory_bytes
+        )
         self.shown = {*notes, *(message.text for message in (*new, *earlier))}
 
     def memories(self, recalled: Sequence[Recalled]) -> str:
@@ -75,7 +79,9 @@ class EntityPrompt:
         """The whole prompt. Memories that were chosen for an earlier observation are left out if they do not fit."""
         memories = memories if most_tokens(memories) <= self._memory_bytes else ""
         return template.fill(
-            self._slots | {"memories": memories}, _schema(self.observation.actions, _moves(self.observation))
+            self._slots | {"memories": memories},
+            _schema(self.observation.actions, _moves(self.observation)),
+            self._numbers,
         )
 
 
@@ -115,9 +121,10 @@ def _view(seen: Observation, most_bytes: int) -> str:
     return f"The environment, as you see it: {state}\nYour score is {view.score:g}. {turn}"
 
 
-def _status(seen: Observation) -> str:
-    treasury = "" if seen.treasury is None else f" The treasury holds {seen.treasury}."
-    return f"It is now {sections.at(seen.t_ms)}. You have {seen.balance} credits.{treasury} Choose your action."
+def _status(seen: Observation, with_balance: bool) -> str:
+    balance = f" You have {seen.balance} credits." if with_balance else ""
+    treasury = "" if seen.treasury is None or not with_balance else f" The treasury holds {seen.treasury}."
+    return f"It is now {sections.at(seen.t_ms)}.{balance}{treasury} Choose your action."
 
 
 def _result(seen: Observation, most_bytes: int) -> str:
@@ -141,5 +148,6 @@ def _memory_line(item: MemoryItem, seen: Observation, most_bytes: int) -> str:
     text = item.text
     if len(text) > most_bytes:
         text = excerpt(text[:FILED_CHARS], " ".join(query.text for query in queries(seen)), most_bytes * 2 // 3)
-    what = {"note": "noted", "deed": "recorded", "speech": f"said to {sections.audience(item.to)}"}[item.kind]
+    audience = sections.audience(item.to, heard_by_all=item.owners is None)
+    what = {"note": "noted", "deed": "recorded", "speech": f"said to {audience}"}[item.kind]
     return f"At {sections.at(item.t_ms)}, {as_json(item.author)} {what}: {quoted(text, most_bytes)}"

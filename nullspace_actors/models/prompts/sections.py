@@ -23,20 +23,25 @@ def at(t_ms: int) -> str:
     return f"{seconds(t_ms)}s"
 
 
-def audience(to: Sequence[str]) -> str:
-    return data(to, 200) if to else "everyone"
-
-
-def message_line(message: Message, most_bytes: int) -> str:
-    reply = "" if message.reply_to is None else f", answering #{message.reply_to}"
-    route = f"{as_json(message.sender)} to {audience(message.to)}{reply}"
-    return f"#{message.id} at {at(message.t_ms)}, {route}: {quoted(message.text, most_bytes)}"
+def audience(to: Sequence[str], *, heard_by_all: bool) -> str:
+    """Whom speech was for. Who else was in earshot is not said, since a listener cannot know."""
+    if to:
+        return data(to, 200)
+    return "everyone" if heard_by_all else "those in earshot"
 
 
 def messages(
-    space: PromptSpace, heading: str, by_need: Sequence[Message], most_bytes: int
+    space: PromptSpace, heading: str, by_need: Sequence[Message], numbers: Mapping[int, int], most_bytes: int
 ) -> tuple[str, Sequence[Message]]:
-    return space.listing(heading, by_need, message_line, most_bytes, order=lambda message: message.id)
+    """A section of messages, oldest first. `numbers` has the reader's own number for each id that it knows."""
+
+    def line(message: Message, most_bytes: int) -> str:
+        answered = numbers.get(message.reply_to or 0)
+        reply = "" if answered is None else f", answering #{answered}"
+        route = f"{as_json(message.sender)} to {audience(message.to, heard_by_all=message.audience is None)}{reply}"
+        return f"#{numbers[message.id]} at {at(message.t_ms)}, {route}: {quoted(message.text, most_bytes)}"
+
+    return space.listing(heading, by_need, line, most_bytes, order=lambda message: message.id)
 
 
 def people(space: PromptSpace, names: Sequence[str], me: str) -> str:

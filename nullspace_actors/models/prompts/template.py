@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from attrs import frozen
 
 from nullspace_actors.errors import BadInput
+from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
 
@@ -20,6 +21,7 @@ class Prompt:
     system: str
     user: str
     schema_json: str
+    numbers: MessageNumbers | None = None
 
 
 @frozen
@@ -27,13 +29,13 @@ class PromptTemplate:
     system: str
     user: str
 
-    def fill(self, slots: Mapping[str, str], schema_json: str) -> Prompt:
+    def fill(self, slots: Mapping[str, str], schema_json: str, numbers: MessageNumbers) -> Prompt:
         """Fills the slots in one pass, so that a slot's name inside a slot's text stays text."""
         system, user = (
             _GAP.sub("\n\n", _SLOT.sub(lambda match: slots[match[1]], part)).strip() or "(nothing)"
             for part in (self.system, self.user)
         )
-        return Prompt(system, user, schema_json)
+        return Prompt(system, user, schema_json, numbers)
 
     def override(self, system: str | None, user: str | None) -> "PromptTemplate":
         """This template with the given parts replaced. They may use only the slots that it uses."""

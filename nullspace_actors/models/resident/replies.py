@@ -57,6 +57,11 @@ def _choose(reply: Reply, tools: Collection[str]) -> Choice:
     choice = read_exact(kinds[kind], data)
     if isinstance(choice, CallTool) and choice.tool not in tools:
         raise InvalidValue(f"it is not one of {', '.join(tools)}", "tool")
+    if isinstance(choice, Publish) and choice.reply_to is not None and reply.numbers:
+        message_id = reply.numbers.id_of(choice.reply_to)
+        if isinstance(message_id, Refusal):
+            raise InvalidValue(message_id.reason)
+        return attrs.evolve(choice, reply_to=message_id)
     return choice
 
 

@@ -1,0 +1,17 @@
+"""Whether a prompt speaks of credits. Where money is no part of the scenario, it would only urge thrift."""
+
+from nullspace_actors.actions.base import Changes, allowed_actions, can_change
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.session import COMPUTE, EntityState
+
+_MOVES_MONEY = Changes.TREASURY | Changes.ACCOUNTS | Changes.ENTITIES
+
+
+def shows_balance(scenario: Scenario, entity: EntityState) -> bool:
+    """Whether the scenario states the amount that this entity pays from, or lets it move money.
+
+    If not, no balance is in its prompts, so no charge can change them.
+    """
+    if scenario.states_compute or entity.account != COMPUTE:
+        return True
+    return can_change(allowed_actions(scenario, entity), _MOVES_MONEY)
