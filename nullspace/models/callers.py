@@ -103,7 +103,14 @@ class _LiveCall:
         except ProviderFailure as failure:
             raise self._no_answer(failure) from None
         cost = pool.bill(model, completion, record.worst_case)
-        outcome = CallOutcome(cost, completion.text, completion.finish, completion.usage, numbers=self._prompt.numbers)
+        outcome = CallOutcome(
+            cost,
+            completion.text,
+            completion.finish,
+            completion.usage,
+            numbers=self._prompt.numbers,
+            has_reasoning=self._prompt.asks_reasoning,
+        )
         self._log.ended(record.number, outcome)
         return outcome.reply()
 

@@ -7,8 +7,8 @@ from nullspace_actors.actions.base import is_only_talk
 from nullspace_actors.history.turns import NOTES_AT_HAND
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind
-from nullspace_actors.models.prompts.credits import shows_balance
 from nullspace_actors.models.prompts.entity import TEMPLATE, EntityPrompt
+from nullspace_actors.models.prompts.options import PromptOptions
 from nullspace_actors.rules.gate import GateRefusal
 
 Recall = Callable[[EntityPrompt], Awaitable[str]]
@@ -37,8 +37,8 @@ class ModelMind(CallingMind):
 
     def _new_draft(self, observation: Observation) -> EntityPrompt:
         session = self._caller.session
-        with_balance = shows_balance(session.scenario, session.state.entities[observation.name])
-        return EntityPrompt(observation, self._caller.spec.context_bytes, with_balance=with_balance)
+        options = PromptOptions.of(session.scenario, self._caller.spec, session.state.entities[observation.name])
+        return EntityPrompt(observation, options)
 
     def _holds_everything(self, draft: EntityPrompt) -> bool:
         """Whether there is nothing to recall, as for a young entity that has only talked."""

@@ -9,6 +9,7 @@ from nullspace.models.callers import ModelCaller
 from nullspace.models.tools import ToolSource
 from nullspace_actors.errors import BadInput
 from nullspace_actors.minds.protocol import Call, Reply
+from nullspace_actors.models.prompts.options import PromptOptions
 from nullspace_actors.models.resident import replies
 from nullspace_actors.models.resident.prompt import TEMPLATE, ResidentPrompts
 from nullspace_actors.models.tools import TOOLS, Tool, ToolReceiver, ToolResult
@@ -42,15 +43,14 @@ class ModelRuntime(CallingRuntime):
             self._tools, self._prompts = None, GateRefusal("tools_unavailable", str(error), outside=True)
             return
         if tools != self._tools:
-            self._tools, spec = tools, self._caller.spec
-            self._prompts = ResidentPrompts(self._resident, tools, self._template, spec.context_bytes)
+            self._tools, options = tools, PromptOptions.of(self._caller.session.scenario, self._caller.spec)
+            self._prompts = ResidentPrompts(self._resident, tools, self._template, options)
             self._record(-context.decision, [attrs.asdict(tool) for tool in tools.values()])
 
     def plan(self, context: Context) -> Call | GateRefusal:
         if isinstance(self._prompts, GateRefusal):
             return self._prompts
-        prompt = self._prompts.prompt(context, with_balance=self._caller.session.scenario.states_compute)
-        return self._caller.plan(context.decision, prompt)
+        return self._caller.plan(context.decision, self._prompts.prompt(context))
 
     def interpret(self, context: Context, reply: Reply) -> Decision:
         return replies.decide(context, reply, self._tools or ())

@@ -11,6 +11,7 @@ from nullspace_actors.actions.base import Changes, allowed_actions
 from nullspace_actors.minds.observation import observe
 from nullspace_actors.models.prices import FRAMING_TOKENS, most_tokens
 from nullspace_actors.models.prompts.entity import GROWTH_BYTES, TEMPLATE, EntityPrompt
+from nullspace_actors.models.prompts.options import PromptOptions
 from nullspace_actors.models.resident.prompt import TEMPLATE as FOR_RESIDENTS
 from nullspace_actors.models.resident.prompt import ResidentPrompts
 from nullspace_actors.scenario.opening import opening_state
@@ -46,14 +47,16 @@ def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
         me = state.entities[entity.name]
         observation = observe(state, me, 0, allowed_actions(scenario, me), None, scenario)
         template = TEMPLATE.override(entity.model.system, entity.model.prompt)
-        prompt = EntityPrompt(observation, entity.model.context_bytes, with_balance=True).finish(template, "")
+        prompt = EntityPrompt(observation, PromptOptions.of(scenario, entity.model, me)).finish(template, "")
         return sum(map(most_tokens, (prompt.system, prompt.user, prompt.schema_json)))
 
     for key, index, spec in scenario.models():
         if key == "entities":
             fixed = first_prompt_tokens(scenario.entities[index])
         else:
-            fixed = ResidentPrompts(scenario.residents[index], {}, FOR_RESIDENTS, spec.context_bytes).fixed_tokens
+            fixed = ResidentPrompts(
+                scenario.residents[index], {}, FOR_RESIDENTS, PromptOptions.of(scenario, spec)
+            ).fixed_tokens
         tokens = FRAMING_TOKENS + fixed + spec.context_bytes + GROWTH_BYTES
         yield price(spec.model).worst_case(tokens, spec.max_output_tokens)
 

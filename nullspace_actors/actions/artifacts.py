@@ -21,7 +21,7 @@ class WriteArtifact(Action):
 
     kind = "write_artifact"
     changes = Changes.FILES
-    path: str = setting("Where it goes, such as /room/notes.md.", most=limits.PATH_CHARS)
+    path: str = setting("The file's path, which starts with /room/.", most=limits.PATH_CHARS)
     content: str = setting("The whole text of the file.", most=limits.ARTIFACT_CHARS)
 
     def perform(self, acting: Acting) -> Outcome:
@@ -40,7 +40,7 @@ class ReadArtifact(Action):
 
     kind = "read_artifact"
     changes = Changes.OWN_VIEW
-    path: str = setting("The file, such as /room/notes.md.", most=limits.PATH_CHARS)
+    path: str = setting("The path of one of the shared files.", most=limits.PATH_CHARS)
 
     def perform(self, acting: Acting) -> Outcome:
         path = _room_path(self.path)

@@ -9,7 +9,7 @@ from nullspace_actors.history.outcomes import Outcome
 @action
 @frozen(kw_only=True)
 class Wait(Action):
-    """Stay silent and keep listening."""
+    """Do nothing this turn."""
 
     kind = "wait"
     changes = Changes.NOTHING

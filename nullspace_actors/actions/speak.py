@@ -18,13 +18,15 @@ _UNSEEN = ("Cc", "Cf", "Zl", "Zp", "Zs")
 @action
 @frozen(kw_only=True)
 class Speak(Action):
-    """Say something, to the people named or to everyone."""
+    """Say something."""
 
     kind = "speak"
     changes = Changes.MESSAGES
     text: str = setting("What you say.", most=limits.TEXT_CHARS)
-    to: tuple[str, ...] = setting("Whom you address, by name. Empty means everyone.", (), most=limits.ENTITIES)
-    reply_to: int | None = setting("The id of the message that you answer.", None)
+    to: tuple[str, ...] = setting(
+        "Whom you address, by name. Empty means all who can hear you.", (), most=limits.ENTITIES
+    )
+    reply_to: int | None = setting("The number of the message that you answer, if any.", None)
 
     def perform(self, acting: Acting) -> Outcome:
         said = check_speech(acting.state, self.text, self.to, self.reply_to, acting.entity.name)

@@ -13,6 +13,9 @@ from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.rules.gate import GateRefusal
 
+REASONING = "reasoning"
+"""The key of a model's thinking, in a reply that was asked for it."""
+
 
 @frozen
 class Reply:
@@ -26,11 +29,18 @@ class Reply:
     input_tokens: int = field(default=0, kw_only=True)
     output_tokens: int = field(default=0, kw_only=True)
     numbers: MessageNumbers | None = field(default=None, kw_only=True)  # what `reply_to` counts in, if not in ids
+    has_reasoning: bool = field(default=False, kw_only=True)  # so the output stays out of the log
 
     def __attrs_post_init__(self) -> None:
         for count in (self.takes_ms, self.cost, self.input_tokens, self.output_tokens):
             if type(count) is not int or not 0 <= count <= limits.CREDITS:
                 raise ValueError(f"a reply's time, cost and tokens are whole numbers from 0 up, not {count!r}")
+
+    def without_reasoning(self, data: object) -> object:
+        """The data that was read from this reply, less the thinking that was asked for."""
+        if not self.has_reasoning or not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if key != REASONING}
 
 
 Answer = Reply | str | Mapping[str, Any] | Action

@@ -33,6 +33,7 @@ class CallOutcome:
     failure: str | None = None
     own_reply: dict[str, Any] | None = None  # in place of `text` and `finish`, where no model of ours was called
     numbers: MessageNumbers | None = None  # those of its prompt, which a replay does not build
+    has_reasoning: bool = False  # whether its prompt asked for that
 
     @classmethod
     def of(cls, reply: Reply) -> "CallOutcome":
@@ -49,7 +50,12 @@ class CallOutcome:
         if self.failure is not None:
             raise TurnFailed(self.failure, billed=self.cost)
         usage = self.usage or Usage(0, 0)
-        fields = self.own_reply or {"output": self.text, "defect": _DEFECTS.get(self.finish), "numbers": self.numbers}
+        fields = self.own_reply or {
+            "output": self.text,
+            "defect": _DEFECTS.get(self.finish),
+            "numbers": self.numbers,
+            "has_reasoning": self.has_reasoning,
+        }
         return Reply(**fields, cost=self.cost, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
 
 

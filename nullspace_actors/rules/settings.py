@@ -1,5 +1,6 @@
 """A scenario's `session`: the money and the rules that hold for all its members."""
 
+from datetime import datetime
 from typing import Literal
 
 from attrs import frozen
@@ -7,8 +8,8 @@ from attrs import frozen
 from nullspace_actors import limits
 from nullspace_actors.rules.treasury import TreasuryPolicy
 from nullspace_actors.state.session import Caps
-from nullspace_actors.units import CREDITS_PER_DOLLAR, Credits, Millis
-from nullspace_actors.validation import setting
+from nullspace_actors.units import CREDITS_PER_DOLLAR, Credits, Millis, quote
+from nullspace_actors.validation import InvalidValue, setting
 
 
 @frozen(kw_only=True)
@@ -31,3 +32,16 @@ class SessionSpec:
     caps: Caps = setting("Limits on what is charged.", Caps())
     window: int = setting("How many of the latest messages an entity sees.", 20, least=1, most=limits.WINDOW)
     turn_timeout_ms: Millis = setting("Real time that a mind of your own may take to answer.", 300_000, least=1)
+    starts: str | None = setting("The date and time at which models are told it starts, as 2027-03-01 08:00.", None)
+
+    def __attrs_post_init__(self) -> None:
+        try:
+            _ = self.start_time
+        except ValueError:
+            raise InvalidValue(
+                f"{quote(self.starts)} is not a date and time; write 2027-03-01 08:00", "starts"
+            ) from None
+
+    @property
+    def start_time(self) -> datetime | None:
+        return None if self.starts is None else datetime.fromisoformat(self.starts)

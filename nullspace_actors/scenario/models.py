@@ -19,6 +19,7 @@ class ModelSpec:
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = setting(
         "How hard a reasoning model thinks. Left to the provider unless given.", None
     )
+    reasoning: bool = setting("Asks for its thinking before each action. That is stored, and shown to nobody.", False)
     context_bytes: int = setting(
         "The most that messages, memories, files and results take up in a prompt.", 16_000, least=4_000, most=4_000_000
     )

@@ -26,7 +26,7 @@ def choose(reply: Reply, allowed: Collection[str]) -> Action | Refusal:
     if reply.output is None:
         return Refusal("the mind returned None; to do nothing, return a wait")
     data = parse_text(reply.output) if isinstance(reply.output, str) else output_as_data(reply.output)
-    action = data if isinstance(data, Refusal) else parse_action(data, allowed)
+    action = data if isinstance(data, Refusal) else parse_action(reply.without_reasoning(data), allowed)
     return _with_message_id(action, reply)
 
 
@@ -61,7 +61,7 @@ def conclude(
         effects=() if isinstance(outcome, Refusal) else outcome,
         note=None if refused or isinstance(action, Refusal) else action.remember or None,
         reason=storable(refused.reason) if refused else None,
-        raw=_raw_text(reply.output) if refused else None,
+        raw=_raw_text(reply.output) if refused and not reply.has_reasoning else None,
         mind_state=None if refused or reply.mind_state is None else _changed_state(reply.mind_state, old_state),
         input_tokens=reply.input_tokens,
         output_tokens=reply.output_tokens,

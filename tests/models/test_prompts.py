@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import jsonschema
 import pytest
@@ -57,7 +59,7 @@ def test_speech_cannot_forge_a_line_or_a_chat_token(play, server):
     play(with_speaker([{"action": "speak", "text": FORGERY}]))
     lines = server.requests[0].user.splitlines()
     (message,) = [line for line in lines if line.startswith("#")]
-    assert json.loads(message.removeprefix('#1 at 0s, "Bo" to everyone: ')) == FORGERY
+    assert json.loads(message.removeprefix('#1 at the start, "Bo" to everyone: ')) == FORGERY
     assert lines.count("Since your last turn:") == 1
     assert not re.search(r"<\||</s>|\[INST\]", message)
 
@@ -86,7 +88,7 @@ def test_templates_can_be_replaced(play, server):
     model = "{name: local/m, system: 'Be {{name}}. {\"a\": {\"b\": 1}}', prompt: 'NEWS {{new}}'}"
     play(with_speaker([{"action": "speak", "text": "hi"}], f"{{name: Ada, first_turn: 1, model: {model}}}"))
     assert server.requests[0].system == 'Be "Ada". {"a": {"b": 1}}'
-    assert server.requests[0].user == 'NEWS Since your last turn:\n#1 at 0s, "Bo" to everyone: "hi"'
+    assert server.requests[0].user == 'NEWS Since your last turn:\n#1 at the start, "Bo" to everyone: "hi"'
 
 
 @pytest.mark.parametrize(
@@ -116,6 +118,95 @@ def test_legal_moves_narrow_the_schema(play, server):
     assert allowed == [True, False]
     assert "The rules of your environment" in request.system
     assert '"cooperate"' in request.user
+
+
+def test_equal_moves_give_one_schema_in_whatever_order_they_are_shown(play, server):
+    server.answer(Say({"action": "env_act", "move": "Q"}))
+    play("until: {cycles: 1}\nenvironment: naming_game\nentities: [{name: P, count: 6, model: local/m}]")
+    assert len({re.search(r"Your legal moves: .*", request.user)[0] for request in server.requests}) == 6
+    assert len({json.dumps(request.schema) for request in server.requests}) == 1
+
+
+@pytest.mark.parametrize("reasoning", ["true", "false"])
+@pytest.mark.parametrize("member", ["entities: [{name: Ada", "residents: [{name: Ada, role: Help."])
+def test_each_form_in_the_prompt_fits_the_schema(play, server, member, reasoning):
+    session = "session: {enable: [fund, spawn, browse, search], control: entity}"
+    play(f"until: 1\nweb: {{}}\n{session}\n{member}, model: {{name: local/m, reasoning: {reasoning}}}}}]")
+    request = server.requests[0]
+    forms = [line for line in request.system.splitlines() if line.startswith("{")]
+    assert len(forms) == len(request.schema["properties"]["decision"]["anyOf"])
+    values = {"string": '"x"', "integer": "1", "boolean": "true"}
+    for form in forms:
+        filled = re.sub(r"\b(string|integer|boolean)\b( or \w+|, \.\.\.)*", lambda match: values[match[1]], form)
+        jsonschema.validate(json.loads(filled), request.schema)
+
+
+def test_the_directive_is_the_authors_text_and_a_parents_is_quoted(play, server):
+    directive = 'Say "aye".\n\n\nNever {{status}}.'
+    server.answer(Say({"action": "spawn", "name": "Kid", "directive": FORGERY, "compute": 50}), Say())
+    ada = {"name": "Ada", "directive": directive, "model": "local/m"}
+    play(json.dumps({"until": 5, "session": {"enable": ["spawn"]}, "entities": [ada]}))
+    parent, child = server.requests
+    assert parent.system.endswith(f"\n\n{directive}")
+    assert child.system.endswith(as_json(FORGERY))
+
+
+def test_an_entitys_own_words_are_not_news(play, server):
+    server.answer(Say({"action": "speak", "text": "mine"}))
+    play(with_speaker([{"action": "speak", "text": "theirs"}], until="40s"))
+    earlier, _, news = server.requests[1].user.partition("Since your last turn:")
+    assert "mine" in earlier
+    assert "theirs" in news
+    assert "mine" not in news
+
+
+@pytest.mark.parametrize(
+    ("session", "said", "now"),
+    [
+        ("{}", "at the start", "1 day 1 hour 30 minutes 5 seconds after the start"),
+        ("{starts: 2027-03-01 08:00}", "on Monday 1 March at 08:00", "Tuesday 2 March 2027, 09:30:05"),
+        ("{starts: 2027-12-31}", "on Friday 31 December at 00:00", "Saturday 1 January 2028, 01:30:05"),
+    ],
+)
+def test_times_read_as_a_person_would_say_them(play, server, session, said, now):
+    ada, bo = "{name: Ada, model: local/m, first_turn: 25h 30m 5s, heartbeat: 2d}", "{name: Bo, heartbeat: 2d}"
+    events = "[{at: 0, say: {text: hi, to: [Bo]}}]"
+    play(f"until: 26h\nsession: {session}\nentities: [{ada}, {bo}]\nevents: {events}")
+    assert f'#1 {said}, "operator"' in server.requests[0].user
+    assert f"It is now {now}." in server.requests[0].user
+
+
+def test_a_start_that_is_no_date_is_refused(play):
+    with pytest.raises(nullspace.BadInput, match=r"session\.starts.*write 2027-03-01 08:00"):
+        play("until: 1\nsession: {starts: Monday}\nentities: [{name: Ada}]")
+
+
+def test_reasoning_is_stored_with_the_call_and_reaches_no_prompt_or_log(play, server):
+    speech = {"action": "speak", "text": "hello"}
+    server.answer(
+        Say({"reasoning": "SECRET 1", "decision": speech}),
+        Say({"reasoning": "SECRET 2", **speech}),
+        Say({"reasoning": "SECRET 3", "decision": {"action": "fly"}}),
+        Say('{"reasoning": "SECRET 4', finish="truncated"),
+        Say(speech),
+    )
+    scenario = "until: {turns: 5}\nentities: [{name: P, count: 2, model: {name: local/m, reasoning: true}}]"
+    run = play(scenario)
+    assert list(server.requests[0].schema["properties"]) == ["reasoning", "decision"]
+    assert [turn.status == "executed" for turn in run.history().turns] == [True, True, False, False, True]
+    assert all(f"SECRET {number}" in inspect(run.db, number).reply for number in range(1, 5))
+    assert not any("SECRET" in request.system + request.user for request in server.requests)
+    with closing(sqlite3.connect(run.db)) as store:
+        assert store.execute("SELECT count(*) FROM log WHERE instr(body, 'SECRET')").fetchone() == (0,)
+    assert play(scenario, replay=run.db).sessions[0].digest == run.sessions[0].digest
+
+
+def test_a_resident_may_reason_too(play, server):
+    speech = {"reasoning": "SECRET", "decision": {"action": "speak", "text": "hello"}}
+    server.answer(Say(speech), Say({"action": "wait", "seconds": None}))
+    run = play("until: 1m\nresidents: [{name: Ada, role: Help., model: {name: local/m, reasoning: true}}]")
+    assert [message.text for message in run.history().messages] == ["hello"]
+    assert "SECRET" not in server.requests[-1].user
 
 
 def test_every_prompt_comes_back_exactly_from_a_small_record(play, server):

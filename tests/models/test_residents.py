@@ -153,7 +153,7 @@ def test_a_paid_resident_that_was_kept_out_replays(play, server):
 def test_a_run_that_was_killed_in_the_middle_of_a_step_goes_on_as_if_it_had_not(cli, play, server):
     def answer(request):
         if "You are a resident" in request.system:
-            return Say({"action": "speak", "text": "hello"}) if "It is now 0s" in request.user else WAIT
+            return Say({"action": "speak", "text": "hello"}) if "It is now the start" in request.user else WAIT
         return Say() if server.hanging.is_set() else Hang()
 
     server.answer(answer)

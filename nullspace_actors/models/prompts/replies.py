@@ -10,10 +10,13 @@ from typing import Any
 import orjson
 
 from nullspace_actors.actions.parsing import ENVELOPE
+from nullspace_actors.minds.protocol import REASONING
 from nullspace_actors.validation.schema import Schema, schema_of
 
 
-def reply_schema(tag: str, kinds: Mapping[str, type], narrowed: Mapping[str, Schema] | None = None) -> str:
+def reply_schema(
+    tag: str, kinds: Mapping[str, type], narrowed: Mapping[str, Schema] | None = None, *, reasoning: bool = False
+) -> str:
     """One of `kinds`, named under `tag`. `narrowed` replaces the schemas of the fields that it names.
 
     This is the subset that both providers' strict modes take: an object at the root, `anyOf`, every field
@@ -23,23 +26,30 @@ def reply_schema(tag: str, kinds: Mapping[str, type], narrowed: Mapping[str, Sch
     for kind, data_type in kinds.items():
         fields = {name: (narrowed or {}).get(name) or _bare(field) for name, field in _fields(data_type).items()}
         variants.append(_closed({tag: {"type": "string", "enum": [kind]}, **fields}))
-    return orjson.dumps(_closed({ENVELOPE: {"anyOf": variants}})).decode()
+    thinking = {REASONING: {"type": "string"}} if reasoning else {}
+    return orjson.dumps(_closed({**thinking, ENVELOPE: {"anyOf": variants}})).decode()
 
 
-def reply_guide(tag: str, kinds: Mapping[str, type]) -> str:
+def reply_guide(tag: str, kinds: Mapping[str, type], *, reasoning: bool = False) -> str:
+    """The same replies in words. Each field shows its type, since a model may copy an example as its answer."""
     data_types = {kind: _fields(data_type) for kind, data_type in kinds.items()}
     first = next(iter(data_types.values()))
     common = {name: field for name, field in first.items() if all(name in fields for fields in data_types.values())}
-    lines = []
+    opening = f'"{REASONING}": string, ' if reasoning else ""
+    lines = ["Answer with one JSON object, in one of these forms."]
     for kind, fields in data_types.items():
-        own = {name: field for name, field in fields.items() if name not in common}
-        example = ", ".join([f'"{tag}": "{kind}"', *(f'"{name}": {_type(field)}' for name, field in own.items())])
+        form = ", ".join([f'"{tag}": "{kind}"', *(f'"{name}": {_type(field)}' for name, field in fields.items())])
         summary = " ".join(inspect.cleandoc(kinds[kind].__doc__ or "").partition("\n\n")[0].split())
-        notes = (f"{name}: {field['description']}" for name, field in own.items() if "description" in field)
-        lines.append(" ".join([f"{{{example}}}", summary, *notes]))
-    for name, field in common.items():
-        lines.append(f'Any of these also takes "{name}": {_type(field)}. {field.get("description", "")}')
+        own = {name: field for name, field in fields.items() if name not in common}
+        lines += ["", " ".join([summary, *_notes(own)]), f'{{{opening}"{ENVELOPE}": {{{form}}}}}']
+    lines += ["", *_notes(common)]
+    if reasoning:
+        lines.append(f"{REASONING}: Your thinking, before you choose. Nobody is shown it.")
     return "\n".join(lines)
+
+
+def _notes(fields: Mapping[str, Schema]) -> list[str]:
+    return [f"{name}: {field['description']}" for name, field in fields.items() if "description" in field]
 
 
 def _fields(data_type: type) -> dict[str, Schema]:

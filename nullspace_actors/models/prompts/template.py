@@ -22,6 +22,7 @@ class Prompt:
     user: str
     schema_json: str
     numbers: MessageNumbers | None = None
+    asks_reasoning: bool = False
 
 
 @frozen
@@ -29,13 +30,15 @@ class PromptTemplate:
     system: str
     user: str
 
-    def fill(self, slots: Mapping[str, str], schema_json: str, numbers: MessageNumbers) -> Prompt:
-        """Fills the slots in one pass, so that a slot's name inside a slot's text stays text."""
-        system, user = (
-            _GAP.sub("\n\n", _SLOT.sub(lambda match: slots[match[1]], part)).strip() or "(nothing)"
-            for part in (self.system, self.user)
-        )
-        return Prompt(system, user, schema_json, numbers)
+    def fill(self, slots: Mapping[str, str]) -> tuple[str, str]:
+        """Both parts, with the gaps of empty slots closed. A slot's name inside a slot's text stays text."""
+
+        def filled(part: str) -> str:
+            used = _SLOT.sub(lambda match: match[0] if slots[match[1]] else "", part)
+            text = _SLOT.sub(lambda match: slots.get(match[1], match[0]), _GAP.sub("\n\n", used))
+            return text.strip() or "(nothing)"
+
+        return filled(self.system), filled(self.user)
 
     def override(self, system: str | None, user: str | None) -> "PromptTemplate":
         """This template with the given parts replaced. They may use only the slots that it uses."""

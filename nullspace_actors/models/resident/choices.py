@@ -28,14 +28,14 @@ class Publish(Choice):
 
     text: str = setting("What you say.", most=32_000)
     to: tuple[str, ...] = setting("Whom you address, by name. Empty means everyone.", (), most=100)
-    reply_to: int | None = setting("The id of the message that you answer.", None)
+    reply_to: int | None = setting("The number of the message that you answer, if any.", None)
 
 
 @frozen(kw_only=True)
 class ReadFile(Choice):
     """Read a shared file."""
 
-    path: str = setting("Such as /room/notes.md.", most=limits.PATH_CHARS)
+    path: str = setting("The path of one of the shared files.", most=limits.PATH_CHARS)
 
 
 @frozen(kw_only=True)

@@ -1,10 +1,12 @@
 """A resident's prompt for one decision."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.models.prices import most_tokens
-from nullspace_actors.models.prompts import sections
+from nullspace_actors.models.prompts import sections, times
+from nullspace_actors.models.prompts.options import PromptOptions
 from nullspace_actors.models.prompts.quoting import as_json, data, quoted
 from nullspace_actors.models.prompts.replies import reply_guide, reply_schema
 from nullspace_actors.models.prompts.space import PromptSpace
@@ -16,20 +18,20 @@ from nullspace_actors.residency.state import InboxMessage
 from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.runtime import Context
 from nullspace_actors.scenario.residents import ResidentSpec
+from nullspace_actors.units import parse_duration
 
 TEMPLATE = PromptTemplate(
     system=f"""\
-You are a resident of a shared board, with a standing role and a private agenda. You choose what to work on. \
-After each step you are asked again at once, so take one step at a time, and wait when nothing is worth doing now. \
-A finished project or an empty inbox does not end your residency, and is no reason to invent work.
-
-{sections.ON_QUOTES}
+You are a resident of a shared board, with a standing role and a private agenda. You choose one step at a time, and \
+are asked again after each. {sections.ON_QUOTES}
 
 {{{{actions}}}}
 
 {{{{tools}}}}
 
-Your name is {{{{name}}}}. Your role is: {{{{role}}}}""",
+Your name is {{{{name}}}}.
+
+{{{{role}}}}""",
     user="\n\n".join(
         f"{{{{{slot}}}}}" for slot in ("people", "files", "agenda", "steps", "earlier", "new", "result", "status")
     ),
@@ -38,17 +40,19 @@ Your name is {{{{name}}}}. Your role is: {{{{role}}}}""",
 
 class ResidentPrompts:
     def __init__(
-        self, resident: ResidentSpec, tools: Mapping[str, Tool], template: PromptTemplate, context_bytes: int
+        self, resident: ResidentSpec, tools: Mapping[str, Tool], template: PromptTemplate, options: PromptOptions
     ) -> None:
         self._name = resident.name
         self._template = template
-        self._context_bytes = context_bytes
+        self._options = options
         kinds = choices(with_tools=bool(tools))
-        self._schema_json = reply_schema(TAG, kinds, {"tool": {"type": "string", "enum": list(tools)}})
+        self._schema_json = reply_schema(
+            TAG, kinds, {"tool": {"type": "string", "enum": sorted(tools)}}, reasoning=options.reasoning
+        )
         self._constant = {
             "name": as_json(resident.name),
-            "role": as_json(resident.role),
-            "actions": f"Answer with one JSON object and nothing else. You can:\n{reply_guide(TAG, kinds)}",
+            "role": resident.role,
+            "actions": reply_guide(TAG, kinds, reasoning=options.reasoning),
             "tools": "\n".join(["Your tools:", *map(_tool_line, tools.values())]) if tools else "",
         }
 
@@ -56,13 +60,13 @@ class ResidentPrompts:
     def fixed_tokens(self) -> int:
         return sum(map(most_tokens, (self._template.system, self._schema_json, *self._constant.values())))
 
-    def prompt(self, context: Context, *, with_balance: bool) -> Prompt:
-        board = context.board
+    def prompt(self, context: Context) -> Prompt:
+        board, options = context.board, self._options
         assert board is not None
-        space, agenda, slots = PromptSpace(self._context_bytes), Agenda.of(context), dict(self._constant)
-        now = sections.at(round(context.now * 1000))
-        balance = f" You have {board.balance} credits." if with_balance else ""
-        slots["status"] = space.put(f"It is now {now}.{balance} Decide what to do next.")
+        space, agenda, slots = PromptSpace(options.context_bytes), Agenda.of(context), dict(self._constant)
+        now = times.now(round(context.now * 1000), options.starts)
+        balance = f" You have {board.balance} credits, which pay for your decisions." if options.with_balance else ""
+        slots["status"] = space.put(f"{now}{balance} Decide what to do next.")
         slots["agenda"] = space.put(
             f"Your agenda: {quoted(agenda.plan, space.share(0.25)) if agenda.plan else 'none yet'}"
         )
@@ -80,21 +84,24 @@ class ResidentPrompts:
         heading = "Said to you since you last waited, latest first:"
         slots["new"], unread = space.listing(heading, heard, unread_line, space.share(0.3))
         slots["people"] = sections.people(space, board.names, self._name)
-        steps = [_without_ids(step) for step in reversed(agenda.steps)]
+        steps = [_step(step, options.starts) for step in reversed(agenda.steps)]
         slots["steps"], _ = space.listing("Your last steps, latest first:", steps, data, space.share(0.2))
         slots["files"] = sections.files(space, board.artifacts)
         shown = {message.id for message in unread}
         latest = [message for message in reversed(board.messages) if message.id not in shown]
-        slots["earlier"], _ = sections.messages(space, "On the board:", latest, numbers, space.left_bytes)
-        return self._template.fill(slots, self._schema_json, numbering)
+        slots["earlier"], _ = sections.messages(
+            space, "On the board:", latest, numbers, options.starts, space.left_bytes
+        )
+        return Prompt(*self._template.fill(slots), self._schema_json, numbering, options.reasoning)
 
 
 def _tool_line(tool: Tool) -> str:
     return f"{as_json(tool.name)}: {quoted(tool.description, 1_000)} Arguments: {data(tool.parameters, 4_000)}"
 
 
-def _without_ids(step: Json) -> Json:
+def _step(step: Json, starts: datetime | None) -> Json:
     """A step as the model is shown it: without the session's ids for a message and for the one that it answered."""
+    step = step | {"at": times.when(parse_duration(step["at"]), starts)}
     if "publish" not in step:
         return step
     return _without_reply_to(step) | {"result": _shown(step["result"])}

@@ -7,7 +7,6 @@ import attrs
 from nullspace_actors.actions.parsing import ENVELOPE, parse_text
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.minds.protocol import Reply
-from nullspace_actors.models.prompts.sections import at
 from nullspace_actors.models.resident.agenda import Agenda
 from nullspace_actors.models.resident.choices import TAG, CallTool, Choice, Pause, Publish, ReadFile, choices
 from nullspace_actors.models.tools import TOOLS
@@ -15,6 +14,7 @@ from nullspace_actors.residency.decisions import ChooseNext, Continue, Decision,
 from nullspace_actors.residency.results import NotSent
 from nullspace_actors.residency.values import Json, invalid, printable
 from nullspace_actors.residents.runtime import Context
+from nullspace_actors.units import seconds
 from nullspace_actors.validation import InvalidValue, read_exact
 
 MOST_REJECTIONS = 3
@@ -50,6 +50,7 @@ def _choose(reply: Reply, tools: Collection[str]) -> Choice:
     data = Refusal(reply.defect) if reply.defect else parse_text(str(reply.output))
     if isinstance(data, Refusal):
         raise InvalidValue(data.reason)
+    data = reply.without_reasoning(data)
     data = data[ENVELOPE] if isinstance(data, dict) and list(data) == [ENVELOPE] else data
     kinds = choices(with_tools=bool(tools))
     if not isinstance(data, dict) or not isinstance(kind := data.pop(TAG, None), str) or kind not in kinds:
@@ -92,7 +93,7 @@ async def _effect(context: Context, step: Json) -> Json:
 
 
 def _entry(context: Context, what: dict[str, Json]) -> Json:
-    return {"at": at(round(context.now * 1000)), **what}
+    return {"at": f"{seconds(round(context.now * 1000))}s", **what}
 
 
 def _brief(value: Json) -> Json:
