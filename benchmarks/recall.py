@@ -68,7 +68,7 @@ def main() -> None:
             listener = Listener()
             with tempfile.TemporaryDirectory() as folder:
                 story = scenario(options.turns, wording, recall)
-                nullspace.run(story, db=Path(folder, "run.db"), model_provider=listener)
+                nullspace.run(story, db=Path(folder, "run.db"), model_provider=listener, allow_download=True)
             found = sum(row[0] in prompt for row, prompt in zip(ROWS, listener.prompts, strict=True))
             turn_ms = 1000 * statistics.median(
                 b - a for a, b in zip(listener.times_s, listener.times_s[1:], strict=False)

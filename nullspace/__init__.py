@@ -1,5 +1,6 @@
 """The public API of Nullspace Actors. docs/python.md describes each name."""
 
+from nullspace import shadowing  # noqa: F401 (it must come before any import of those packages)
 from nullspace.runs.results import History, Run, read_run
 from nullspace.runs.running import resume, resume_async, run, run_async
 from nullspace.settings import Settings

@@ -30,6 +30,7 @@ class Settings(WorkerSettings):
     max_spend: int | None = field(default=None, converter=converters.optional(parse_credits))
     plugins: tuple[str, ...] = ()  # the names of the plug-in files in use, so that a resume can ask for them
     allow_web: bool = False  # lets a scenario with no web of its own read the real one
+    allow_download: bool = False  # lets `recall: embeddings` fetch its model, if this machine lacks it
     search_url: str | None = None  # a SearXNG server
     allow_addresses: tuple[str, ...] = ()  # addresses or ranges that may be read although they are not public
     model: str | None = None  # runs a new scenario on this model, in place of its scripts and minds

@@ -2,6 +2,8 @@
 
 import re
 
+import trio
+
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -14,6 +16,16 @@ def leaves(error: BaseException) -> list[BaseException]:
 
 def first_leaf(error: BaseException) -> BaseException:
     return leaves(error)[0]
+
+
+def reraise_if_interruption(error: BaseException) -> None:
+    """Lets trio's cancellation and Ctrl-C through. Whatever else a user's code raises is that code's own failure.
+
+    That includes `SystemExit` and `asyncio.CancelledError`, which `except Exception` would miss.
+    """
+    others = [leaf for leaf in leaves(error) if not isinstance(leaf, trio.Cancelled)]
+    if not others or any(isinstance(leaf, KeyboardInterrupt | GeneratorExit) for leaf in others):
+        raise error
 
 
 def without_addresses(text: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
+from nullspace.runs.signals import cancel_on_signal
 from nullspace_console.rendering import terminal
 
 
@@ -26,23 +27,14 @@ def run_until_signal(main: Callable[[], Awaitable[object]], farewell: str | None
         terminal.complain(farewell)
         os._exit(128 + received[0])
 
-    async def cancellable() -> None:
-        token, scope = trio.lowlevel.current_trio_token(), trio.CancelScope()
+    def on_signal(number: int) -> None:
+        if not received:
+            received.append(number)
+            threading.Timer(grace_s, leave).start()
 
-        def on_signal(number: int, _frame: object) -> None:
-            if not received:
-                received.append(number)
-                threading.Timer(grace_s, leave).start()
-                token.run_sync_soon(scope.cancel)
+    async def main_then_leave() -> None:
+        await cancel_on_signal(main, (signal.SIGINT, signal.SIGTERM), on_signal)
+        if received:
+            leave()
 
-        earlier = {number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
-        try:
-            with scope:
-                await main()
-        finally:
-            for number, handler in earlier.items() if not received else ():
-                signal.signal(number, handler)
-
-    trio.run(cancellable)
-    if received:
-        leave()
+    trio.run(main_then_leave)

@@ -53,3 +53,10 @@ def overtaken(db: sqlite3.Connection, last_known: Mapping[int, int]) -> set[int]
     """Of these sessions, those with a waiting fence that is newer than the last command they knew of."""
     sql = "SELECT session, id FROM commands INDEXED BY waiting_commands WHERE outcome IS NULL AND fences"
     return {session for session, number in db.execute(sql) if number > last_known.get(session, number)}
+
+
+def carried_out(db: sqlite3.Connection, session_id: int) -> list[str]:
+    """The operator's commands that were not refused, oldest first. Remote residents' posts are left out."""
+    sql = """SELECT body FROM commands
+        WHERE session = ? AND outcome = '' AND json_type(body, '$.publish') IS NULL ORDER BY id"""
+    return [body for (body,) in db.execute(sql, (session_id,))]

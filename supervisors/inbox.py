@@ -9,7 +9,8 @@ import orjson
 import trio
 
 from nullspace_actors.errors import BadInput
-from nullspace_actors.scenario.commands import Command
+from nullspace_actors.history.orders import Orders, OrdersChanged, orders_of
+from nullspace_actors.scenario.commands import Command, orders_after
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.validation import read_written, resolve
@@ -89,11 +90,25 @@ def carry_out(session: LiveSession, journal: SessionJournal, posted: commands.Po
         if post := data.get("publish"):
             carry_out_post(session, post)
         else:
-            session.execute(read_written(Command, data))
+            session.execute(command := read_written(Command, data))
+            _remember_order(session, command)
     except BadInput as error:
         refusal = str(error)
     session.attach(lambda db: commands.close(db, posted.id, refusal))
     journal.release(session.state)
+
+
+def _remember_order(session: LiveSession, command: Command) -> None:
+    if (orders := orders_after(command, session.state)) != orders_of(session.state):
+        session.record(OrdersChanged(session.clock.now_ms(), orders))
+
+
+async def recover_orders(store: Store, session: LiveSession) -> None:
+    """Reads the operator's orders from past commands, where they matter and the log lacks them, as in format 1."""
+    state, session_id = session.state, session.journal.session_id
+    if state.scheduled_done < len(session.scenario.events) and Orders.stored_as not in state.parts:
+        for body in await store.read(lambda db: commands.carried_out(db, session_id)):
+            _remember_order(session, read_written(Command, orjson.loads(body)))
 
 
 async def carry_out_waiting(store: Store, stored: StoredSession, wall_time: Callable[[], float] = time.time) -> None:
@@ -107,6 +122,7 @@ async def carry_out_waiting(store: Store, stored: StoredSession, wall_time: Call
         session = LiveSession(scenario, state, journal, WorkerBudget(writer, None, limit), age_ms)
         if scenario.residents:
             session.extensions.append(SessionResidents(session))
+        await recover_orders(store, session)
         session.recover()
         for posted in waiting:
             carry_out(session, journal, posted)

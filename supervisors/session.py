@@ -10,6 +10,7 @@ from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.rules import schedule
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
+from nullspace_actors.scenario.commands import within_orders
 from nullspace_actors.sessions.entity import EntityActor
 from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession
 from nullspace_actors.sessions.services import Services
@@ -153,7 +154,7 @@ class SessionSupervisor:
         ]:
             await session.clock.sleep_until(scheduled.at_ms, OPERATOR_RANK)
             try:
-                session.execute(scheduled)
+                session.execute(within_orders(scheduled, session.state))
                 session.record(ScheduledCommandDone(session.clock.now_ms()))
             except BadInput as error:
                 session.record(ScheduledCommandDone(session.clock.now_ms(), f"{scheduled.verb}: {error}"))

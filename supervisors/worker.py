@@ -6,16 +6,19 @@ from collections.abc import Callable, Collection, Sequence
 import trio
 
 from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.sessions.services import Services
+from nullspace_actors.tasks import open_service_nursery
 from stores import StoredSession, Writer, commands, sessions
 from stores.journal import Batch
 from stores.writer import PollResult
 from supervisors.budget import WorkerBudget
+from supervisors.inbox import recover_orders
 from supervisors.session import SessionSupervisor
 from supervisors.settings import WorkerSettings
 
@@ -64,15 +67,25 @@ class Worker:
         for stored in chosen:
             await self.services_for(stored)
         await self.writer.claim([stored.id for stored in chosen])
-        queue = iter(chosen)
+        queue, done = iter(chosen), trio.Event()
 
         async def run_in_one_place() -> None:
             for stored in queue:
                 await self.supervise(stored)
 
-        async with trio.open_nursery() as nursery:
-            for _ in range(min(len(chosen), self.settings.live_sessions)):
-                nursery.start_soon(run_in_one_place)
+        async def run_all() -> None:
+            async with trio.open_nursery() as places:
+                for _ in range(min(len(chosen), self.settings.live_sessions)):
+                    places.start_soon(run_in_one_place)
+            done.set()
+
+        async with open_service_nursery() as nursery:
+            nursery.start_soon(run_all)
+            try:
+                await done.wait()
+            except BaseException:
+                self.interrupt()  # sessions are shielded, so neither Ctrl-C nor a cancellation would reach them
+                raise
         await self.writer.flush()
 
     async def supervise(self, stored: StoredSession) -> None:
@@ -88,7 +101,8 @@ class Worker:
                     return None
             except (BadInput, CannotContinue):
                 raise
-            except Exception as error:
+            except BaseException as error:
+                reraise_if_interruption(error)
                 if stored.id not in self.writer.dropped:
                     log.error("the session %s crashed", stored.name, exc_info=error)
                     now = trio.current_time()
@@ -114,6 +128,7 @@ class Worker:
         age_ms = stored.age_ms(self.settings.wall_time())
         session = LiveSession(services.scenario, state, journal, self.budget, age_ms, services.has_free_minds)
         session.ends_open_runs = stored.labels.get("format_1_end") == state.seq
+        await recover_orders(self.store, session)
         session.extensions += services.extensions_for(session)
         return SessionSupervisor(session, journal, services), waiting
 
@@ -130,7 +145,7 @@ class Worker:
             supervisor.session.gate.abandon()
         return supervisor
 
-    async def _give_up(self, stored: StoredSession, error: Exception) -> None:
+    async def _give_up(self, stored: StoredSession, error: BaseException) -> None:
         await self.writer.flush()
         try:
             supervisor, _ = await self.restore(stored)

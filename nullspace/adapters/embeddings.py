@@ -21,13 +21,32 @@ _SCALE = 400  # the parts of these unit vectors stay below a third, so this fill
 _CHANCE_LIKENESS = 0.1
 
 
+def fetch_model() -> None:
+    """Downloads the model, unless this machine has it."""
+    try:
+        load_model()
+    except BadInput:
+        _open_model(download=True)
+
+
 @cache
 def load_model() -> TextEmbedding:
+    """Loads the model from this machine alone."""
+    return _open_model(download=False)
+
+
+def _open_model(*, download: bool) -> TextEmbedding:
     if not any(known["model"] == MODEL for known in TextEmbedding.list_supported_models()):
         TextEmbedding.add_custom_model(MODEL, PoolingType.MEAN, True, ModelSource(hf=MODEL), DIMENSIONS)
+    folder = os.environ.get(FOLDER_VARIABLE) or None
     try:
-        return TextEmbedding(MODEL, threads=1, specific_model_path=os.environ.get(FOLDER_VARIABLE) or None)
+        return TextEmbedding(MODEL, threads=1, specific_model_path=folder, local_files_only=not download)
     except Exception as error:
+        if not (download or folder):
+            raise BadInput(
+                f"`recall: embeddings` needs the model {MODEL}, which is not on this machine; give --allow-download "
+                f"to fetch its 90 MB from Hugging Face, or set {FOLDER_VARIABLE} to a folder that holds its files"
+            ) from None
         raise BadInput(
             f"cannot load the embedding model {MODEL} ({error}); without access to Hugging Face, "
             f"set {FOLDER_VARIABLE} to a folder that holds its files"

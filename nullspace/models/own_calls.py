@@ -9,6 +9,7 @@ import attrs
 from nullspace.models.call_log import CallLog
 from nullspace.models.recording import recorded_session_of
 from nullspace.models.replay import RecordedCalls
+from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind, Reply, TurnFailed
 from nullspace_actors.models.call_records import OWN_CALL, CallOutcome, CallRecord
@@ -44,7 +45,8 @@ class OwnCalls:
         async def send() -> Reply:
             try:
                 answer = await call.send()
-            except Exception as error:
+            except BaseException as error:
+                reraise_if_interruption(error)
                 billed = error.billed if isinstance(error, TurnFailed) else None
                 cost = call.worst_case if billed is None else billed
                 self._log.ended(number, CallOutcome(cost, failure=describe_failure(error)))

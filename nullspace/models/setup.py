@@ -65,6 +65,7 @@ def check_ready(scenario: Scenario, settings: Settings) -> None:
     """Checks the operator's keys, extras and recording. While paid execution is off, no key is needed."""
     if settings.replay:
         check_recording(settings.replay, scenario.session_names)
+    check_embeddings(scenario, settings)
     if settings.replay or settings.model_provider:
         return
     if settings.tools:
@@ -73,14 +74,20 @@ def check_ready(scenario: Scenario, settings: Settings) -> None:
     for spec in {spec for _, _, spec in scenario.models()}:
         if settings.max_spend is not None or not spec.model.paid:
             endpoint_of(spec.model)
-        if spec.recall == "embeddings":
-            load_embeddings()
 
 
-def load_embeddings() -> None:
+def check_embeddings(scenario: Scenario, settings: Settings) -> None:
+    """Loads the embedding model if the scenario needs it. Only the operator can allow its download."""
+    if not settings.replay and settings.threads and any(spec.recall == "embeddings" for *_, spec in scenario.models()):
+        load_embeddings(download=settings.allow_download)
+
+
+def load_embeddings(*, download: bool = False) -> None:
     require("embeddings", "recall by embeddings")
-    from nullspace.adapters.embeddings import load_model
+    from nullspace.adapters.embeddings import fetch_model, load_model
 
+    if download:
+        fetch_model()
     load_model()
 
 

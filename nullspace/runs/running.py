@@ -13,6 +13,7 @@ import trio
 from nullspace.models.setup import check_recording
 from nullspace.runs.preparing import StrPath, prepare_scenario
 from nullspace.runs.results import Run, read_run
+from nullspace.runs.signals import run_until_ctrl_c
 from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
@@ -66,8 +67,7 @@ def resume(db: StrPath, **settings: Any) -> Run:
 def run_blocking(main: Callable[[], Awaitable[Result]]) -> Result:
     if trio.lowlevel.in_trio_run():
         raise RuntimeError("inside trio, await the _async form of this function")
-    # Ctrl-C must not land in the middle of applying an event.
-    return trio.run(main, restrict_keyboard_interrupt_to_checkpoints=True)
+    return run_until_ctrl_c(main)
 
 
 def reserve_path(name: str) -> Path:

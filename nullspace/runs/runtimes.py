@@ -4,6 +4,7 @@ from typing import NoReturn
 
 from nullspace.models.own_calls import RecordedRuntime
 from nullspace.models.service import ModelServices
+from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.residency.results import Blocked, Refused
 from nullspace_actors.residency.values import describe
 from nullspace_actors.residents.controller import require_runtime
@@ -20,7 +21,8 @@ def runtime_for(models: ModelServices, session: LiveSession, spec: ResidentSpec)
             runtime = bind_runtime(spec.runtime)()
             if not isinstance(runtime, CallingRuntime):
                 require_runtime(runtime)
-        except Exception as error:
+        except BaseException as error:
+            reraise_if_interruption(error)
             return _Broken(describe(error))
         return RecordedRuntime(runtime, session, spec.name) if isinstance(runtime, CallingRuntime) else runtime
     if spec.model:

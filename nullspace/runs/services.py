@@ -9,6 +9,7 @@ from nullspace.adapters.web.settings import WebAccess
 from nullspace.models.own_calls import RecordedMind
 from nullspace.models.replay import recorded_web_answer
 from nullspace.models.service import ModelServices
+from nullspace.models.setup import check_embeddings
 from nullspace.runs.preparing import check_runnable
 from nullspace.runs.runtimes import runtime_for
 from nullspace.settings import Settings
@@ -59,8 +60,9 @@ class ScenarioServices:
 
     def __init__(self, scenario: Scenario, shared: SharedServices) -> None:
         check_runnable(scenario, shared.settings)
+        check_embeddings(scenario, shared.settings)
         self.scenario = scenario
-        self.pacer = shared.pacer
+        self.pacer, self.threads = shared.pacer, shared.settings.threads
         self._shared = shared
         self._specs = {entity.name: entity for entity in scenario.entities}
         self._makers: dict[str, Callable[[], object]] = {}

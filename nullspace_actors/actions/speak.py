@@ -8,6 +8,7 @@ from nullspace_actors import limits
 from nullspace_actors.actions.base import Acting, Action, Changes, action
 from nullspace_actors.history.effects import Said
 from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.rules.settings import SessionSpec
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
@@ -51,6 +52,11 @@ def _within_earshot(acting: Acting, said: Said) -> Outcome:
     if said.to and scenario.session.speech == "private":
         hearers = addressed
     return (said if hearers is None else evolve(said, audience=tuple(sorted(hearers))),)
+
+
+def kept_private(said: Said, settings: SessionSpec) -> Said:
+    """Limits a person's or a resident's directed speech to its recipients, if the session's speech is private."""
+    return evolve(said, audience=tuple(sorted(said.to))) if said.to and settings.speech == "private" else said
 
 
 def is_blank(text: str) -> bool:

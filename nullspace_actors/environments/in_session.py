@@ -1,16 +1,25 @@
 """An environment inside a session: who plays, who hears, and when a sealed round is revealed."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 
 from attrs import frozen
 
 from nullspace_actors.environments.referee import EnvironmentView, Referee, read_game
 from nullspace_actors.errors import BadInput
+from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.history.base import Effect
 from nullspace_actors.history.environment import EnvironmentChanged, Move, Moved, OpenRound
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.randomness import generator
 from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
+
+
+@frozen
+class PendingPlay(Effect):
+    """Stands in a turn's effects for a user's `play`, which may hang. The entity runs it under the turn's time-out."""
+
+    run: Callable[[], EnvironmentChanged]
 
 
 @frozen
@@ -24,7 +33,8 @@ class SessionEnvironment:
             return self.referee.set_up(players, generator(seed, session, "environment", "start"))
         except BadInput:
             raise
-        except Exception as error:
+        except BaseException as error:
+            reraise_if_interruption(error)
             raise BadInput(f"the environment failed to start: {type(error).__name__}: {error}") from error
 
     def view(self, state: SessionState, entity: EntityState) -> EnvironmentView | None:
@@ -67,6 +77,9 @@ class SessionEnvironment:
             return False
         return player.turns + (player.name == actor) - state.part(OpenRound).turns_before[player.name] < patience
 
-    def _play(self, state: SessionState, moves: Mapping[str, Move]) -> EnvironmentChanged:
+    def _play(self, state: SessionState, moves: Mapping[str, Move]) -> Effect:
         document = state.environment
-        return self.referee.play(document, moves, generator(state.seed, state.name, "environment", document["plays"]))
+        rng = generator(state.seed, state.name, "environment", document["plays"])
+        play = functools.partial(self.referee.play, document, moves, rng)
+        is_shipped = type(self.referee.environment).__module__.startswith("nullspace_actors.")
+        return play() if is_shipped else PendingPlay(play)

@@ -62,8 +62,10 @@ def observe(
     actions: tuple[str, ...],
     reading: Artifact | None,
     scenario: Scenario,
+    *,
+    with_view: bool = True,
 ) -> Observation:
-    view = scenario.environment.in_session.view(state, entity) if scenario.environment else None
+    view = scenario.environment.in_session.view(state, entity) if scenario.environment and with_view else None
     if view and not view.moves:
         actions = tuple(kind for kind in actions if not ACTIONS.get(kind).changes & Changes.GAME)
     messages = state.messages

@@ -8,6 +8,7 @@ import trio
 
 from nullspace_actors.clocks import Rank
 from nullspace_actors.errors import CannotContinue
+from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.residency.state import Callback
 from nullspace_actors.residency.values import describe, printable
 from nullspace_actors.residents.state import ResidentState
@@ -31,7 +32,8 @@ class CallbackTask:
             with self._scope:
                 self.answer = await self._work()
                 self.returned = True
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            reraise_if_interruption(error)
             self.error = error
         finally:
             self.ended_ms = self._state.clock.now_ms()

@@ -6,6 +6,7 @@ import trio
 
 from nullspace_actors.clocks import Rank
 from nullspace_actors.errors import BadInput
+from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.residency import leases
 from nullspace_actors.residency.limits import Limits, to_ms
 from nullspace_actors.residency.results import Blocked, Interrupted, Refused, ResidencyStopped, Result, Stopped
@@ -111,7 +112,8 @@ class Controller:
             return await loop.run()
         except Refused as refusal:
             return refusal.result
-        except Exception as error:
+        except BaseException as error:
+            reraise_if_interruption(error)
             if loop.lease is None or isinstance(error, NurseryCancelled):
                 raise
             return Blocked("error", describe(error))

@@ -8,6 +8,7 @@ from typing import Protocol
 import attrs
 import trio
 
+from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.residency import publications
 from nullspace_actors.residency.commands import check_name
 from nullspace_actors.residency.results import NotSent, ResidencyStopped
@@ -48,7 +49,8 @@ async def ask_receiver(receivers: Mapping[str, Receiver], publication: Publicati
         raise publications.unreconciled(publication, "no such receiver was given")
     try:
         answer = await receivers[publication.receiver].look_up(publication)
-    except Exception as error:
+    except BaseException as error:
+        reraise_if_interruption(error)
         answer = CannotSay(f"the look-up failed with {describe(error)}")
     match answer:
         case Found(receipt):

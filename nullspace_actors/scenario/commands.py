@@ -6,13 +6,15 @@ import attrs
 from attrs import frozen
 
 from nullspace_actors import limits, names
-from nullspace_actors.actions.speak import check_speech, is_blank
+from nullspace_actors.actions.speak import check_speech, is_blank, kept_private
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.events import CapsSet, Deposited, PersonSpoke, Switched
+from nullspace_actors.history.orders import WHOLE_SESSION, Orders, orders_of
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.registry import suggest
 from nullspace_actors.rules.ledger import OPERATOR
+from nullspace_actors.rules.settings import SessionSpec
 from nullspace_actors.state.session import COMPUTE, TREASURY, Caps, EntityState, SessionState, Switch
 from nullspace_actors.units import Credits, quote
 from nullspace_actors.validation import InvalidValue, setting
@@ -92,7 +94,37 @@ class Command:
         return self.say.to if self.say else (named,) if isinstance(named, str) else ()
 
 
-def event_for(command: Command, state: SessionState, now_ms: int) -> Event | None:
+def orders_after(command: Command, state: SessionState) -> Orders:
+    """The orders that stand once this command from outside has been carried out, even if it changed nothing."""
+    orders = orders_of(state)
+    if command.set_caps:
+        return attrs.evolve(orders, caps=command.set_caps)
+    if command.verb not in _SWITCHES:
+        return orders
+    target, (goal, origins) = _target(command, state), _SWITCHES[command.verb]
+    if orders.switches.get(target, "ACTIVE") not in origins:
+        return orders
+    switches = orders.switches | {target: goal}
+    return attrs.evolve(orders, switches={name: to for name, to in switches.items() if to != "ACTIVE"})
+
+
+def within_orders(scheduled: Command, state: SessionState) -> Command:
+    """A scheduled command, with no cap above the operator's. Raises `BadInput` if it would undo a stop or a pause."""
+    orders = orders_of(state)
+    if scheduled.set_caps:
+        wanted, ordered = attrs.asdict(scheduled.set_caps), attrs.asdict(orders.caps)
+        lowest = {key: min({wanted[key], ordered[key]} - {None}, default=None) for key in wanted}
+        return Command(set_caps=Caps(**lowest))
+    if scheduled.verb in ("start", "resume") and (switch := orders.switches.get(target := _target(scheduled, state))):
+        raise BadInput(f"the operator {switch.lower()} {target or 'the session'}, and only the operator undoes that")
+    return scheduled
+
+
+def _target(command: Command, state: SessionState) -> str:
+    return (state.find(command.names[0]) or command.names[0]) if command.names else WHOLE_SESSION
+
+
+def event_for(command: Command, state: SessionState, settings: SessionSpec, now_ms: int) -> Event | None:
     """The event that carries out a command, or None if nothing need change. Raises `BadInput` if it cannot apply."""
     if command.add_compute:
         owner = command.add_compute.to
@@ -103,7 +135,7 @@ def event_for(command: Command, state: SessionState, now_ms: int) -> Event | Non
     if command.add_treasury is not None:
         return _deposit(state, now_ms, TREASURY, command.add_treasury)
     if command.say:
-        return _speech(state, now_ms, command.say)
+        return _speech(state, settings, now_ms, command.say)
     if command.set_caps:
         return CapsSet(now_ms, command.set_caps)
     if command.resolve:
@@ -123,7 +155,7 @@ def _deposit(state: SessionState, now_ms: int, account: str, amount: int) -> Eve
     return Deposited(now_ms, account, amount)
 
 
-def _speech(state: SessionState, now_ms: int, speech: Speech) -> Event:
+def _speech(state: SessionState, settings: SessionSpec, now_ms: int, speech: Speech) -> Event:
     sender = state.find(speech.from_)
     if sender is not None and sender not in state.people:
         raise BadInput(f"{quote(sender)} is in the session; speak under another name")
@@ -132,7 +164,7 @@ def _speech(state: SessionState, now_ms: int, speech: Speech) -> Event:
     said = check_speech(state, speech.text, speech.to, speech.reply_to)
     if isinstance(said, Refusal):
         raise BadInput(said.reason)
-    return PersonSpoke(now_ms, sender or speech.from_, said)
+    return PersonSpoke(now_ms, sender or speech.from_, kept_private(said, settings))
 
 
 def _switch(state: SessionState, now_ms: int, verb: str, entity: EntityState | None) -> Event | None:

@@ -1,6 +1,6 @@
 """A session as the board of one resident. The board fences for itself, whatever the writer has checked."""
 
-from nullspace_actors.actions.speak import check_speech
+from nullspace_actors.actions.speak import check_speech, kept_private
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.history.residents import Published
 from nullspace_actors.residency.results import NotSent, ResidencyStopped
@@ -39,6 +39,7 @@ class SessionBoard:
                 raise NotSent(said.reason)
             if not self._member.remote:  # whose posts come through the inbox, in order with its stops
                 session.journal.fence()
+            said = kept_private(said, session.scenario.session)
             session.record(Published(session.clock.now_ms(), self._name, key, said))
         return self.receipt_for(key)
 

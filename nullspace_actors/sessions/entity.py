@@ -14,6 +14,9 @@ from typing import NoReturn
 import trio
 
 from nullspace_actors.actions.base import Acting, Changes, OutsideRequest, allowed_actions
+from nullspace_actors.environments.in_session import PendingPlay
+from nullspace_actors.failures import reraise_if_interruption
+from nullspace_actors.history.base import Effect
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.minds.observation import Observation, observe
@@ -27,6 +30,7 @@ from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.state.rows import Artifact
 from nullspace_actors.state.session import ArtifactEntry, EntityState
+from nullspace_actors.threads import ThreadedCall
 from nullspace_actors.units import seconds
 
 log = logging.getLogger("nullspace")
@@ -78,7 +82,8 @@ class EntityActor:
         try:
             reply = await self._think(turn)
             await self._commit(turn, reply)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            reraise_if_interruption(error)
             await self._fail(turn, error)
         return None
 
@@ -96,7 +101,12 @@ class EntityActor:
                 token, seq = session.next_token(now_ms), session.state.seq
             if token is None or token.entity != entity.name:
                 return None
-            observation = observe(session.state, entity, now_ms, self._actions, reading, session.scenario)
+            try:
+                observation = observe(session.state, entity, now_ms, self._actions, reading, session.scenario)
+            except BaseException as error:  # the environment's
+                reraise_if_interruption(error)
+                observation = observe(session.state, entity, now_ms, (), reading, session.scenario, with_view=False)
+                plan = _failing_plan(error)
             call = plan(observation) if plan else None
             if isinstance(call, GateRefusal):
                 return call
@@ -141,8 +151,20 @@ class EntityActor:
                 outcome = await self._services.send_request(session, entity, outcome)
             if environment and not isinstance(outcome, Refusal) and not action.changes & Changes.GAME:
                 outcome += environment.in_session.after_other_action(session.state, entity.name)
+            if environment and not isinstance(outcome, Refusal) and any(type(e) is PendingPlay for e in outcome):
+                outcome = tuple([await self._play(e) if isinstance(e, PendingPlay) else e for e in outcome])
         event = replies.conclude(turn, session.clock.now_ms(), reply, action, outcome, entity.mind_state)
         session.end_turn(turn, event)
+
+    async def _play(self, pending: PendingPlay) -> Effect:
+        if not self._services.threads:
+            return pending.run()
+        playing = ThreadedCall(pending.run)
+        if not playing.ends_at_once():
+            self._start_timing()
+            await playing.wait()
+            self._stop_timing()
+        return playing.result()
 
     async def _fail(self, turn: RunningTurn, error: BaseException) -> None:
         session = self._session
@@ -169,16 +191,17 @@ class EntityActor:
                 return None
             now_ms = session.clock.now_ms()
             await self._mind.recall(observe(session.state, entity, now_ms, self._actions, reading, session.scenario))
-        except Exception as error:
-            failing = _failing_call(error)
-            return lambda _observation: failing
+        except BaseException as error:
+            reraise_if_interruption(error)
+            return _failing_plan(error)
         return self._plan
 
     def _plan(self, observation: Observation) -> Call | GateRefusal:
         assert isinstance(self._mind, CallingMind)
         try:
             return self._mind.plan(observation)
-        except Exception as error:
+        except BaseException as error:
+            reraise_if_interruption(error)
             return _failing_call(error)
 
     async def _read_file(self, entry: ArtifactEntry) -> Artifact:
@@ -199,7 +222,11 @@ class EntityActor:
         self._scope.deadline = math.inf
 
 
-def _failing_call(error: Exception) -> Call:
+def _failing_plan(error: BaseException) -> Callable[[Observation], Call]:
+    return lambda _observation: _failing_call(error)
+
+
+def _failing_call(error: BaseException) -> Call:
     """Stands in for a call that could not be prepared, so that the error fails a turn like any other."""
 
     async def send() -> NoReturn:

@@ -182,7 +182,7 @@ class LiveSession:
             return
         if self.state.ended:
             raise BadInput(f"the session has ended: it {self.state.ended}")
-        if (event := event_for(command, self.state, self.clock.now_ms())) is None:
+        if (event := event_for(command, self.state, self.scenario.session, self.clock.now_ms())) is None:
             return
         self.record(event)
         self.gate.wake_waiters()

@@ -17,6 +17,7 @@ class Services(Protocol):
     scenario: Scenario
     has_free_minds: bool
     pacer: Pacer
+    threads: bool  # whether users' blocking code may run on threads
 
     def mind_for(self, session: LiveSession, entity: EntityState) -> Mind: ...
 

@@ -70,6 +70,7 @@ _operator_flags = together(
         "--max-spend", metavar="AMOUNT", help="Switch paid models on, up to this in all: credits, or '$2.50'."
     ),
     click.option("--allow-web", is_flag=True, help="Let browse and search read the real web."),
+    click.option("--allow-download", is_flag=True, help="Let `recall: embeddings` fetch its model, once."),
     click.option("--search-url", metavar="URL", help="The SearXNG server that search uses."),
     click.option(
         "--allow-address", "allow_addresses", metavar="IP", multiple=True, help="A private address or range to allow."

@@ -1,10 +1,13 @@
 """One resident of a running session: its state, its runtime and its actor, put together."""
 
+import logging
 from collections.abc import Callable
 
 import trio
 
 from nullspace_actors.clocks import Rank
+from nullspace_actors.errors import CannotContinue
+from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.residency import leases
 from nullspace_actors.residency.limits import Limits
 from nullspace_actors.residency.results import Interrupted, ResidencyStopped, Result
@@ -20,6 +23,8 @@ from nullspace_actors.sessions.resident_budget import ResidentBudget
 from nullspace_actors.sessions.resident_state import LoggedState
 from nullspace_actors.state.residents import OWNER
 from nullspace_actors.tasks import close_when_cancelled
+
+log = logging.getLogger("nullspace")
 
 
 class SessionResident:
@@ -65,13 +70,22 @@ class SessionResident:
         self._recover()
         self._session.clock.start_soon(nursery, self._live, self._controller.rank)
         if hasattr(self._runtime, "aclose"):
-            nursery.start_soon(close_when_cancelled, self._runtime.aclose)
+            nursery.start_soon(close_when_cancelled, self._close_runtime)
 
     def notice(self) -> None:
         residency = self._state.member.residency
         if residency.run and residency.run.stopped_ms is not None:
             self._meter.release()
         self._actor.notice(residency)
+
+    async def _close_runtime(self) -> None:
+        try:
+            await self._runtime.aclose()  # type: ignore[union-attr]
+        except CannotContinue:
+            raise
+        except BaseException as error:
+            reraise_if_interruption(error)
+            log.warning("the runtime of %s failed to close", self._name, exc_info=error)
 
     def _recover(self) -> None:
         """Deals with a run that the last process left open. The session's lease shows that it can write no more."""

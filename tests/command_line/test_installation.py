@@ -32,3 +32,10 @@ def test_an_installed_copy_runs_a_shipped_scenario(tmp_path, source):
     assert list(tmp_path.glob("env/lib/*/site-packages/nullspace/py.typed"))
     listing = subprocess.run([tmp_path / "env/bin/nullspace", "--help"], capture_output=True, text=True, check=True)
     assert "export" in listing.stdout
+
+
+@pytest.mark.parametrize("name", ["stores", "supervisors"])
+def test_a_module_that_hides_one_of_ours_is_named(tmp_path, name):
+    (tmp_path / f"{name}.py").write_text("shops = []\n")
+    done = subprocess.run([sys.executable, "-c", "import nullspace"], cwd=tmp_path, capture_output=True, text=True)
+    assert f"{name}.py hides the package `{name}`" in done.stderr.splitlines()[-1]

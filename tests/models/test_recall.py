@@ -1,6 +1,7 @@
 """Memory past the window. A stand-in answers for the model, and keeps the prompts."""
 
 import json
+import socket
 
 import pytest
 
@@ -136,5 +137,17 @@ def test_embeddings_find_a_fact_that_shares_no_word_with_the_question(tmp_path):
     for recall, found in (("lexical", False), ("embeddings", True)):
         ada = {"name": "Ada", "model": {"name": "local/m", "recall": recall}}
         model = Listener()
-        nullspace.run(scenario(script, [ada]), db=tmp_path / f"{recall}.db", model_provider=model)
+        nullspace.run(scenario(script, [ada]), db=tmp_path / f"{recall}.db", model_provider=model, allow_download=True)
         assert ("shellfish" in model.remembered("Ada")) == found
+
+
+def test_a_scenario_alone_starts_no_download(cli, tmp_path):
+    cli.write("a.yaml", "{until: 1m, entities: [{name: Ada, model: {name: local/m, recall: embeddings}}]}")
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        address = f"http://127.0.0.1:{hub.getsockname()[1]}"
+        env = {"HF_ENDPOINT": address, "FASTEMBED_CACHE_PATH": str(tmp_path), "NULLSPACE_EMBEDDING_MODEL": ""}
+        assert "give --allow-download" in cli("run", "a.yaml", "--db", "a.db", env=env, expect=2).stderr
+        hub.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            hub.accept()
+    assert not (tmp_path / "a.db").exists()

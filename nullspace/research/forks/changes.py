@@ -86,7 +86,7 @@ def change_events(change: ForkChange, before: Scenario, after: Scenario, state: 
         raise BadInput("there are recipients, but nothing to say to them")
     if change.say is not None:
         command = read_written(Command, {"say": {"text": change.say, "to": change.to}})
-        yield from filter(None, [event_for(command, state, now_ms)])
+        yield from filter(None, [event_for(command, state, after.session, now_ms)])
 
 
 def _mind_of(spec: EntitySpec) -> str:

@@ -11,7 +11,7 @@ from nullspace.testing.checker.schedule import ScheduleCheck, ScheduledEntity
 Record = dict[str, Any]
 # These move no money and wake nobody.
 EFFECTS_WITHOUT_RULES = {"read", "moved", "fetched", "spawning_enabled"}
-EVENTS_WITHOUT_RULES = {"halted", "cued", "forked", "reseeded", "redirected", "recast"}
+EVENTS_WITHOUT_RULES = {"halted", "cued", "orders", "forked", "reseeded", "redirected", "recast"}
 
 
 class EffectCheck:

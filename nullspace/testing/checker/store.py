@@ -13,7 +13,7 @@ from nullspace.testing.checker.session import SessionCheck
 from nullspace.testing.checker.standalone import check_standalone
 from stores import raw
 
-_OUTSIDE_THE_DIGEST = frozenset({"turn_started", "halted", "cued", "forked"})
+_OUTSIDE_THE_DIGEST = frozenset({"turn_started", "halted", "cued", "forked", "orders"})
 
 
 @define
