@@ -7,6 +7,7 @@ from nullspace.settings import Settings
 from nullspace_actors.actions.artifacts import ReadArtifact, WriteArtifact
 from nullspace_actors.actions.env_act import EnvAct
 from nullspace_actors.actions.idle import Rest, Wait
+from nullspace_actors.actions.leave import Leave
 from nullspace_actors.actions.money import BuyCompute, Fund
 from nullspace_actors.actions.spawn import Spawn
 from nullspace_actors.actions.speak import Speak
@@ -35,6 +36,7 @@ __all__ = [
     "Fund",
     "Happening",
     "History",
+    "Leave",
     "Memory",
     "Message",
     "Observation",

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from nullspace_actors import limits
 from nullspace_actors.units import quote
@@ -40,6 +40,25 @@ def mentioned(text: str, folded_names: Iterable[str]) -> list[str]:
     """Those of the folded names that stand in the text as whole words."""
     text = fold(text)
     return [name for name in folded_names if name in text and _stands_alone(name, text)]
+
+
+class Directory:
+    """A session's names. It finds those that a text mentions, in a time that does not grow with their number."""
+
+    __slots__ = ("_by_folded", "_lengths", "names")
+
+    def __init__(self, by_folded: Mapping[str, str]) -> None:
+        self._by_folded = dict(by_folded)
+        self._lengths = {len(folded) for folded in by_folded}
+        self.names = tuple(by_folded.values())
+
+    def mentioned_in(self, text: str) -> list[str]:
+        candidates: Iterable[str] = self._by_folded
+        if len(self.names) > len(text) * len(self._lengths):
+            folded = fold(text)
+            pieces = {folded[start : start + length] for length in self._lengths for start in range(len(folded))}
+            candidates = sorted(piece for piece in pieces if piece in self._by_folded)
+        return [self._by_folded[name] for name in mentioned(text, candidates)]
 
 
 def _stands_alone(name: str, text: str) -> bool:

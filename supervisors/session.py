@@ -4,6 +4,7 @@ import trio
 
 from nullspace_actors.clocks import END_OF_TIME, VirtualClock
 from nullspace_actors.errors import BadInput
+from nullspace_actors.history.cycles import CycleOpened
 from nullspace_actors.history.economy import GiftSpent
 from nullspace_actors.history.events import Ended, RefusalsLifted, ScheduledCommandDone, TurnRefused
 from nullspace_actors.mailbox import Mailbox
@@ -106,7 +107,11 @@ class SessionSupervisor:
                 return over
             if wake_ms == END_OF_TIME:
                 return EndReason.NOTHING_LEFT
-            token = schedule.next_token(state, clock.now_ms())
+            now_ms = clock.now_ms()
+            if cycle := schedule.next_cycle(state, now_ms):
+                session.record(CycleOpened(now_ms, state.cycle + 1, *cycle))
+                continue
+            token = schedule.next_token(state, now_ms)
             while token:
                 actor = self._actors.get(token.entity) or self._start_actor(nursery, token.entity)
                 seq = state.seq

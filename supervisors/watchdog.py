@@ -22,7 +22,7 @@ class Watchdog:
         self._session = session
         self._on_models = {each.name for each in session.scenario.entities if each.model}
         until = session.scenario.until
-        self._only_time_ends_it = session.gate.tops_up and until.turns is None and until.cycles is None
+        self._only_time_ends_it = session.gate.tops_up and not until.is_counted
         self._instant_ms, self._turns_before = session.state.now_ms, session.state.turns
 
     def cause_to_halt(self) -> GateRefusal | None:

@@ -27,7 +27,7 @@ class ModelMind(CallingMind):
     async def recall(self, observation: Observation) -> None:
         self._memories = ""
         await self._caller.load(self._turn_number())
-        if self._caller.spec.recall != "none":
+        if self._caller.spec.recall != "none" and observation.actions:
             self._draft = self._new_draft(observation)
             if not self._holds_everything(self._draft):
                 self._memories = await self._recall(self._draft)

@@ -32,22 +32,24 @@ class RecallService:
     async def recall(self, session: LiveSession, draft: EntityPrompt, *, embeddings: bool) -> str:
         observation = draft.observation
         key, me, queries = session.journal.session_id, observation.name, ranking.queries(observation)
-        semantic = await self._semantic_relevance(session, me, queries) if embeddings else {}
+        start = session.state.cycle_start
+        last_seq = start.seq if start else None
+        semantic = await self._semantic_relevance(session, me, queries, last_seq) if embeddings else {}
 
         def search(db: Connection) -> tuple[dict[int, MemoryItem], dict[int, float]]:
-            return recall.search(db, key, recall.scopes(db, key, me), queries, semantic)
+            return recall.search(db, key, recall.scopes(db, key, me, last_seq), queries, semantic)
 
         found, relevance = await _once_filed(session, search)
         return draft.memories(ranking.choose(found, relevance, me, observation.t_ms, draft.shown))
 
     async def _semantic_relevance(
-        self, session: LiveSession, me: str, queries: Sequence[ranking.Query]
+        self, session: LiveSession, me: str, queries: Sequence[ranking.Query], last_seq: int | None
     ) -> dict[int, float]:
         await self._in_thread(load_embeddings)
         from nullspace.adapters.embeddings import Vectors
 
         key = session.journal.session_id
-        scopes = await _once_filed(session, lambda db: recall.scopes(db, key, me))
+        scopes = await _once_filed(session, lambda db: recall.scopes(db, key, me, last_seq))
         while await self._embed_more(key):
             pass
         vectors = self._vectors.pop(key, None) or Vectors()

@@ -8,7 +8,6 @@ import attrs
 import orjson
 import trio
 
-from nullspace_actors.actions.base import allowed_actions
 from nullspace_actors.history import fold
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode, encode
@@ -123,7 +122,7 @@ def _is_death(event: Event) -> bool:
 
 def _what_is_seen(scenario: Scenario) -> tuple[object, ...]:
     """The parts of a scenario, beside its opening, that decide what a model is shown and how it is asked."""
-    return scenario.session, scenario.environment, [*scenario.models()]
+    return scenario.session, scenario.environment, [*scenario.models()], [each.actions for each in scenario.entities]
 
 
 def _seen_by(name: str, scenario: Scenario, state: SessionState, now_ms: int) -> dict[str, Any]:
@@ -132,7 +131,7 @@ def _seen_by(name: str, scenario: Scenario, state: SessionState, now_ms: int) ->
     founder = state.ancestry(name)[-1] if name in state.entities else name
     model = next((each.model for each in members if each.name == founder), None)
     if entity := state.entities.get(name):
-        observation = observe(state, entity, now_ms, allowed_actions(scenario, entity), None, scenario)
+        observation = observe(state, entity, now_ms, scenario)
         seen = attrs.asdict(observation, filter=lambda field, _: field.name != "seed")
     else:
         role = residents_of(state)[name].role if name in residents_of(state) else None

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from functools import cache
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from nullspace.models.setup import price_of
 from nullspace.settings import Settings
-from nullspace_actors.actions.base import Changes, allowed_actions
+from nullspace_actors.actions.base import Changes
 from nullspace_actors.minds.observation import observe
 from nullspace_actors.models.prices import FRAMING_TOKENS, most_tokens
 from nullspace_actors.models.prompts.entity import GROWTH_BYTES, TEMPLATE, EntityPrompt
 from nullspace_actors.models.prompts.options import PromptOptions
 from nullspace_actors.models.resident.prompt import TEMPLATE as FOR_RESIDENTS
 from nullspace_actors.models.resident.prompt import ResidentPrompts
+from nullspace_actors.scenario.action_lists import allowed_in_phase
 from nullspace_actors.scenario.opening import opening_state
+from nullspace_actors.scenario.phases import resolve_phases
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
+from nullspace_actors.state.cycles import Phase
 
 
 @frozen
@@ -40,12 +43,15 @@ def estimate(scenario: Scenario, settings: Settings) -> CostEstimate:
 
 def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
     state = opening_state(scenario, scenario.name)
+    action_lists = {None, *(phase.actions for phase in scenario.phases)}
+    longest_prompt = max((phase.prompt for phase in scenario.phases if phase.prompt), key=most_tokens, default=None)
     price = cache(lambda model: price_of(model, settings))
 
     def first_prompt_tokens(entity: EntitySpec) -> int:
         assert entity.model
         me = state.entities[entity.name]
-        observation = observe(state, me, 0, allowed_actions(scenario, me), None, scenario)
+        actions = {kind for listed in action_lists for kind in allowed_in_phase(scenario, me, me.name, listed)}
+        observation = evolve(observe(state, me, 0, scenario), actions=(*sorted(actions),), phase_prompt=longest_prompt)
         template = TEMPLATE.override(entity.model.system, entity.model.prompt)
         prompt = EntityPrompt(observation, PromptOptions.of(scenario, entity.model, me)).finish(template, "")
         return sum(map(most_tokens, (prompt.system, prompt.user, prompt.schema_json)))
@@ -76,5 +82,15 @@ def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str
         return  # neither their number of calls nor their prompts are known in advance
     if until.turns is not None:
         yield "the number of turns", until.turns * dearest_turn
+    phases = resolve_phases(scenario)
     if until.cycles is not None:
-        yield "the number of cycles", until.cycles * len(scenario.entities) * dearest_turn
+        attempts = max((phase.rules.attempts for phase in phases), default=1)
+        yield "the number of cycles", until.cycles * len(scenario.entities) * attempts * dearest_turn
+    if until.rounds is not None:
+        turns = sum(_most_turns(phase, until.rounds, len(scenario.entities)) for phase in phases)
+        yield "the number of rounds", turns * dearest_turn
+
+
+def _most_turns(phase: Phase, rounds: int, entity_count: int) -> int:
+    passes = rounds if phase.rounds is None else sum(number <= rounds for number in phase.rounds)
+    return passes * phase.cycles * phase.rules.attempts * (entity_count if phase.who is None else len(phase.who))

@@ -10,8 +10,9 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.minds.custom import bind_options, find_mind
 from nullspace_actors.registry import suggest
 from nullspace_actors.residents.custom import bind_runtime
+from nullspace_actors.scenario.action_lists import check_action_lists
 from nullspace_actors.scenario.loading import amend_scenario, load_scenario
-from nullspace_actors.scenario.opening import opening_event
+from nullspace_actors.scenario.opening import opening_state
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.units import quote
 from nullspace_actors.validation import InvalidValue, inside
@@ -56,9 +57,9 @@ def _check_world(scenario: Scenario) -> None:
             raise InvalidValue(
                 f"{quote(kind)} cannot be enabled; {suggest(kind, optional)}", "session", "enable", index
             )
-    if scenario.environment:
-        with inside("environment"):
-            opening_event(scenario, scenario.name)
+    with inside("environment"):
+        state = opening_state(scenario, scenario.name)
+    check_action_lists(scenario, state)
 
 
 def _check_residents(scenario: Scenario) -> None:

@@ -64,7 +64,6 @@ class ScenarioServices:
         self.scenario = scenario
         self.pacer, self.threads = shared.pacer, shared.settings.threads
         self._shared = shared
-        self._specs = {entity.name: entity for entity in scenario.entities}
         self._makers: dict[str, Callable[[], object]] = {}
         self.has_free_minds = any(map(self._is_free, scenario.entities)) or any(
             resident.model is None or not resident.model.model.paid for resident in scenario.residents
@@ -77,7 +76,7 @@ class ScenarioServices:
         return spec.model is None or not spec.model.model.paid
 
     def mind_for(self, session: LiveSession, entity: EntityState) -> Mind:
-        spec = self._specs.get(entity.name) or inherited_spec(self.scenario, session.state, entity.name)
+        spec = self.scenario.entity_specs.get(entity.name) or inherited_spec(self.scenario, session.state, entity.name)
         settings = self._shared.settings
         if spec.mind:
             founder = session.state.ancestry(entity.name)[-1]

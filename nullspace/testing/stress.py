@@ -4,6 +4,7 @@ import functools
 import time
 from collections.abc import Callable, Iterable
 from random import Random
+from typing import Any
 
 import attrs
 import orjson
@@ -59,7 +60,7 @@ class StressedScenario:
         return scenario
 
 
-def _until(scenario: Scenario, **limits: int) -> Scenario:
+def _until(scenario: Scenario, **limits: Any) -> Scenario:
     return attrs.evolve(scenario, until=attrs.evolve(scenario.until, forever=False, **limits))
 
 

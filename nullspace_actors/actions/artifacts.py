@@ -5,9 +5,10 @@ import unicodedata
 from attrs import frozen
 
 from nullspace_actors import limits
-from nullspace_actors.actions.base import Acting, Action, Changes, action
+from nullspace_actors.actions.base import Acting, Action, Changes, ScenarioRules, action
 from nullspace_actors.history.effects import Read, Wrote
 from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.state.session import EntityState, SessionState
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
 
@@ -41,6 +42,10 @@ class ReadArtifact(Action):
     kind = "read_artifact"
     changes = Changes.OWN_VIEW
     path: str = setting("The path of one of the shared files.", most=limits.PATH_CHARS)
+
+    @classmethod
+    def can_succeed(cls, scenario: ScenarioRules, state: SessionState, entity: EntityState) -> bool:
+        return bool(state.artifacts)
 
     def perform(self, acting: Acting) -> Outcome:
         path = _room_path(self.path)

@@ -48,6 +48,10 @@ class ScenarioRules(Protocol):
     def web(self) -> SmallWeb | None: ...
     @property
     def speakers(self) -> Collection[str]: ...
+    @property
+    def entities(self) -> Collection[object]: ...
+    @property
+    def closing_phrase(self) -> str | None: ...
 
 
 @define
@@ -83,18 +87,23 @@ class Action:
     def allowed(cls, scenario: ScenarioRules, entity: EntityState) -> bool:
         return True
 
+    @classmethod
+    def can_succeed(cls, scenario: ScenarioRules, state: SessionState, entity: EntityState) -> bool:
+        """Whether to offer it to a model now. The state is the one that the entity observes."""
+        return True
+
     def perform(self, acting: Acting) -> Outcome | OutsideRequest:
         raise NotImplementedError
 
 
 class OptionalAction(Action):
-    """An action that is off unless the session lists it in `enable`."""
+    """An action that is off unless the session lists it in `enable` or `actions`."""
 
     __slots__ = ()
 
     @classmethod
     def allowed(cls, scenario: ScenarioRules, entity: EntityState) -> bool:
-        return cls.kind in scenario.session.enable
+        return cls.kind in scenario.session.enabled
 
 
 ACTIONS: Registry[type[Action]] = Registry("action")
@@ -105,10 +114,6 @@ def action(cls: Kind) -> Kind:
     """Registers an action class under its `kind`."""
     ACTIONS.entries[cls.kind] = cls
     return cls
-
-
-def allowed_actions(scenario: ScenarioRules, entity: EntityState) -> tuple[str, ...]:
-    return tuple(sorted(kind for kind, cls in ACTIONS.entries.items() if cls.allowed(scenario, entity)))
 
 
 def can_change(kinds: Iterable[str], what: Changes) -> bool:

@@ -8,7 +8,7 @@ from nullspace_actors.history.economy import AccountOpened, Bought, Purchases
 from nullspace_actors.history.effects import Paid
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.rules.ledger import own_account
-from nullspace_actors.state.session import COMPUTE, TREASURY, EntityState
+from nullspace_actors.state.session import COMPUTE, TREASURY, EntityState, SessionState
 from nullspace_actors.units import Credits, quote
 from nullspace_actors.validation import setting
 
@@ -26,6 +26,10 @@ class BuyCompute(Action):
     def allowed(cls, scenario: ScenarioRules, entity: EntityState) -> bool:
         return scenario.session.control == "entity"
 
+    @classmethod
+    def can_succeed(cls, scenario: ScenarioRules, state: SessionState, entity: EntityState) -> bool:
+        return state.balances[TREASURY] > scenario.session.treasury_policy.reserve
+
     def perform(self, acting: Acting) -> Outcome:
         policy, earlier = acting.scenario.session.treasury_policy, acting.state.part(Purchases).latest
         if refusal_reason := policy.refusal_reason(self.amount, acting.available(TREASURY), earlier, acting.now_ms):
@@ -42,6 +46,10 @@ class Fund(OptionalAction):
     changes = Changes.ACCOUNTS
     to: str = setting("Its name.")
     amount: Credits = setting("How many credits.", least=1, most=limits.CREDITS)
+
+    @classmethod
+    def can_succeed(cls, scenario: ScenarioRules, state: SessionState, entity: EntityState) -> bool:
+        return len(state.entities) > 1
 
     def perform(self, acting: Acting) -> Outcome:
         giver, recipient = acting.entity, acting.state.entities.get(acting.state.find(self.to) or "")

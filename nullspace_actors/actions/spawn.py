@@ -3,10 +3,11 @@
 from attrs import frozen
 
 from nullspace_actors import limits, names
-from nullspace_actors.actions.base import Acting, Changes, OptionalAction, action
+from nullspace_actors.actions.base import Acting, Changes, OptionalAction, ScenarioRules, action
 from nullspace_actors.history.economy import Spawned
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.rules.ledger import OPERATOR
+from nullspace_actors.state.session import EntityState, SessionState
 from nullspace_actors.units import Credits, quote
 from nullspace_actors.validation import setting
 
@@ -23,8 +24,13 @@ class Spawn(OptionalAction):
     compute: Credits = setting("The credits that it gets from you.", least=0, most=limits.CREDITS)
     inherit_memory: bool = setting("Whether it starts with a copy of your memory.", False)
 
+    @classmethod
+    def can_succeed(cls, scenario: ScenarioRules, state: SessionState, entity: EntityState) -> bool:
+        return _cap_reached(scenario, state, entity) is None
+
     def perform(self, acting: Acting) -> Outcome:
-        if refusal_reason := self._why_name_is_unusable(acting) or _cap_reached(acting):
+        cap_reached = _cap_reached(acting.scenario, acting.state, acting.entity)
+        if refusal_reason := self._why_name_is_unusable(acting) or cap_reached:
             return Refusal(refusal_reason)
         return acting.shortfall(self.compute) or (
             Spawned(self.name, self.directive, self.compute, self.inherit_memory),
@@ -37,10 +43,10 @@ class Spawn(OptionalAction):
         return f"the name {quote(self.name)} is taken" if taken else names.why_invalid(self.name)
 
 
-def _cap_reached(acting: Acting) -> str | None:
-    session, state = acting.scenario.session, acting.state
-    if len(state.ancestry(acting.entity.name)) > session.max_depth:
+def _cap_reached(scenario: ScenarioRules, state: SessionState, entity: EntityState) -> str | None:
+    session = scenario.session
+    if len(state.ancestry(entity.name)) > session.max_depth:
         return f"the limit on the depth of descendants is {session.max_depth}"
-    if sum(entity.parent is not None for entity in state.entities.values()) >= session.max_descendants:
+    if len(state.entities) - len(scenario.entities) >= session.max_descendants:
         return f"the session has reached its limit of {session.max_descendants} descendants"
     return None

@@ -4,12 +4,13 @@ import unicodedata
 
 from attrs import evolve, frozen
 
-from nullspace_actors import limits
-from nullspace_actors.actions.base import Acting, Action, Changes, action
+from nullspace_actors import limits, names
+from nullspace_actors.actions.base import Acting, Action, Changes, ScenarioRules, action
+from nullspace_actors.history.cycles import ClosingPhraseSaid
 from nullspace_actors.history.effects import Said
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.rules.settings import SessionSpec
-from nullspace_actors.state.session import SessionState
+from nullspace_actors.state.session import EntityState, SessionState
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
 
@@ -29,13 +30,25 @@ class Speak(Action):
     )
     reply_to: int | None = setting("The number of the message that you answer, if any.", None)
 
+    @classmethod
+    def can_succeed(cls, scenario: ScenarioRules, state: SessionState, entity: EntityState) -> bool:
+        """A person or a resident can always be addressed."""
+        if scenario.environment is None or len(state.names_known_to(entity.name)) > len(state.entities):
+            return True
+        hearers = scenario.environment.in_session.hearers(state, entity.name)
+        return hearers is None or bool(hearers)
+
     def perform(self, acting: Acting) -> Outcome:
         said = check_speech(acting.state, self.text, self.to, self.reply_to, acting.entity.name)
         if isinstance(said, Refusal):
             return said
-        if acting.scenario.environment is None and acting.scenario.session.speech == "public":
-            return (said,)
-        return _within_earshot(acting, said)
+        scenario = acting.scenario
+        is_public = scenario.environment is None and scenario.session.speech == "public"
+        outcome = (said,) if is_public else _within_earshot(acting, said)
+        phrase = scenario.closing_phrase
+        if phrase and not isinstance(outcome, Refusal) and names.mentioned(self.text, [names.fold(phrase)]):
+            return (*outcome, ClosingPhraseSaid(phrase))
+        return outcome
 
 
 def _within_earshot(acting: Acting, said: Said) -> Outcome:

@@ -54,14 +54,18 @@ class SessionEnvironment:
         document = state.environment
         if reason := self.referee.refusal_reason(document, player, move):
             return Refusal(reason)
+        if document["asked"] and state.as_observed().environment["plays"] != document["plays"]:
+            return Refusal("the round that you saw was played before your move came")
         if not document["asked"]:
             return Moved(move), self._play(state, {player: move})
         return Moved(move, sealed=True), *self._reveal(state, player, {**document["sealed"], player: move})
 
     def after_other_action(self, state: SessionState, actor: str) -> tuple[Effect, ...]:
         """A turn spent on something else may use up the last missing player's patience."""
-        document = state.environment
-        return self._reveal(state, actor, document["sealed"]) if document["asked"] else ()
+        document, cycle = state.environment, state.open_cycle
+        if not document["asked"] or (cycle and not cycle.rules.allows("env_act")):
+            return ()
+        return self._reveal(state, actor, document["sealed"])
 
     def _reveal(self, state: SessionState, actor: str, moves: Mapping[str, Move]) -> tuple[Effect, ...]:
         for name in state.environment["asked"]:
@@ -71,6 +75,8 @@ class SessionEnvironment:
 
     def _waits_for(self, state: SessionState, player: EntityState, actor: str) -> bool:
         """What the operator has paused is waited for, and so is a player that shares the session's empty account."""
+        if player.status == "LEFT":
+            return False
         if (patience := self.referee.environment.turns_to_answer()) is None:
             return True
         if player.status in ("SUSPENDED", "STOPPED") or (player.status == "DORMANT" and player.account != COMPUTE):

@@ -29,6 +29,9 @@ class Game:
     asked: list[str] = attrs.Factory(list)
     woken: list[str] = attrs.Factory(list)
     news: str | None = None
+    round: int | None = None
+    """With `phase`, where the scenario's `phases` stand. None without them, and in `start`."""
+    phase: str | None = None
 
     def ask(self, players: Iterable[str]) -> None:
         """Wake these players for a sealed round. `play` gets their moves together, once all are in."""

@@ -5,6 +5,7 @@ The document is one JSON object, so that a stored run can be read without the en
     kind, players, state, scores, measures, ended     the game
     asked, sealed                                     the sealed round that is open, if any
     plays, missed                                     how often `play` ran; the rounds that each player let pass
+    round, phase                                      where the scenario's `phases` stand, if it has any
 """
 
 import math
@@ -85,7 +86,9 @@ class Referee:
 
 
 def read_game(document: Document) -> Game:
-    return Game(document["players"], document["state"], document["scores"], document["measures"], document["ended"])
+    game = Game(document["players"], document["state"], document["scores"], document["measures"], document["ended"])
+    game.round, game.phase = document.get("round"), document.get("phase")
+    return game
 
 
 def describe(moves: Sequence[Move]) -> str:

@@ -8,7 +8,7 @@ import orjson
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from nullspace_actors.errors import BadInput
-from nullspace_actors.history import economy, effects, environment, events, forks, orders, residents, turns, web  # noqa: F401
+from nullspace_actors.history import cycles, economy, effects, environment, events, forks, orders, residents, turns, web  # noqa: F401
 from nullspace_actors.history.base import KINDS, Effect, Event
 from nullspace_actors.registry import suggest
 from nullspace_actors.state.serialization import converter

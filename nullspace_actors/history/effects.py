@@ -3,10 +3,11 @@
 from attrs import frozen
 
 from nullspace_actors import names
+from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.history.base import Effect, recorded
 from nullspace_actors.rules import ledger, wakeups
-from nullspace_actors.state.rows import Artifact, Message
-from nullspace_actors.state.session import COMPUTE, ArtifactEntry, EntityState, SessionState
+from nullspace_actors.state.rows import Artifact, ArtifactEntry, Message
+from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
 
 
 @recorded
@@ -20,7 +21,17 @@ class Said(Effect):
 
     def apply(self, state: SessionState, actor: str) -> None:
         state.message_count += 1
-        message = Message(state.message_count, state.now_ms, actor, self.to, self.text, self.reply_to, self.audience)
+        message = Message(
+            state.message_count,
+            state.now_ms,
+            actor,
+            self.to,
+            self.text,
+            self.reply_to,
+            self.audience,
+            state.round,
+            state.phase,
+        )
         state.report(message)
         singled_out = wakeups.after_speech(state, message)
         if self.audience is None:
@@ -98,7 +109,7 @@ class Joined(Effect):
         account = ledger.own_account(self.name) if self.own_account else COMPUTE
         state.balances.setdefault(account, 0)
         state.known[names.fold(self.name)] = self.name
-        due_ms = state.now_ms + self.first_turn_ms
+        due_ms = END_OF_TIME if state.phases else state.now_ms + self.first_turn_ms
         state.entities[self.name] = EntityState(
             self.name, self.directive, self.heartbeat_ms, account, due_ms, seen=state.message_count
         )

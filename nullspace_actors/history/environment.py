@@ -18,6 +18,11 @@ class OpenRound:
     stored_as: ClassVar[str] = "OpenRound"
     turns_before: dict[str, int] = Factory(dict)  # how many turns each player had had when it was asked
 
+    def excuse_turn(self, player: str) -> None:
+        """Keeps a turn on which it was not allowed to move from counting against the round's patience."""
+        if player in self.turns_before:
+            self.turns_before[player] += 1
+
 
 @recorded
 @frozen

@@ -3,6 +3,8 @@
 from attrs import frozen
 
 from nullspace_actors.history.base import Event, recorded
+from nullspace_actors.history.cycles import ScheduleSet
+from nullspace_actors.state.cycles import Order, Phase
 from nullspace_actors.state.rows import Happening
 from nullspace_actors.state.session import SessionState
 
@@ -59,3 +61,17 @@ class MindReplaced(Event):
         if not self.keeps_mind_state:
             state.entities[self.entity].mind_state = None
         state.report(Happening(self.t_ms, "recast", self.entity, detail=self.mind))
+
+
+@recorded
+@frozen
+class ScheduleReplaced(Event):
+    """The order or the phases are others from the next cycle on. The phases keep their names."""
+
+    kind = "rescheduled"
+    order: Order = "shuffled"
+    phases: tuple[Phase, ...] = ()
+
+    def apply(self, state: SessionState) -> None:
+        ScheduleSet(self.order, self.phases).apply(state, "")
+        state.report(Happening(self.t_ms, "rescheduled"))

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.history.base import Effect, Event, recorded
+from nullspace_actors.history.environment import OpenRound
 from nullspace_actors.rules import ledger, schedule
 from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.state.rows import Happening, Turn, TurnStatus
@@ -54,20 +55,28 @@ class TurnEnded(Event):
     input_tokens: int = 0
     output_tokens: int = 0
     top_up: int = 0
+    unasked: bool = False  # a wait for which no mind was asked, as there was nothing else to choose
 
     def apply(self, state: SessionState) -> None:
-        entity, opened = state.entities[self.entity], state.turn
+        entity, opened, cycle = state.entities[self.entity], state.turn, state.open_cycle
         if opened is None:
             schedule.take_slot(state, self.entity, self.cycle, self.followers)
         state.turn = None
         state.turns += 1
         entity.turns += 1
         idled = self.status == "executed" and self.action in IDLE_ACTIONS
-        schedule.schedule_next_turn(entity, self.t_ms, idled, opened.kept_wake_ms if opened else END_OF_TIME)
+        seen, kept_wake_ms = (opened.seen, opened.kept_wake_ms) if opened else (state.message_count, END_OF_TIME)
+        if cycle and cycle.start:  # it has observed nothing since the cycle began
+            seen, kept_wake_ms = cycle.start.message_count, min(kept_wake_ms, entity.due_ms)
+        if cycle and not cycle.rules.allows("env_act") and state.environment:
+            state.part(OpenRound).excuse_turn(entity.name)
+        schedule.schedule_next_turn(entity, self.t_ms, idled, kept_wake_ms)
         if self.status == "failed":
             self._count_failure(state, entity)
         else:
-            self._take_effect(state, entity, opened.seen if opened else state.message_count)
+            self._take_effect(state, entity, seen)
+        if cycle:
+            schedule.end_turn_in_cycle(state, cycle, entity, rejected=self.status == "rejected")
         if state.rows is not None:
             state.rows.insert(0, self._row(state, entity))
 
@@ -88,6 +97,12 @@ class TurnEnded(Event):
             state.last_rejected = entity.name
             entity.rejected_turns = (*entity.rejected_turns, state.turns)[-REJECTIONS_TO_HALT:]
             return
+        if not self.unasked:  # or else what it has not been shown is still new to it
+            self._take_in(state, entity, seen)
+        for effect in self.effects:
+            effect.apply(state, entity.name)
+
+    def _take_in(self, state: SessionState, entity: EntityState, seen: int) -> None:
         entity.executed_turn, entity.rejected_turns = state.turns, ()
         entity.last, entity.seen, entity.reading, entity.web = _executed(self.action), seen, None, None
         if entity.inbox:
@@ -96,8 +111,6 @@ class TurnEnded(Event):
             entity.notes = (*entity.notes, self.note)[-NOTES_AT_HAND:]
         if self.mind_state is not None:
             entity.mind_state = self.mind_state
-        for effect in self.effects:
-            effect.apply(state, entity.name)
 
     def _row(self, state: SessionState, entity: EntityState) -> Turn:
         return Turn(
@@ -114,6 +127,8 @@ class TurnEnded(Event):
             input_tokens=self.input_tokens,
             output_tokens=self.output_tokens,
             raw=self.raw,
+            round=state.round,
+            phase=state.phase,
         )
 
 

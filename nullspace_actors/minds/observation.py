@@ -1,6 +1,6 @@
 """All that a mind is shown. It holds nothing private to another entity, and its size is bounded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from random import Random
 from types import MappingProxyType
 from typing import Any
@@ -8,12 +8,12 @@ from typing import Any
 import orjson
 from attrs import frozen
 
-from nullspace_actors.actions.base import ACTIONS, Changes
 from nullspace_actors.environments.referee import EnvironmentView
 from nullspace_actors.randomness import generator
+from nullspace_actors.scenario.action_lists import allowed_actions, offered_actions
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.state.rows import Artifact, Message, Timed, WebResult
-from nullspace_actors.state.session import TREASURY, ArtifactEntry, EntityState, LastTurn, SessionState
+from nullspace_actors.state.rows import Artifact, ArtifactEntry, Message, Timed, WebResult
+from nullspace_actors.state.session import TREASURY, EntityState, LastTurn, SessionState
 
 
 @frozen(slots=False)  # with this many fields, that takes half the time to make
@@ -24,7 +24,7 @@ class Observation(Timed):
     t_ms: int
     turn: int  # how many turns this entity has had
     names: tuple[str, ...]  # everyone who can be addressed, this entity included
-    actions: tuple[str, ...]
+    actions: tuple[str, ...]  # those offered; if there are none, no mind is asked and the turn is a wait
     messages: tuple[Message, ...]  # the latest that it heard or said, oldest first
     seen: int  # the id of the last message that it had heard by its last executed turn
     notes: tuple[str, ...]
@@ -39,6 +39,9 @@ class Observation(Timed):
     treasury: int | None = None  # shown only to those who may buy from it
     parent: str | None = None
     heard: int = 0  # how many messages it could hear, its own included
+    round: int | None = None
+    phase: str | None = None
+    phase_prompt: str | None = None
 
     @property
     def new_messages(self) -> tuple[Message, ...]:
@@ -59,18 +62,26 @@ def observe(
     state: SessionState,
     entity: EntityState,
     now_ms: int,
-    actions: tuple[str, ...],
-    reading: Artifact | None,
     scenario: Scenario,
+    reading: Artifact | None = None,
     *,
     with_view: bool = True,
 ) -> Observation:
+    """What the entity is shown. In a `together` cycle that is the same at any point up to its own turn.
+
+    Without `with_view`, none of the environment's code runs.
+    """
+    cycle = state.open_cycle
+    inbox: Sequence[Message]
+    if cycle and cycle.start and entity.name in cycle.start.balances:
+        state, now_ms = state.as_observed(), cycle.start.t_ms
+        inbox, balance = cycle.start.inboxes.get(entity.name, ()), cycle.start.balances[entity.name]
+    else:
+        inbox, balance = entity.inbox, state.balances[entity.account]
     view = scenario.environment.in_session.view(state, entity) if scenario.environment and with_view else None
-    if view and not view.moves:
-        actions = tuple(kind for kind in actions if not ACTIONS.get(kind).changes & Changes.GAME)
     messages = state.messages
-    if entity.inbox:
-        by_id = {message.id: message for message in (*entity.inbox, *messages)}
+    if inbox:
+        by_id = {message.id: message for message in (*inbox, *messages)}
         messages = tuple(by_id[number] for number in sorted(by_id))
     return Observation(
         state.name,
@@ -79,19 +90,22 @@ def observe(
         now_ms,
         entity.turns,
         state.names_known_to(entity.name),
-        actions,
+        offered_actions(scenario, state, entity, view) if with_view else allowed_actions(scenario, state, entity),
         messages,
         entity.seen,
         entity.notes,
         MappingProxyType(state.artifacts),
         reading,
         entity.last,
-        state.balances[entity.account],
+        balance,
         state.seed,
         entity.mind_state,
         view,
         entity.web,
         state.balances[TREASURY] if scenario.session.control == "entity" else None,
         entity.parent,
-        heard=state.message_count - state.hearing.unheard(entity.name),
+        state.message_count - state.hearing.unheard(entity.name),
+        state.round,
+        state.phase,
+        cycle.rules.prompt if cycle else None,
     )

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Mapping
 
 from nullspace_actors.state.residents import residents_of
-from nullspace_actors.state.rows import Artifact, Message
-from nullspace_actors.state.session import COMPUTE, ArtifactEntry, SessionState
+from nullspace_actors.state.rows import Artifact, ArtifactEntry, Message
+from nullspace_actors.state.session import COMPUTE, SessionState
 
 
 class BoardView:

@@ -23,8 +23,10 @@ def deposit(state: SessionState, source: str, account: str, amount: int, purpose
         return
     _debit(state, source, account, amount, purpose)
     state.balances[account] = state.balances.get(account, 0) + amount
-    for entity in state.entities.values():
-        if entity.status == "DORMANT" and entity.account == account:
+    dormant = [each for each in state.entities.values() if each.status == "DORMANT"] if state.may_have_dormant else []
+    state.may_have_dormant = bool(dormant)
+    for entity in dormant:
+        if entity.account == account:
             schedule.reactivate(state, entity)
             state.report(Happening(state.now_ms, "revived", entity.name))
 

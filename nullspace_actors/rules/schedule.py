@@ -1,10 +1,16 @@
-"""Cycles and heartbeats. An entity that takes no turns for now is due at the end of time."""
+"""Cycles, heartbeats and phases. An entity that takes no turns for now is due at the end of time.
 
+A shuffled cycle of heartbeats begins with its first turn. Any other is opened by an event before its first turn, so
+that `state.queue` is whole and the start of the cycle is a point in the log.
+"""
+
+from copy import deepcopy
 from typing import NamedTuple
 
 from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.randomness import shuffled
-from nullspace_actors.state.session import EntityState, EntityStatus, SessionState
+from nullspace_actors.state.cycles import CycleRules, CycleStart, OpenCycle, Progress
+from nullspace_actors.state.session import TREASURY, EntityState, EntityStatus, SessionState
 
 MOST_DOUBLINGS = 4
 IDLE_ACTIONS = ("wait", "rest")
@@ -23,12 +29,105 @@ class TurnToken(NamedTuple):
         return TurnToken(self.followers[0], self.cycle, self.followers[1:]) if self.followers else None
 
 
+class NextCycle(NamedTuple):
+    members: tuple[str, ...]  # in the order of their turns
+    rules: CycleRules
+    round: int | None = None
+    phase: str | None = None
+
+
 def next_due_ms(state: SessionState) -> int:
     if state.switch != "ACTIVE":
         return END_OF_TIME
     if state.queue:
         return state.now_ms
+    if state.phases:
+        return _next_phase_ms(state)
     return min([entity.due_ms for entity in state.entities.values()], default=END_OF_TIME)
+
+
+def _next_phase_ms(state: SessionState) -> int:
+    if state.next_phase(state.next_cycle_ms):
+        return state.next_cycle_ms
+    members = (member for _, phase in state.phases_ahead() for member in state.members_of(phase))
+    return min((member.available_ms for member in members), default=END_OF_TIME)
+
+
+def next_cycle(state: SessionState, now_ms: int) -> NextCycle | None:
+    """The cycle that an event must open now, if there is one."""
+    if state.queue or not (state.phases or state.order != "shuffled") or state.turn or state.switch != "ACTIVE":
+        return None
+    if not state.phases:
+        due = [entity.name for entity in state.entities.values() if entity.due_ms <= now_ms]
+        rules = CycleRules(state.order)
+        return NextCycle(_in_order(state, due, rules), rules) if due else None
+    if now_ms < state.next_cycle_ms or (upcoming := state.next_phase(now_ms)) is None:
+        return None
+    number, phase = upcoming
+    members = [member.name for member in state.members_of(phase) if member.available_ms <= now_ms]
+    return NextCycle(_in_order(state, members, phase.rules), phase.rules, number, phase.name)
+
+
+def _in_order(state: SessionState, members: list[str], rules: CycleRules) -> tuple[str, ...]:
+    return tuple(members if rules.order == "listed" else shuffled(members, state.seed, state.name, state.cycle + 1))
+
+
+def has_had_rounds(state: SessionState, rounds: int, now_ms: int) -> bool:
+    """Whether, between two cycles, none of the first so many rounds has a cycle to come."""
+    # While nobody can act, no phase is passed over: the session waits.
+    upcoming = state.next_phase(max(now_ms, state.next_cycle_ms)) or next(iter(state.phases_ahead()), None)
+    return upcoming is None or upcoming[0] > rounds
+
+
+def open_cycle(state: SessionState, number: int, cycle: NextCycle) -> None:
+    before = Progress(state.turns, state.round, state.phase, state.phase_cycles)
+    is_same_phase = (cycle.round, cycle.phase) == (state.round, state.phase)
+    state.phase_cycles = state.phase_cycles + 1 if is_same_phase else 1
+    state.cycle, state.round, state.phase, state.queue = number, cycle.round, cycle.phase, list(cycle.members)
+    entities = [state.entities[name] for name in cycle.members]
+    for entity in entities:
+        entity.due_ms, entity.reason, entity.refused_outside = END_OF_TIME, None, False
+    start = _cycle_start(state, entities) if cycle.rules.order == "together" else None
+    state.open_cycle = OpenCycle(cycle.rules, before, start)
+
+
+def _close_cycle(state: SessionState, cycle: OpenCycle) -> None:
+    """One with no turn is not counted, so a session that runs out of compute does not use up its rounds."""
+    state.open_cycle, before = None, cycle.before
+    if state.turns == before.turns:
+        state.cycle -= 1
+        state.round, state.phase, state.phase_cycles = before.round, before.phase, before.phase_cycles
+
+
+def _cycle_start(state: SessionState, members: list[EntityState]) -> CycleStart:
+    return CycleStart(
+        t_ms=state.now_ms,
+        seq=state.seq,
+        name_count=len(state.known),
+        entity_count=len(state.entities),
+        message_count=state.message_count,
+        messages=state.messages,
+        hearing=deepcopy(state.hearing),
+        artifacts=state.artifacts,
+        environment=state.environment,
+        treasury=state.balances[TREASURY],
+        balances={member.name: state.balances[member.account] for member in members},
+        inboxes={member.name: tuple(member.inbox) for member in members if member.inbox},
+    )
+
+
+def end_turn_in_cycle(state: SessionState, cycle: OpenCycle, entity: EntityState, rejected: bool) -> None:
+    """Gives a rejected turn its next attempt, and closes the cycle after its last turn."""
+    state.next_cycle_ms = state.now_ms + cycle.rules.every_ms
+    if state.phases and entity.reason is None:
+        entity.due_ms = END_OF_TIME
+    if rejected and entity.status == "ACTIVE":
+        cycle.rejections = cycle.rejections + 1 if cycle.retrying == entity.name else 1
+        cycle.retrying = entity.name
+        if cycle.rejections < cycle.rules.attempts:
+            state.queue.insert(0, entity.name)
+    if not state.queue:
+        _close_cycle(state, cycle)
 
 
 def next_token(state: SessionState, now_ms: int) -> TurnToken | None:
@@ -37,6 +136,8 @@ def next_token(state: SessionState, now_ms: int) -> TurnToken | None:
         return None
     if state.queue:
         return TurnToken(state.queue[0], state.cycle)
+    if state.phases or state.order != "shuffled":
+        return None  # until `next_cycle` has been opened
     due = [entity.name for entity in state.entities.values() if entity.due_ms <= now_ms]
     if not due:
         return None
@@ -65,10 +166,13 @@ def schedule_next_turn(entity: EntityState, now_ms: int, idled: bool, kept_wake_
 def deactivate(state: SessionState, entity: EntityState, status: EntityStatus, reason: str) -> None:
     entity.status, entity.reason, entity.due_ms = status, reason, END_OF_TIME
     entity.refused_outside = False
-    if entity.name in state.queue:
+    state.may_have_dormant |= status == "DORMANT"
+    if status != "LEFT" and entity.name in state.queue:  # it leaves on its own turn, so it is in no queue
         state.queue.remove(entity.name)
+        if state.open_cycle and not state.queue and not state.turn:
+            _close_cycle(state, state.open_cycle)
 
 
 def reactivate(state: SessionState, entity: EntityState) -> None:
-    entity.status, entity.reason, entity.due_ms = "ACTIVE", None, state.now_ms
+    entity.status, entity.reason, entity.due_ms = "ACTIVE", None, END_OF_TIME if state.phases else state.now_ms
     entity.refused_outside = False

@@ -7,6 +7,7 @@ from attrs import frozen
 
 from nullspace_actors import limits
 from nullspace_actors.rules.treasury import TreasuryPolicy
+from nullspace_actors.state.cycles import Order
 from nullspace_actors.state.session import Caps
 from nullspace_actors.units import CREDITS_PER_DOLLAR, Credits, Millis, quote
 from nullspace_actors.validation import InvalidValue, setting
@@ -23,9 +24,11 @@ class SessionSpec:
     wake_gap_ms: Millis = setting("How soon an entity wakes when it is addressed.", 3_000)
     control: Literal["creator", "entity"] = setting("With `entity`, entities may buy compute.", "creator")
     treasury_policy: TreasuryPolicy = setting("Limits on what entities buy.", TreasuryPolicy())
-    enable: tuple[Literal["fund", "spawn", "browse", "search"] | str, ...] = setting(
+    enable: tuple[Literal["fund", "spawn", "browse", "search", "leave"] | str, ...] = setting(
         "Actions that are off by default.", ()
     )
+    actions: tuple[str, ...] | None = setting("Exactly what may be chosen. It enables those it names.", None, least=1)
+    order: Order = setting("How the entities of a cycle take their turns, unless a phase says.", "shuffled")
     max_depth: int = setting("How many generations may be spawned.", 3, least=0, most=100)
     max_descendants: int = setting("How many entities may be spawned in all.", 20, least=0, most=limits.ENTITIES)
     speech: Literal["public", "private"] = setting("With `private`, only those in `to` hear directed speech.", "public")
@@ -45,3 +48,8 @@ class SessionSpec:
     @property
     def start_time(self) -> datetime | None:
         return None if self.starts is None else datetime.fromisoformat(self.starts)
+
+    @property
+    def enabled(self) -> tuple[str, ...]:
+        """The actions that the session names, and so switches on if they are optional."""
+        return self.enable if self.actions is None else self.actions

@@ -1,6 +1,5 @@
-"""Who is woken by speech and artifacts, and how soon."""
+"""Who is woken by speech and artifacts, and how soon. With phases, nobody is."""
 
-from nullspace_actors import names
 from nullspace_actors.state.residents import deliver
 from nullspace_actors.state.rows import Message, WakeCause, WakeUp
 from nullspace_actors.state.session import EntityState, SessionState
@@ -8,6 +7,8 @@ from nullspace_actors.state.session import EntityState, SessionState
 
 def wake(state: SessionState, entity: EntityState, delay_ms: int, cause: WakeCause) -> None:
     """Ends the entity's back-off and brings its next turn forward, never back."""
+    if state.phases:
+        return
     entity.waits = 0
     due_ms, turn = state.now_ms + delay_ms, state.turn
     if turn is not None and turn.entity == entity.name:
@@ -24,11 +25,13 @@ def wake(state: SessionState, entity: EntityState, delay_ms: int, cause: WakeCau
 
 def after_speech(state: SessionState, message: Message) -> dict[str, int]:
     """Wakes all who heard it. Returns those who were addressed or mentioned, with their delay in gaps."""
-    gaps = {state.known[name]: 2 for name in names.mentioned(message.text, state.known)}
+    gaps = dict.fromkeys(state.directory.mentioned_in(message.text), 2)
     for name in message.to:
         gaps[name] = 1
     gaps.pop(message.sender, None)
     deliver(state, message)
+    if state.phases:
+        return gaps
     entities = state.entities
     hearers = (
         entities.values() if message.audience is None else [entities[n] for n in message.audience if n in entities]
@@ -46,6 +49,8 @@ def after_speech(state: SessionState, message: Message) -> dict[str, int]:
 
 
 def after_artifact(state: SessionState, author: str) -> None:
+    if state.phases:
+        return
     for entity in state.entities.values():
         if entity.name != author:
             wake(state, entity, entity.heartbeat_ms, "artifact")

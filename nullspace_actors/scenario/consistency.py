@@ -4,6 +4,7 @@ from nullspace_actors import limits, names
 from nullspace_actors.actions.base import Changes
 from nullspace_actors.registry import suggest
 from nullspace_actors.rules.ledger import OPERATOR
+from nullspace_actors.scenario.phases import resolve_phases
 from nullspace_actors.scenario.spec import Scenario, ScheduledCommand
 from nullspace_actors.units import quote
 from nullspace_actors.validation import InvalidValue, inside
@@ -22,10 +23,7 @@ def check_consistency(scenario: Scenario) -> None:
         raise InvalidValue("a scenario needs entities or residents", "entities")
     if scenario.copies * len(members) > limits.ENTITIES_IN_RUN:
         raise InvalidValue(f"a run holds at most {limits.ENTITIES_IN_RUN:,} entities over all its copies", "copies")
-    session, until = scenario.session, scenario.until
-    if not session.wake_gap_ms and not session.turn_cost and until.turns is None and until.cycles is None:
-        cause = "with no wake gap and no turn cost, talk could go on at one instant for ever; set until.turns"
-        raise InvalidValue(cause, "session", "wake_gap")
+    _check_schedule(scenario)
     if scenario.counts_only_turns and not scenario.entities:
         raise InvalidValue("residents take no turns or cycles, so this would never be reached; set until.time", "until")
     with_descendants = dict(members)
@@ -35,6 +33,21 @@ def check_consistency(scenario: Scenario) -> None:
     for index, command in sorted(enumerate(scenario.events), key=lambda pair: pair[1].at_ms):
         with inside("events", index):
             _check_scheduled(scenario, command, members, speakers)
+
+
+def _check_schedule(scenario: Scenario) -> None:
+    session, until, phases = scenario.session, scenario.until, resolve_phases(scenario)
+    if until.rounds is not None and not phases:
+        raise InvalidValue("a round is one pass through `phases`, and there are none; set cycles", "until", "rounds")
+    if session.turn_cost or until.is_counted:
+        return
+    if not phases and not session.wake_gap_ms:
+        cause = "with no wake gap and no turn cost, talk could go on at one instant for ever; set until.turns"
+        raise InvalidValue(cause, "session", "wake_gap")
+    recurring = [phase for phase in phases if phase.rounds is None]
+    if recurring and not any(phase.rules.every_ms for phase in recurring):
+        cause = "with no time between cycles and no turn cost, they would go on at one instant; set until.rounds"
+        raise InvalidValue(cause, "phases")
 
 
 def _add_name(members: dict[str, str], name: str, path: tuple[Step, ...]) -> None:

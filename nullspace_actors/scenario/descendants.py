@@ -10,7 +10,7 @@ from nullspace_actors.state.session import SessionState
 def inherited_spec(scenario: Scenario, state: SessionState, name: str) -> EntitySpec:
     """A spawned entity's spec: its parent's model, or else its script in the scenario, or else its parent's mind."""
     *descent, founder = state.ancestry(name)
-    spec = next(entity for entity in scenario.entities if entity.name == founder)
+    spec = scenario.entity_specs[founder]
     scripts = {} if spec.model else {names.fold(each.name): each for each in scenario.descendants}
     for child in reversed(descent):
         spec = attrs.evolve(spec, name=child, directive=state.entities[child].directive, script=None)

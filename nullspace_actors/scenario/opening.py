@@ -4,11 +4,13 @@ from nullspace_actors.actions.base import Changes
 from nullspace_actors.history import fold
 from nullspace_actors.history.base import Effect
 from nullspace_actors.history.codec import encode
+from nullspace_actors.history.cycles import ScheduleSet
 from nullspace_actors.history.economy import SpawningEnabled
 from nullspace_actors.history.effects import Joined, Paid
 from nullspace_actors.history.events import Opened
 from nullspace_actors.history.residents import ResidentJoined
 from nullspace_actors.rules.ledger import OPERATOR, own_account
+from nullspace_actors.scenario.phases import resolve_phases
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.session import COMPUTE, TREASURY, SessionState
 
@@ -28,6 +30,8 @@ def opening_event(scenario: Scenario, session_name: str) -> Opened:
     effects += [ResidentJoined(resident.name, resident.role, resident.remote) for resident in scenario.residents]
     if scenario.enables(Changes.ENTITIES):
         effects.append(SpawningEnabled())
+    if scenario.phases or session.order != "shuffled":
+        effects.append(ScheduleSet(session.order, resolve_phases(scenario)))
     if scenario.environment:
         players = [entity.name for entity in scenario.entities]
         effects.append(scenario.environment.in_session.opening(players, scenario.seed, session_name))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 
 from nullspace_actors import limits, names
 from nullspace_actors.actions.base import Changes, can_change
@@ -16,24 +16,13 @@ from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.scenario.script import ScriptStep
 from nullspace_actors.scenario.templates.template import Template
+from nullspace_actors.scenario.until import Until
+from nullspace_actors.state.cycles import Order
 from nullspace_actors.units import Credits, Millis
 from nullspace_actors.validation import InvalidValue, Raw, setting
 from nullspace_actors.validation.fields import require_at_most_one
 from nullspace_actors.validation.strict import is_null
 from nullspace_actors.web.small import SmallWeb
-
-
-@frozen(kw_only=True)
-class Until:
-    shorthand: ClassVar[str] = "time"
-    time_ms: Millis | None = setting("No turn starts at or after this time.", None)
-    cycles: int | None = setting("The number of cycles in each session.", None, least=0)
-    turns: int | None = setting("The number of turns in each session.", None, least=0)
-    forever: bool = setting("No limit: the session lasts as long as anything can happen in it.", False)
-
-    def __attrs_post_init__(self) -> None:
-        if self.forever == any(limit is not None for limit in (self.time_ms, self.cycles, self.turns)):
-            raise InvalidValue("give at least one of time, cycles and turns, or else forever alone")
 
 
 @frozen(kw_only=True)
@@ -47,6 +36,8 @@ class MindSpec:
 class EntitySpec:
     name: str = setting("Unique in the session, ignoring case.")
     directive: str = setting("Its private objective.", "", most=limits.TEXT_CHARS)
+    group: tuple[str, ...] = setting("One name or a list, by which a phase can refer to it.", ())
+    actions: tuple[str, ...] | None = setting("Exactly what it may choose, of the session's actions.", None, least=1)
     heartbeat_ms: Millis = setting("The base interval between its turns.", 30_000, least=1)
     first_turn_ms: Millis = setting("When its first turn is due.", 0)
     compute: Credits | None = setting("Gives it an account of its own, with this much, to pay from.", None)
@@ -57,6 +48,19 @@ class EntitySpec:
 
     def __attrs_post_init__(self) -> None:
         require_at_most_one(self, "script", "mind", "model")
+
+
+@frozen(kw_only=True)
+class PhaseSpec:
+    name: str | None = setting("Unique among the phases. The default is phase-1, phase-2 and so on.", None)
+    who: tuple[str, ...] | None = setting("Names or groups. The default is everyone.", None, most=limits.ENTITIES)
+    order: Order | None = setting("How they take their turns. The default is the session's order.", None)
+    cycles: int = setting("The turns that each gets.", 1, least=1)
+    actions: tuple[str, ...] | None = setting("Exactly what may be chosen, of the session's actions.", None, least=1)
+    prompt: str | None = setting("An instruction shown to those in the phase.", None, most=limits.TEXT_CHARS)
+    attempts: int = setting("A rejected turn is followed by another, up to this many in all.", 3, least=1, most=100)
+    every_ms: Millis | None = setting("From the end of each cycle to the next. The default is the wake gap.", None)
+    rounds: tuple[int, ...] | None = setting("The rounds in which it happens. The default is all.", None, least=1)
 
 
 @frozen(kw_only=True)
@@ -85,6 +89,7 @@ class Scenario:
     session: SessionSpec = setting("Money and rules for the whole session.", SessionSpec())
     entities: tuple[EntitySpec, ...] = setting("Those who take turns.", (), most=limits.ENTITIES)
     residents: tuple[ResidentSpec, ...] = setting("Those whom no clock drives.", (), most=limits.ENTITIES)
+    phases: tuple[PhaseSpec, ...] = setting("Who acts when, in place of heartbeats.", (), most=limits.PHASES)
     descendants: tuple[DescendantSpec, ...] = setting("Scripts for entities that may be spawned.", ())
     environment: EnvironmentSpec | None = setting("The world or game that the entities act in.", None)
     web: SmallWeb | None = setting("What `browse` and `search` read, in place of the real web.", None)
@@ -94,6 +99,17 @@ class Scenario:
     written: dict[str, Any] = field(factory=dict, repr=False, metadata={"hidden": True})  # the data that was read
     document: Document | None = field(default=None, repr=False, eq=False, metadata={"hidden": True})
     template: Template | None = field(default=None, repr=False, eq=False, metadata={"hidden": True})
+    entity_specs: dict[str, EntitySpec] = field(
+        default=Factory(lambda self: {each.name: each for each in self.entities}, takes_self=True),
+        init=False,
+        repr=False,
+        eq=False,
+    )
+    allowed_cache: dict[object, tuple[str, ...]] = field(factory=dict, init=False, repr=False, eq=False)
+
+    @property
+    def closing_phrase(self) -> str | None:
+        return self.until.said
 
     @property
     def session_names(self) -> list[str]:
@@ -108,9 +124,11 @@ class Scenario:
     def is_topped_up(self) -> bool:
         """Whether, in virtual time, the operator covers what the session's compute cannot.
 
-        With no other end, the default compute is left to end the session.
+        With no other end, the default compute is left to end the session. A script may never say a closing phrase.
         """
-        return not self.states_compute and not self.until.forever
+        until = self.until
+        has_end = until.time_ms is not None or until.is_counted or (until.said is not None and any(self.models()))
+        return has_end and not self.states_compute
 
     @property
     def speakers(self) -> set[str]:
@@ -119,7 +137,7 @@ class Scenario:
 
     def enables(self, what: Changes) -> bool:
         """Whether the session enables an action that changes that."""
-        return can_change(self.session.enable, what)
+        return can_change(self.session.enabled, what)
 
     def models(self) -> Iterator[tuple[str, int, ModelSpec]]:
         """Each model that it names, with the key and the index under which it stands."""

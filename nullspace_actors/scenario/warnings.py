@@ -3,25 +3,27 @@
 from collections.abc import Collection, Iterator
 
 from nullspace_actors import names
-from nullspace_actors.actions.base import Changes, allowed_actions
+from nullspace_actors.actions.base import Changes
 from nullspace_actors.actions.parsing import parse_action, parse_text
 from nullspace_actors.actions.speak import Speak
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.residency.decisions import check_decision
 from nullspace_actors.residency.results import Refused
+from nullspace_actors.scenario.action_lists import allowed_actions
 from nullspace_actors.scenario.opening import opening_state
 from nullspace_actors.scenario.residents import ResidentSpec, ScriptedDecision
 from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import quote
 from nullspace_actors.validation import InvalidValue
 
 
 def scenario_warnings(scenario: Scenario) -> Iterator[InvalidValue]:
-    """Scripted turns that will be rejected, and events that come too late."""
+    """Scripted turns that will be rejected, and entities, phases and events whose time never comes."""
     state = opening_state(scenario, scenario.name)
     known = {*state.known, *scenario.speakers}
     for index, entity in enumerate(scenario.entities):
-        allowed = allowed_actions(scenario, state.entities[entity.name])
+        allowed = allowed_actions(scenario, state, state.entities[entity.name])
         for place, step in enumerate(entity.script or ()):
             if step.crashes or isinstance(data := parse_text(step.text), Refusal):
                 continue
@@ -31,10 +33,21 @@ def scenario_warnings(scenario: Scenario) -> Iterator[InvalidValue]:
                 parsed = Refusal(f"unknown recipient {quote(strangers[0])}") if strangers else parsed
             if isinstance(parsed, Refusal):
                 yield InvalidValue(f"this turn will be rejected: {parsed.reason}", "entities", index, "script", place)
+    yield from _phase_warnings(scenario, state)
     yield from _resident_warnings(scenario.residents, known)
     for index, command in enumerate(scenario.events):
         if scenario.until.time_ms is not None and command.at_ms > scenario.until.time_ms:
             yield InvalidValue("the session ends before this, unless work is still under way", "events", index)
+
+
+def _phase_warnings(scenario: Scenario, state: SessionState) -> Iterator[InvalidValue]:
+    in_a_phase = {member.name for phase in state.phases for member in state.members_of(phase)}
+    for index, entity in enumerate(scenario.entities if state.phases else ()):
+        if entity.name not in in_a_phase:
+            yield InvalidValue(f"{quote(entity.name)} is in no phase, so it takes no turns", "entities", index)
+    for index, phase in enumerate(state.phases):
+        if phase.rounds and scenario.until.rounds is not None and phase.rounds[0] > scenario.until.rounds:
+            yield InvalidValue("the session ends before any of these rounds", "phases", index, "rounds")
 
 
 def _resident_warnings(residents: Collection[ResidentSpec], known: Collection[str]) -> Iterator[InvalidValue]:

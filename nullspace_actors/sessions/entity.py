@@ -13,7 +13,8 @@ from typing import NoReturn
 
 import trio
 
-from nullspace_actors.actions.base import Acting, Changes, OutsideRequest, allowed_actions
+from nullspace_actors.actions.base import Acting, Changes, OutsideRequest
+from nullspace_actors.actions.idle import Wait
 from nullspace_actors.environments.in_session import PendingPlay
 from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.history.base import Effect
@@ -23,13 +24,14 @@ from nullspace_actors.minds.observation import Observation, observe
 from nullspace_actors.minds.protocol import Call, CallingMind, Mind, NoAnswer, Reply, TurnFailed
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
+from nullspace_actors.scenario.action_lists import allowed_actions
 from nullspace_actors.sessions import replies
 from nullspace_actors.sessions.live import TURN_RANK, LiveSession, RunningTurn
 from nullspace_actors.sessions.metered_call import MeteredCall
 from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.reasons import FailureReason
-from nullspace_actors.state.rows import Artifact
-from nullspace_actors.state.session import ArtifactEntry, EntityState
+from nullspace_actors.state.rows import Artifact, ArtifactEntry
+from nullspace_actors.state.session import EntityState
 from nullspace_actors.threads import ThreadedCall
 from nullspace_actors.units import seconds
 
@@ -42,14 +44,13 @@ Grant = tuple[TurnToken, int]
 class EntityActor:
     """Takes one entity's turns. A stop or a time-out cancels its scope."""
 
-    __slots__ = ("_actions", "_entity", "_mind", "_reports", "_scope", "_services", "_session", "_turn", "mailbox")
+    __slots__ = ("_entity", "_mind", "_reports", "_scope", "_services", "_session", "_turn", "mailbox")
 
     def __init__(
         self, session: LiveSession, entity: EntityState, services: Services, reports: Mailbox[GateRefusal | None]
     ) -> None:
         self.mailbox: Mailbox[Grant | None] = Mailbox(1)  # None dismisses it
         self._session, self._entity, self._services, self._reports = session, entity, services, reports
-        self._actions = allowed_actions(session.scenario, entity)
         self._mind: Mind | None = None
         self._turn: RunningTurn | None = None
         self._scope: trio.CancelScope
@@ -102,18 +103,18 @@ class EntityActor:
             if token is None or token.entity != entity.name:
                 return None
             try:
-                observation = observe(session.state, entity, now_ms, self._actions, reading, session.scenario)
+                observation = observe(session.state, entity, now_ms, session.scenario, reading)
             except BaseException as error:  # the environment's
                 reraise_if_interruption(error)
-                observation = observe(session.state, entity, now_ms, (), reading, session.scenario, with_view=False)
+                observation = observe(session.state, entity, now_ms, session.scenario, reading, with_view=False)
                 plan = _failing_plan(error)
-            call = plan(observation) if plan else None
+            call = plan(observation) if plan and observation.actions else None
             if isinstance(call, GateRefusal):
                 return call
             metered = MeteredCall(session.gate, entity.name, entity.account, call)
             held = metered.try_hold()
             if held is True:
-                return RunningTurn(token, observation, metered, self._scope.cancel)
+                return RunningTurn(token, observation, metered, self._scope.cancel, now_ms)
             self._stop_timing()
             if refusal := held or await session.gate.wait_for(metered.hold, metered.cap_hold, TURN_RANK):
                 return refusal
@@ -123,6 +124,8 @@ class EntityActor:
         if call := turn.metered.call:
             reply = await turn.metered.send(lambda: session.record_start_durably(turn, repeatable=call.repeatable))
             await self._services.pacer.pace()
+        elif not turn.observation.actions:
+            reply = Reply(Wait())
         else:
             assert callable(self._mind)
             self._start_timing()
@@ -136,7 +139,8 @@ class EntityActor:
 
     async def _commit(self, turn: RunningTurn, reply: Reply) -> None:
         session, entity, environment = self._session, self._entity, self._session.scenario.environment
-        action = replies.choose(reply, self._actions)
+        allowed = allowed_actions(session.scenario, session.state, entity) if turn.observation.actions else (Wait.kind,)
+        action = replies.choose(reply, allowed)
         outcome: Outcome | OutsideRequest
         if isinstance(action, Refusal):
             outcome = action
@@ -190,7 +194,7 @@ class EntityActor:
             if not isinstance(self._mind, CallingMind):
                 return None
             now_ms = session.clock.now_ms()
-            await self._mind.recall(observe(session.state, entity, now_ms, self._actions, reading, session.scenario))
+            await self._mind.recall(observe(session.state, entity, now_ms, session.scenario, reading))
         except BaseException as error:
             reraise_if_interruption(error)
             return _failing_plan(error)

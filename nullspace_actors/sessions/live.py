@@ -28,8 +28,8 @@ from nullspace_actors.sessions.metered_call import MeteredCall
 from nullspace_actors.sessions.ports import Job, Journal, SpendingCap
 from nullspace_actors.sessions.spend_gate import SpendGate
 from nullspace_actors.state.reasons import EndReason, FailureReason
-from nullspace_actors.state.rows import Artifact
-from nullspace_actors.state.session import ArtifactEntry, SessionState
+from nullspace_actors.state.rows import Artifact, ArtifactEntry
+from nullspace_actors.state.session import SessionState
 
 OPERATOR_RANK = (0,)
 TURN_RANK = (1,)
@@ -44,12 +44,9 @@ class RunningTurn:
     observation: Observation
     metered: MeteredCall
     cancel: Callable[[], None]
+    started_ms: int  # later than the observation's time, if that is the start of a `together` cycle
     logged: bool = False
     outward: bool = False  # something has left the process, so the turn cannot be taken again
-
-    @property
-    def started_ms(self) -> int:
-        return self.observation.t_ms
 
 
 class SessionExtension:
@@ -133,16 +130,14 @@ class LiveSession:
 
     def why_over(self) -> str | None:
         """The limit that has been reached, after which nothing new may start."""
-        state, until = self.state, self.scenario.until
+        state, now_ms = self.state, self.clock.now_ms()
         if state.environment and (outcome := state.environment["ended"]) is not None:
             return f"{EndReason.GAME_OVER}: {outcome}"
-        if until.turns is not None and state.turns >= until.turns:
-            return EndReason.TURN_LIMIT
-        if until.cycles is not None and state.cycle >= until.cycles and not state.queue and not state.turn:
-            return EndReason.CYCLE_LIMIT
+        if reason := self.scenario.until.reached(state, now_ms):
+            return reason
         if self._counts_only_turns and self.no_turn_can_come():
             return EndReason.NO_ENTITY_LEFT
-        return EndReason.TIME_LIMIT if self.clock.now_ms() >= self.deadline_ms else state.ended
+        return EndReason.TIME_LIMIT if now_ms >= self.deadline_ms else state.ended
 
     def next_token(self, now_ms: int) -> TurnToken | None:
         return None if self.why_over() else schedule.next_token(self.state, now_ms)

@@ -66,6 +66,7 @@ def conclude(
         input_tokens=reply.input_tokens,
         output_tokens=reply.output_tokens,
         top_up=turn.metered.top_up,
+        unasked=not turn.observation.actions,
     )
 
 

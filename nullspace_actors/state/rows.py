@@ -35,6 +35,8 @@ class Turn(Timed):
     input_tokens: int
     output_tokens: int
     raw: str | None
+    round: int | None = None
+    phase: str | None = None
 
 
 @frozen
@@ -46,6 +48,8 @@ class Message(Timed):
     text: str
     reply_to: int | None = None
     audience: tuple[str, ...] | None = None  # who heard it beside the sender, if not everyone
+    round: int | None = None
+    phase: str | None = None
 
 
 @frozen
@@ -55,6 +59,17 @@ class Artifact(Timed):
     version: int
     author: str
     content: str
+
+
+@frozen
+class ArtifactEntry:
+    """An artifact's latest version. The content stays in the log, in event number `seq`."""
+
+    path: str
+    version: int
+    author: str
+    chars: int
+    seq: int
 
 
 @frozen

@@ -60,6 +60,8 @@ class SessionSummary(Timed):
     spent: Credits
     entities: tuple[EntitySummary, ...]
     residents: tuple[ResidentSummary, ...] = ()
+    round: int | None = None  # with `phase`, that of the latest cycle
+    phase: str | None = None
 
 
 def summarize(state: SessionState) -> SessionSummary:
@@ -81,6 +83,8 @@ def summarize(state: SessionState) -> SessionSummary:
         spent=state.spent,
         entities=tuple(_summarize_entity(state, entity) for entity in state.entities.values()),
         residents=residents,
+        round=state.round,
+        phase=state.phase,
     )
 
 

@@ -23,7 +23,7 @@ class _Memories:
         self._heritable: dict[str, list[Memory]] | None = None
 
     def __call__(self, event: Event, state: SessionState) -> Iterable[Memory]:
-        executed = isinstance(event, TurnEnded) and event.status == "executed"
+        executed = isinstance(event, TurnEnded) and event.status == "executed" and not event.unasked
         memories = list(self._remember(event, state)) if executed else []  # type: ignore[arg-type]
         speeches = speeches_in(event)
         for message_id, speech in enumerate(speeches, state.message_count - len(speeches) + 1):

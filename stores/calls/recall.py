@@ -46,16 +46,20 @@ def catch_up(db: sqlite3.Connection, session: int) -> bool:
     return seq - start < EVENTS_PER_COMMIT
 
 
-def scopes(db: sqlite3.Connection, session: int, entity: str) -> list[MemoryScope]:
-    """What an entity may recall: its own memories, those that it inherited at birth, and what all have heard."""
-    found, end, born = [], LAST_POSITION, 0
+def scopes(db: sqlite3.Connection, session: int, entity: str, last_seq: int | None = None) -> list[MemoryScope]:
+    """What an entity may recall: its own memories, those that it inherited at birth, and what all have heard.
+
+    Events after `last_seq` are left out.
+    """
+    latest = LAST_POSITION if last_seq is None else (last_seq + 1) * PARTS
+    found, end, born = [], latest, 0
     owner: str | None = entity
     while owner is not None:
         found.append(MemoryScope(scope_label(session, owner), end=end))
         row = db.execute("SELECT seq, heir_of FROM recall_births WHERE session = ? AND entity = ?", (session, owner))
         born, owner = row.fetchone() or (0, None)
         end = (born + 1) * PARTS
-    return [*found, MemoryScope(scope_label(session, None), start=born * PARTS)]
+    return [*found, MemoryScope(scope_label(session, None), start=born * PARTS, end=latest)]
 
 
 def search(

@@ -14,10 +14,7 @@ def next_need_ms(scenario: Scenario, state: SessionState) -> int:
     if state.ended:
         return END_OF_TIME
     until = scenario.until
-    counted_out = (until.turns is not None and state.turns >= until.turns) or (
-        until.cycles is not None and state.cycle >= until.cycles
-    )
-    if state.turn or counted_out:
+    if state.turn or until.reached(state, state.now_ms):
         return state.now_ms
     next_scheduled = sorted(scheduled.at_ms for scheduled in scenario.events)[state.scheduled_done :][:1]
     times = [schedule.next_due_ms(state), until.time_ms, *next_scheduled, *_residents_due_ms(state)]

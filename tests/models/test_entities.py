@@ -100,7 +100,7 @@ def test_the_schema_lists_only_the_actions_allowed_and_the_platform_checks_again
     assert play(solo("local/m")).history().turns[0].status == "rejected"
     schema = server.requests[0].schema
     kinds = [variant["properties"]["action"]["enum"][0] for variant in schema["properties"]["decision"]["anyOf"]]
-    assert sorted(kinds) == ["read_artifact", "rest", "speak", "wait", "write_artifact"]
+    assert sorted(kinds) == ["rest", "speak", "wait", "write_artifact"]
     assert all(f'"action": "{kind}"' in server.requests[0].system for kind in kinds)
     jsonschema.validate({"decision": SPEAK | {"to": [], "reply_to": None, "remember": None}}, schema)
 

@@ -96,7 +96,7 @@ def test_a_replay_that_is_resumed_stays_offline(play, talker, replay):
     [
         ("window: 2", LIVE | {"max_spend": 25_000}, "cap_reached"),
         ("window: 2", {"prices": LIVE["prices"]}, "paid_disabled"),
-        ("window: 2, compute: 25000", LIVE, "out_of_compute"),
+        ("window: 2, compute: 20000", LIVE, "out_of_compute"),
         ("window: 2, caps: {entity: 25000}", LIVE, "cap_reached"),
     ],
 )

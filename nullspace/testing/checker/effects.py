@@ -5,12 +5,13 @@ from typing import Any
 
 from nullspace.testing.checker.invariants import Broken
 from nullspace.testing.checker.ledger import LedgerCheck
+from nullspace.testing.checker.phases import PhaseCheck
 from nullspace.testing.checker.residency import ResidencyCheck
 from nullspace.testing.checker.schedule import ScheduleCheck, ScheduledEntity
 
 Record = dict[str, Any]
 # These move no money and wake nobody.
-EFFECTS_WITHOUT_RULES = {"read", "moved", "fetched", "spawning_enabled"}
+EFFECTS_WITHOUT_RULES = {"read", "moved", "fetched", "spawning_enabled", "closing_phrase"}
 EVENTS_WITHOUT_RULES = {"halted", "cued", "orders", "forked", "reseeded", "redirected", "recast"}
 
 
@@ -20,6 +21,7 @@ class EffectCheck:
         self._scripted = scripted
         self.ledger = LedgerCheck()
         self.schedule = ScheduleCheck(slack_ms)
+        self.phases = PhaseCheck(self.schedule, slack_ms)
         self.residents: dict[str, ResidencyCheck] = {}
         self.remote: set[str] = set()
         self.now_ms = 0
@@ -43,6 +45,14 @@ class EffectCheck:
     def bring_back(self, chosen: Callable[[ScheduledEntity], bool]) -> None:
         for entity in filter(chosen, self.schedule.entities.values()):
             entity.set_status("ACTIVE", self.now_ms)
+            self.phases.note_change_of_members(self.now_ms)
+
+    def on_schedule(self, effect: Record, actor: str) -> None:
+        self.phases.phases = effect.get("phases", [])
+        self.schedule.order, self.schedule.has_phases = effect.get("order", "shuffled"), "phases" in effect
+
+    def on_left(self, effect: Record, actor: str) -> None:
+        self.schedule.entities[actor].set_status("LEFT")
 
     def on_said(self, effect: Record, actor: str) -> None:
         self.schedule.hear(actor, effect["text"], effect.get("to", ()), effect.get("audience"), self.now_ms)
@@ -78,6 +88,7 @@ class EffectCheck:
     def on_spawned(self, effect: Record, actor: str) -> None:
         parent, name, due_ms = self.schedule.entities[actor], effect["name"], self.now_ms + self.schedule.gap_ms
         self.schedule.entities[name] = ScheduledEntity(name, parent.base_ms, f"entity:{name}", due_ms, due_ms)
+        self.schedule.entities[name].founder = parent.founder or actor
         self.pay(parent.account, f"entity:{name}", effect["compute"])
 
     def on_moved_in(self, effect: Record, actor: str) -> None:

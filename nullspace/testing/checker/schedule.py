@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable
 
 from attrs import define
@@ -26,6 +27,7 @@ class ScheduledEntity:
     refused_outside: bool = False
     idle_turns: int = 0
     failures: int = 0
+    founder: str | None = None  # of a descendant, its first ancestor
 
     def set_status(self, status: str, until_ms: float = NEVER) -> None:
         self.status, self.earliest_ms, self.latest_ms = status, until_ms, until_ms
@@ -41,6 +43,12 @@ class ScheduleCheck:
         self.free_since_ms = 0
         self.excused_until_ms = 0  # a pause, or a resident's hold, may have kept turns out until then
         self.acting: ScheduledEntity | None = None
+        self.order = "shuffled"
+        self.has_phases = False  # then heartbeats and wake-ups make nobody due
+        self.awaits_first_turn = False  # an opened cycle counts only once it has a turn
+        self._together = False
+        self._attempts = 1
+        self._attempts_made: Counter[str] = Counter()
         self._slack_ms = slack_ms
         self._waiting: list[str] = []
         self._woken_in_turn = False
@@ -56,6 +64,8 @@ class ScheduleCheck:
             raise Broken("stop-holds", f"{name} takes a turn while {entity.status}")
         if t_ms < self.free_since_ms and self._slack_ms == 0:
             raise Broken("one-turn-per-cycle", f"the turn of {name} overlaps the one before")
+        if cycle != self.cycle and (self.has_phases or self.order != "shuffled"):
+            raise Broken("one-turn-per-cycle", f"{name} takes a turn in cycle {cycle}, which was never opened")
         if cycle != self.cycle:
             self._open_cycle(cycle, [name, *followers], t_ms)
         elif t_ms > max(self.free_since_ms, self.excused_until_ms) + self._slack_ms:
@@ -64,8 +74,24 @@ class ScheduleCheck:
             expected = f"{self._waiting[0]} is next" if self._waiting else "all have had their turn"
             raise Broken("one-turn-per-cycle", f"{name} takes a turn in cycle {cycle}, where {expected}")
         del self._waiting[0]
-        entity.set_status("ACTIVE")
-        self.acting, self._woken_in_turn = entity, False
+        self.awaits_first_turn = False
+        # In a `together` cycle it has not seen what woke it, so its turn does not consume the wake-up.
+        self.acting, self._woken_in_turn = entity, self._together and entity.latest_ms != NEVER
+        if not self._woken_in_turn:
+            entity.set_status("ACTIVE")
+
+    def open_cycle(self, cycle: int, members: list[str], t_ms: int, order: str, attempts: int) -> None:
+        """Follows a cycle that an event opens, before its first turn."""
+        if self.acting:
+            raise Broken("one-turn-per-cycle", f"cycle {cycle} opens during a turn of {self.acting.name}")
+        if not self.has_phases and order != self.order:
+            raise Broken("one-turn-per-cycle", f"cycle {cycle} is {order}, and the session's order is {self.order}")
+        self.cycle -= self.awaits_first_turn
+        self._open_cycle(cycle, list(members), t_ms)
+        self.awaits_first_turn = True
+        for name in members:
+            self.entities[name].set_status("ACTIVE")
+        self.free_since_ms, self._together, self._attempts = t_ms, order == "together", attempts
 
     def _open_cycle(self, cycle: int, order: list[str], t_ms: int) -> None:
         if cycle != self.cycle + 1 or self._waiting:
@@ -74,6 +100,12 @@ class ScheduleCheck:
         chosen = set(order)
         if len(chosen) != len(order):
             raise Broken("one-turn-per-cycle", f"cycle {cycle} lists an entity twice")
+        self._together, self._attempts, self._attempts_made = False, 1, Counter()
+        if not self.has_phases:
+            self._check_members_are_due(cycle, chosen, t_ms)
+        self.cycle, self._waiting = cycle, order
+
+    def _check_members_are_due(self, cycle: int, chosen: set[str], t_ms: int) -> None:
         self.check_nobody_overdue(t_ms)
         # On the wall clock, time may pass between the drawing of a cycle and its first turn.
         drawn_ms = t_ms if self._slack_ms == 0 else self.free_since_ms
@@ -82,15 +114,14 @@ class ScheduleCheck:
                 raise Broken("one-turn-per-cycle", f"{entity.name} is in cycle {cycle} before it is due")
             if entity.name not in chosen and entity.latest_ms <= drawn_ms:
                 raise Broken("no-lost-wake-up", f"{_due(entity)}, and cycle {cycle} leaves it out")
-        self.cycle, self._waiting = cycle, order
 
     def check_nobody_overdue(self, t_ms: float) -> None:
-        if t_ms > max(self.free_since_ms, self.excused_until_ms) + self._slack_ms:
+        if not self.has_phases and t_ms > max(self.free_since_ms, self.excused_until_ms) + self._slack_ms:
             for entity in self.entities.values():
                 if entity.latest_ms + self._slack_ms < t_ms:
                     raise Broken("no-lost-wake-up", f"{_due(entity)}, and no turn started then")
 
-    def end_turn(self, t_ms: int, *, idled: bool, failed: bool) -> None:
+    def end_turn(self, t_ms: int, *, idled: bool, failed: bool, rejected: bool) -> None:
         entity = self.acting
         assert entity is not None
         self.acting, self.free_since_ms = None, t_ms
@@ -104,8 +135,13 @@ class ScheduleCheck:
                 self.take_out_of_cycle(entity, "SUSPENDED")
         if self._woken_in_turn:
             entity.idle_turns = 0
+        self._attempts_made[entity.name] += 1
+        if rejected and entity.status == "ACTIVE" and self._attempts_made[entity.name] < self._attempts:
+            self._waiting.insert(0, entity.name)
 
     def wake(self, entity: ScheduledEntity, earliest_ms: float, latest_ms: float) -> None:
+        if self.has_phases:
+            return
         entity.idle_turns = 0
         self._woken_in_turn |= entity is self.acting
         if entity.status == "ACTIVE" and not entity.refusal:
@@ -113,11 +149,15 @@ class ScheduleCheck:
             entity.latest_ms = min(entity.latest_ms, latest_ms)
 
     def overhear(self, source: str, t_ms: int) -> None:
+        if self.has_phases:
+            return
         for entity in self.entities.values():
             if entity.name != source:
                 self.wake(entity, t_ms + entity.base_ms, t_ms + entity.base_ms)
 
     def hear(self, sender: str, text: str, to: Collection[str], audience: Iterable[str] | None, t_ms: int) -> None:
+        if self.has_phases:
+            return
         caseless = _caseless(text)
         for name in self.entities if audience is None else audience:
             if name == sender or (entity := self.entities.get(name)) is None:

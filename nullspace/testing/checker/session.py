@@ -35,10 +35,22 @@ class SessionCheck(EffectCheck):
         self.ended, reason = True, EndReason.of(event["why"])
         if self._switch == "ACTIVE" and reason is EndReason.NOTHING_LEFT:
             self.schedule.check_nobody_overdue(NEVER)
+            self.phases.check_nothing_is_left()
             for name in self.residents.keys() - self.remote:
                 self.residents[name].check_not_overdue(NEVER)
         elif self._switch == "ACTIVE" and reason is EndReason.TIME_LIMIT and not self.residents:
             self.schedule.check_nobody_overdue(self.now_ms)
+
+    def on_rescheduled(self, event: Record) -> None:
+        self.on_schedule(event, "operator")
+
+    def on_cycle_opened(self, event: Record) -> None:
+        if self.ended or self._switch != "ACTIVE":
+            raise Broken("stop-holds", f"cycle {event['cycle']} opens while the session is not running")
+        if self.schedule.has_phases:
+            self.phases.open_cycle(event)
+        order, attempts = event["rules"].get("order", "shuffled"), event["rules"].get("attempts", 1)
+        self.schedule.open_cycle(event["cycle"], event["members"], self.now_ms, order, attempts)
 
     def on_turn_started(self, event: Record) -> None:
         if self.open_turn:
@@ -70,7 +82,7 @@ class SessionCheck(EffectCheck):
             raise Broken("rejected-has-no-effect", f"a rejected turn of {name} has {traces[0]}")
         self.open_turn, self.turns, self._unblocked_ms = None, self.turns + 1, self.now_ms
         idled = status == "executed" and event.get("action") in ("wait", "rest")
-        self.schedule.end_turn(self.now_ms, idled=idled, failed=status == "failed")
+        self.schedule.end_turn(self.now_ms, idled=idled, failed=status == "failed", rejected=status == "rejected")
         self.pay("operator", entity.account, event.get("top_up", 0))
         self.ledger.charge(name, entity.account, charge, began_ms, self.now_ms)
         self.take_effects(event, name)
@@ -90,6 +102,7 @@ class SessionCheck(EffectCheck):
         if event["to"] == "ACTIVE":
             entity.failures = 0
             entity.set_status("ACTIVE", self.now_ms)
+            self.phases.note_change_of_members(self.now_ms)
         else:
             self.schedule.take_out_of_cycle(entity, event["to"])
 

@@ -1,6 +1,7 @@
 """Whether a prompt speaks of credits. Where money is no part of the scenario, it would only urge thrift."""
 
-from nullspace_actors.actions.base import Changes, allowed_actions, can_change
+from nullspace_actors.actions.base import Changes, can_change
+from nullspace_actors.scenario.action_lists import allowed_in_phase
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.session import COMPUTE, EntityState
 
@@ -12,6 +13,6 @@ def shows_balance(scenario: Scenario, entity: EntityState) -> bool:
 
     If not, no balance is in its prompts, so no charge can change them.
     """
-    if scenario.states_compute or entity.account != COMPUTE:
+    if scenario.states_compute or entity.account != COMPUTE or entity.parent:
         return True
-    return can_change(allowed_actions(scenario, entity), _MOVES_MONEY)
+    return can_change(allowed_in_phase(scenario, entity, entity.name, None), _MOVES_MONEY)

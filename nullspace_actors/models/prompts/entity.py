@@ -38,7 +38,7 @@ Your name is {{{{name}}}}.
 {{{{directive}}}}""",
     user="\n\n".join(
         f"{{{{{slot}}}}}"
-        for slot in ("people", "files", "notes", "memories", "earlier", "new", "view", "result", "status")
+        for slot in ("people", "files", "notes", "memories", "earlier", "new", "view", "result", "phase", "status")
     ),
 )
 
@@ -57,6 +57,7 @@ class EntityPrompt:
 
         slots = self._slots = {"name": as_json(seen.name), "directive": _directive(seen)}
         slots["rules"] = f"The rules of your environment:\n{seen.environment.rules}" if seen.environment else ""
+        slots["phase"] = seen.phase_prompt or ""
         slots["actions"] = _guide(seen.actions, options.reasoning)
         slots["status"] = space.put(_status(seen, options))
         slots["view"] = space.put(_view(seen, space.share(0.25)))

@@ -7,8 +7,7 @@ from datetime import datetime
 from nullspace_actors.models.prompts import times
 from nullspace_actors.models.prompts.quoting import as_json, data, quoted
 from nullspace_actors.models.prompts.space import PromptSpace
-from nullspace_actors.state.rows import Message
-from nullspace_actors.state.session import ArtifactEntry
+from nullspace_actors.state.rows import ArtifactEntry, Message
 
 LISTED_FILES = 40
 

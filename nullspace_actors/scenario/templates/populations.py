@@ -16,7 +16,8 @@ from nullspace_actors.validation import InvalidValue, inside, read_written, sett
 
 POPULATION_KEYS = ("count", "personas")
 _NUMBER_KEYS = ("heartbeat", "first_turn", "compute")
-_COLUMN_KEYS = ("name", "directive", *_NUMBER_KEYS, "model", "mind")
+_SPELL_CHECKED_KEYS = ("directive", *_NUMBER_KEYS, "model", "mind")
+_COLUMN_KEYS = ("name", *_SPELL_CHECKED_KEYS, "group")
 _NUMBER = "n"  # a parameter or a column of this name comes first
 _SUFFIX = "0"  # the number again, under a name that no parameter can have
 
@@ -86,7 +87,7 @@ def _open_sheet(
     direct = [key for key in _COLUMN_KEYS if key in sheet.columns and not any(placeholders_in(pattern.get(key)))]
     unused = [column for column in sheet.columns if column not in direct and column not in mentioned]
     for column in unused:
-        absent = [key for key in _COLUMN_KEYS[1:] if key not in sheet.columns]
+        absent = [key for key in _SPELL_CHECKED_KEYS if key not in sheet.columns]
         if nearest := difflib.get_close_matches(column, absent, n=1, cutoff=0.85) or [
             key for key in absent if column.startswith(f"{key}_")
         ]:

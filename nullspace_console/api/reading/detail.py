@@ -8,7 +8,8 @@ from attrs import frozen
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.state.residents import ResidentEntry, residents_of
-from nullspace_actors.state.session import ArtifactEntry, Caps, EntityState, SessionState
+from nullspace_actors.state.rows import ArtifactEntry
+from nullspace_actors.state.session import Caps, EntityState, SessionState
 from nullspace_actors.state.summary import EntitySummary, summarize
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import Credits, seconds
@@ -117,7 +118,7 @@ def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionD
         description=scenario.description,
         until=row_as_data(scenario.until),
         control=scenario.session.control,
-        enable=list(scenario.session.enable),
+        enable=list(scenario.session.enabled),
         caps=state.caps,
         people=state.people,
         turn=TurnUnderWay(state.turn.entity, seconds(state.turn.started_ms)) if state.turn else None,
