@@ -15,10 +15,11 @@ def say(text, *to, **more):
 
 
 def answers_by_prompt(request):
-    """Answers the latest message, or guesses at a number, so that a difference in the prompts grows."""
+    """Answers the latest message, or guesses at a number or a name, so that a difference in the prompts grows."""
     numbers = [int(number) for number in re.findall(r"^#(\d+)", request.user, re.MULTILINE)]
     rng = random.Random(request.user)
-    return Say(say(rng.choice(WORDS), reply_to=max(numbers, default=0) + rng.choice((0, 0, 0, 1, -4))))
+    to = rng.choice(([], [], [], ["Max"]))
+    return Say(say(rng.choice(WORDS), *to, reply_to=max(numbers, default=0) + rng.choice((0, 0, 0, 1, -4))))
 
 
 def prompts(requests):
@@ -26,7 +27,7 @@ def prompts(requests):
 
 
 def room(seed, *, with_hidden):
-    """Ada hears Bo. Cy speaks only to others, and Bo sometimes answers what Ada could not hear."""
+    """Ada hears Bo. Cy and Max speak only to others, and Bo sometimes answers what Ada could not hear."""
     rng = random.Random(seed)
 
     def words():
@@ -42,7 +43,8 @@ def room(seed, *, with_hidden):
         {"name": "Cy", "script": cy if with_hidden else [], "heartbeat": rng.choice((10, 15, 30))},
     ]
     session = {"speech": "private", "window": rng.choice((2, 5)), "wake_gap": "1m"}
-    return json.dumps({"until": "6m", "session": session, "entities": entities})
+    events = [{"at": 70, "say": {"text": words(), "to": ["Cy"], "from": "Max"}}] if with_hidden else []
+    return json.dumps({"until": "6m", "session": session, "entities": entities, "events": events})
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -120,6 +120,13 @@ def test_legal_moves_narrow_the_schema(play, server):
     assert '"cooperate"' in request.user
 
 
+def test_the_schema_offers_no_reply_until_there_is_a_message(play, server):
+    server.answer(Say({"action": "speak", "text": "hi"}))
+    play("until: {turns: 2}\nentities: [{name: P, count: 2, model: local/m}]")
+    reply = {"decision": {"action": "speak", "text": "hi", "to": [], "reply_to": 1, "remember": None}}
+    assert [jsonschema.Draft202012Validator(each.schema).is_valid(reply) for each in server.requests] == [False, True]
+
+
 def test_equal_moves_give_one_schema_in_whatever_order_they_are_shown(play, server):
     server.answer(Say({"action": "env_act", "move": "Q"}))
     play("until: {cycles: 1}\nenvironment: naming_game\nentities: [{name: P, count: 6, model: local/m}]")
@@ -131,7 +138,8 @@ def test_equal_moves_give_one_schema_in_whatever_order_they_are_shown(play, serv
 @pytest.mark.parametrize("member", ["entities: [{name: Ada", "residents: [{name: Ada, role: Help."])
 def test_each_form_in_the_prompt_fits_the_schema(play, server, member, reasoning):
     session = "session: {enable: [fund, spawn, browse, search], control: entity}"
-    play(f"until: 1\nweb: {{}}\n{session}\n{member}, model: {{name: local/m, reasoning: {reasoning}}}}}]")
+    members = f"{member}, model: {{name: local/m, reasoning: {reasoning}}}}}]"
+    play(f"until: 1\nevents: [{{at: 0, say: hi}}]\nweb: {{}}\n{session}\n{members}")
     request = server.requests[0]
     forms = [line for line in request.system.splitlines() if line.startswith("{")]
     assert len(forms) == len(request.schema["properties"]["decision"]["anyOf"])
@@ -149,6 +157,13 @@ def test_the_directive_is_the_authors_text_and_a_parents_is_quoted(play, server)
     parent, child = server.requests
     assert parent.system.endswith(f"\n\n{directive}")
     assert child.system.endswith(as_json(FORGERY))
+
+
+def test_a_phases_instruction_is_shown_during_that_phase(play, server):
+    server.answer(Say({"action": "speak", "text": "hi"}))
+    phases = "[{name: open, prompt: Make your case.}, {name: talk}]"
+    play(f"until: {{rounds: 1}}\nentities: [{{name: Ada, model: local/m}}]\nphases: {phases}")
+    assert ["\n\nMake your case.\n\n" in request.user for request in server.requests] == [True, False]
 
 
 def test_an_entitys_own_words_are_not_news(play, server):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 
-from nullspace_actors.actions.base import ACTIONS
+from nullspace_actors.actions.base import ACTIONS, Action, Changes, can_change
 from nullspace_actors.history.memories import MemoryItem, Recalled
 from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.observation import Observation
@@ -18,6 +18,7 @@ from nullspace_actors.models.prompts.template import Prompt, PromptTemplate
 from nullspace_actors.models.recall.ranking import queries
 from nullspace_actors.models.recall.terms import FILED_CHARS, excerpt
 from nullspace_actors.state.rows import Message
+from nullspace_actors.validation.schema import Schema
 
 GROWTH_BYTES = 4_000
 """Beside its context, the most by which a prompt and its schema can grow after the first turn."""
@@ -84,7 +85,8 @@ class EntityPrompt:
         seen, reasoning = self.observation, self._options.reasoning
         memories = memories if most_tokens(memories) <= self._memory_bytes else ""
         system, user = template.fill(self._slots | {"memories": memories})
-        return Prompt(system, user, _schema(seen.actions, _moves(seen), reasoning), self._numbers, reasoning)
+        schema = _schema(seen.actions, _moves(seen), can_reply=bool(seen.messages), reasoning=reasoning)
+        return Prompt(system, user, schema, self._numbers, reasoning)
 
 
 def _directive(seen: Observation) -> str:
@@ -94,21 +96,30 @@ def _directive(seen: Observation) -> str:
     return f"{as_json(seen.parent)} created you with this aim, which you follow: {as_json(seen.directive)}"
 
 
+def _in_order(actions: tuple[str, ...]) -> dict[str, type[Action]]:
+    """Moves and speech, and then the rest by name. A small model favours what comes first, so files do not."""
+    first = Changes.GAME | Changes.MESSAGES
+    ordered = sorted(actions, key=lambda kind: (not can_change([kind], first), kind))
+    return {kind: ACTIONS.get(kind) for kind in ordered}
+
+
 @lru_cache(256)
 def _guide(actions: tuple[str, ...], reasoning: bool) -> str:
-    return reply_guide("action", {kind: ACTIONS.get(kind) for kind in actions}, reasoning=reasoning)
+    return reply_guide("action", _in_order(actions), reasoning=reasoning)
 
 
 @lru_cache(256)
-def _schema(actions: tuple[str, ...], moves: frozenset[int | str], reasoning: bool) -> str:
+def _schema(actions: tuple[str, ...], moves: frozenset[int | str], *, can_reply: bool, reasoning: bool) -> str:
     """Moves are sorted, since a provider compiles each schema that is new to it, and limits how many."""
     by_type = [
         {"type": name, "enum": listed}
         for kind, name in ((int, "integer"), (str, "string"))
         if (listed := sorted(move for move in moves if isinstance(move, kind)))
     ]
-    narrowed = {"move": by_type[0] if len(by_type) == 1 else {"anyOf": by_type}} if moves else {}
-    return reply_schema("action", {kind: ACTIONS.get(kind) for kind in actions}, narrowed, reasoning=reasoning)
+    narrowed: dict[str, Schema] = {"move": by_type[0] if len(by_type) == 1 else {"anyOf": by_type}} if moves else {}
+    if not can_reply and "speak" in actions:
+        narrowed["reply_to"] = {"type": "null"}
+    return reply_schema("action", _in_order(actions), narrowed, reasoning=reasoning)
 
 
 def _moves(seen: Observation) -> frozenset[int | str]:
@@ -136,7 +147,8 @@ def _status(seen: Observation, options: PromptOptions) -> str:
         sentences.append(f"You have {seen.balance} credits, which pay for your turns.")
         if seen.treasury is not None:
             sentences.append(f"The treasury holds {seen.treasury}.")
-    return " ".join([*sentences, "It is your turn."])
+    question = "What do you say or do?" if can_change(seen.actions, Changes.MESSAGES) else "What do you do?"
+    return " ".join([*sentences, "It is your turn.", question])
 
 
 def _result(seen: Observation, most_bytes: int) -> str:
