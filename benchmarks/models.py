@@ -55,7 +55,6 @@ def main() -> None:
     os.environ.update(ours.recv())
     with tempfile.TemporaryDirectory() as folder:
         for provider in options.providers:
-            __import__(provider)
             entities = [{"name": name, "model": f"{provider}/m"} for name in ("Ada", "Bo", "Cy", "Di", "Ed")]
             scenario = nullspace.build_scenario(
                 until={"turns": options.turns}, copies=options.sessions, entities=entities, session={"compute": "$1000"}

@@ -18,6 +18,7 @@ import h11
 import trio
 
 KEY = "sk-loopback-0123456789abcdef"
+SERVED_BY = "loopback-1"
 
 
 @attrs.frozen
@@ -30,6 +31,9 @@ class Say:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     delay_s: float = 0
+    reasoning: str = ""
+    reasoning_tokens: int = 0
+    """Of the output."""
 
     @property
     def text(self):
@@ -39,25 +43,31 @@ class Say:
         refused = self.finish == "refused"
         message = {"role": "assistant", "content": None if refused else self.text}
         message["refusal"] = self.text if refused else None
+        if self.reasoning:
+            message["reasoning_content"] = self.reasoning
         finish = "length" if self.finish == "truncated" else "stop"
         body = {"object": "chat.completion", "choices": [{"index": 0, "message": message, "finish_reason": finish}]}
         if self.input_tokens is not None:
             cache = {"cached_tokens": self.cache_read_tokens, "cache_write_tokens": self.cache_write_tokens}
             tokens = {"prompt_tokens": self.input_tokens, "completion_tokens": self.output_tokens}
             body["usage"] = {**tokens, "prompt_tokens_details": cache}
-        return body
+            body["usage"]["completion_tokens_details"] = {"reasoning_tokens": self.reasoning_tokens}
+        return body | {"model": SERVED_BY}
 
     def anthropic(self):
         stop = {"complete": "end_turn", "truncated": "max_tokens", "refused": "refusal"}[self.finish]
         body = {"type": "message", "content": [{"type": "text", "text": self.text}], "stop_reason": stop}
+        if self.reasoning:
+            body["content"].insert(0, {"type": "thinking", "thinking": self.reasoning, "signature": ""})
         if self.input_tokens is not None:
             body["usage"] = {
                 "input_tokens": self.input_tokens - self.cache_read_tokens - self.cache_write_tokens,
                 "output_tokens": self.output_tokens,
                 "cache_read_input_tokens": self.cache_read_tokens,
                 "cache_creation_input_tokens": self.cache_write_tokens,
+                "output_tokens_details": {"thinking_tokens": self.reasoning_tokens},
             }
-        return body
+        return body | {"model": SERVED_BY}
 
 
 @attrs.frozen
@@ -76,7 +86,10 @@ class Error:
 
 @attrs.frozen
 class Raw:
-    body: bytes
+    body: object
+    """Bytes, or data to send as JSON."""
+    status: int = 200
+    headers: tuple = ()
 
 
 class Hang:
@@ -93,6 +106,7 @@ class Received:
     headers: dict
     body: dict
     at_s: float
+    target: str = ""
 
     @property
     def system(self):
@@ -110,12 +124,13 @@ class Received:
 
 
 class ModelServer:
-    def __init__(self, *answers):
+    def __init__(self, *answers, tls=None):
+        self._tls = tls
         self.requests = []
         self.most_at_once = 0
         self.hanging = threading.Event()
         self.hung_up = threading.Event()
-        self._at_once = 0
+        self.at_once = 0
         self.answer(*answers or [Say()])
 
     def answer(self, *answers):
@@ -145,6 +160,9 @@ class ModelServer:
     async def _serve(self, listening):
         listeners = await trio.open_tcp_listeners(0, host="127.0.0.1")
         self.url = f"http://127.0.0.1:{listeners[0].socket.getsockname()[1]}"
+        if self._tls:
+            self.url = self.url.replace("http", "https")
+            listeners = [trio.SSLListener(each, self._tls, https_compatible=True) for each in listeners]
         self._token = trio.lowlevel.current_trio_token()
         with trio.CancelScope() as self._scope:
             listening.set()
@@ -166,12 +184,12 @@ class ModelServer:
             self.hung_up.set()
         if isinstance(answer, Hang | Disconnect):
             return False
-        self._at_once += 1
-        self.most_at_once = max(self.most_at_once, self._at_once)
+        self.at_once += 1
+        self.most_at_once = max(self.most_at_once, self.at_once)
         await trio.sleep(getattr(answer, "delay_s", 0))
-        self._at_once -= 1
+        self.at_once -= 1
         await stream.send_all(b"".join(map(connection.send, _events(answer, request.protocol))))
-        return True
+        return connection.our_state is h11.DONE
 
 
 async def _receive(stream, connection):
@@ -185,14 +203,19 @@ async def _receive(stream, connection):
             body += event.data
         else:
             return None
-    protocol = {b"/v1/messages": "anthropic", b"/v1/chat/completions": "openai"}[head.target]
+    protocol = "anthropic" if head.target.endswith(b"/messages") else "openai"
     headers = {name.decode(): value.decode() for name, value in head.headers}
-    return Received(protocol, headers, json.loads(body), time.monotonic())
+    return Received(protocol, headers, json.loads(body), time.monotonic(), head.target.decode())
 
 
 def _events(answer, protocol):
-    body = answer.body if isinstance(answer, Raw) else json.dumps(getattr(answer, protocol)()).encode()
-    headers = [("content-type", "application/json"), ("content-length", str(len(body)))]
+    body = answer.body if isinstance(answer, Raw) else getattr(answer, protocol)()
+    body = body if isinstance(body, bytes) else json.dumps(body).encode()
+    headers = [
+        ("content-type", "application/json"),
+        ("content-length", str(len(body))),
+        *getattr(answer, "headers", ()),
+    ]
     if getattr(answer, "retry_after", None):
         headers.append(("retry-after", answer.retry_after))
     return h11.Response(status_code=getattr(answer, "status", 200), headers=headers), h11.Data(body), h11.EndOfMessage()

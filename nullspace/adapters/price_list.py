@@ -7,6 +7,7 @@ from decimal import Decimal
 from genai_prices import Usage, calc_price
 from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
+from nullspace.adapters.providers.catalog import row_of
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.prices import Price, Rates
 from nullspace_actors.scenario.model_names import ModelName
@@ -27,11 +28,12 @@ def list_price(model: ModelName, base_url: str | None = None) -> Price:
 
 def _find(model: ModelName, base_url: str | None) -> ModelInfo | None:
     """A reseller that the list knows by its address has prices of its own. Any other address is taken for a proxy."""
-    if base_url:
+    row = row_of(model.provider)
+    if base_url and base_url != row.url:
         with suppress(LookupError):
             return calc_price(Usage(), model.name, provider_api_url=base_url).model
     with suppress(LookupError):
-        return calc_price(Usage(), model.name, provider_id=model.provider).model
+        return calc_price(Usage(), model.name, provider_id=row.price_list_id or model.provider).model
     return None
 
 

@@ -20,11 +20,11 @@ class CallLog:
             self._unsent = call
             self.session.attach(self._writer.planned(call))
 
-    def leaving(self, call: CallRecord) -> None:
+    def leaving(self, call: CallRecord, most_billed: int | None = None) -> None:
         """Marks the attempt as interrupted at its worst case, which stands if nobody sees its end."""
         self.planned(call)
         self._unsent = None
-        unseen = CallOutcome(call.worst_case, failure=FailureReason.INTERRUPTED)
+        unseen = CallOutcome(most_billed or call.worst_case, failure=FailureReason.INTERRUPTED)
         self.session.attach(self._writer.answered(call.number, unseen))
 
     def ended(self, number: int, outcome: CallOutcome) -> None:

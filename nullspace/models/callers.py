@@ -4,18 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import trio
 from attrs import evolve
 
 from nullspace.models.call_log import CallLog, answered_from
 from nullspace.models.pool import ProviderPool
 from nullspace.models.retries import CallRetries
 from nullspace_actors.minds.protocol import Call, NoAnswer, Reply
-from nullspace_actors.models.call_records import CallOutcome, CallRecord, encode_request
+from nullspace_actors.models.call_records import CallOutcome, CallRecord, encode_request, request_for
 from nullspace_actors.models.exchange import ProviderFailure, Request, Send
 from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.randomness import derive
 from nullspace_actors.rules.gate import GateRefusal
-from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.sessions.live import LiveSession
 from stores.calls import records
@@ -66,62 +66,88 @@ class LiveCaller(ModelCaller):
         if refusal and refusal.reason != "paid_disabled":  # which the gate gives, after the session's own refusals
             return evolve(refusal, until_ms=now_ms + ASK_AGAIN_MS)
         seed = derive(session.state.seed, session.state.name, "model", self.name, number) % 2**31
-        request = Request(
-            prompt.system, prompt.user, prompt.schema_json, spec.max_output_tokens, spec.temperature, spec.effort, seed
-        )
-        record = CallRecord(number, now_ms, asked, self._pool.worst_case(model, request), memories)
+        request = request_for(spec, prompt, seed)
+        record = CallRecord(number, now_ms, asked, self._pool.worst_case(model, request), memories, model=str(model))
         self.log.planned(record)
-        live = _LiveCall(self._pool, self.log, model, request, record, prompt)
-        return Call(live.send, record.worst_case, model.paid, repeatable=True, attempt=live.attempt)
+        live = _LiveCall(self._pool, self.log, spec, request, record, prompt)
+        return Call(
+            live.send,
+            record.worst_case,
+            self._pool.is_paid(model),
+            repeatable=True,
+            attempt=live.attempt,
+            most_billed=lambda: live.worst_case,
+        )
 
 
 class _LiveCall:
     """The attempts at one call."""
 
     def __init__(
-        self, pool: ProviderPool, log: CallLog, model: ModelName, request: Request, record: CallRecord, prompt: Prompt
+        self, pool: ProviderPool, log: CallLog, spec: ModelSpec, request: Request, record: CallRecord, prompt: Prompt
     ) -> None:
-        self._pool, self._log, self._model, self._request, self._record = pool, log, model, request, record
-        self._prompt = prompt
-        self._answers_before = pool.answers[model]
+        self._pool, self._log, self._model, self._request, self._record = pool, log, spec.model, request, record
+        self._spec, self._prompt = spec, prompt
+        self._answers_before = pool.answers[self._model]
         self._retries: CallRetries | None = None
         self._send: Send
+        self.worst_case = record.worst_case
+        """Of the next attempt."""
+        self._raise_output_limit()
 
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[None]:
         async with self._pool.place(self._model, self._log.session.state.name) as self._send:
-            self._log.leaving(self._record)
+            self._log.leaving(self._record, self.worst_case)
             yield
 
     async def send(self) -> Reply:
-        pool, model, record = self._pool, self._model, self._record
+        pool, model, number = self._pool, self._model, self._record.number
         if refusal := pool.refusal(model):  # it may have queued for long
-            self._log.ended(record.number, CallOutcome(failure=f"not sent: {refusal.detail}"))
+            self._log.ended(number, CallOutcome(failure=f"not sent: {refusal.detail}", sent=False))
             raise NoAnswer(refusal)
+        if self._raise_output_limit():
+            raise self._again_with_more_room(CallOutcome(sent=False))
+        sent_at = trio.current_time()
         try:
             completion = await self._send(self._request)
         except ProviderFailure as failure:
-            raise self._no_answer(failure) from None
-        cost = pool.bill(model, completion, record.worst_case)
-        outcome = CallOutcome(
-            cost,
-            completion.text,
-            completion.finish,
-            completion.usage,
-            numbers=self._prompt.numbers,
-            has_reasoning=self._prompt.asks_reasoning,
-        )
-        self._log.ended(record.number, outcome)
+            raise self._no_answer(failure, _ms_since(sent_at)) from None
+        cost = pool.bill(model, completion, self.worst_case)
+        outcome = CallOutcome.answered(completion, cost, _ms_since(sent_at), self._prompt)
+        pool.note_length(self._spec, self._request, completion)
+        if completion.finish == "truncated" and self._raise_output_limit():
+            raise self._again_with_more_room(outcome)
+        self._log.ended(number, outcome)
         return outcome.reply()
 
-    def _no_answer(self, failure: ProviderFailure) -> NoAnswer:
+    def _raise_output_limit(self) -> bool:
+        """Takes up the higher limit that the model's thinking has turned out to need, if there is one."""
+        tokens = self._pool.output_limit(self._spec)
+        if tokens <= self._request.max_output_tokens:
+            return False
+        self._request = evolve(self._request, max_output_tokens=tokens)
+        self.worst_case = self._pool.worst_case(self._model, self._request)
+        return True
+
+    def _again_with_more_room(self, outcome: CallOutcome) -> NoAnswer:
+        detail = (
+            f"{self._model} needs room to think, and is asked again with {self._request.max_output_tokens:,} tokens"
+        )
+        self._log.ended(self._record.number, evolve(outcome, failure=detail))
+        return NoAnswer(GateRefusal("provider_error", detail, outside=True), billed=outcome.cost, retry_after_s=0)
+
+    def _no_answer(self, failure: ProviderFailure, latency_ms: int) -> NoAnswer:
         pool, model = self._pool, self._model
-        billed = self._record.worst_case if failure.maybe_billed else 0
+        billed = self.worst_case if failure.maybe_billed else 0
         refusal = GateRefusal(failure.outage or "provider_error", f"{model}: {failure}", outside=True)
-        self._log.ended(self._record.number, CallOutcome(billed, failure=refusal.detail))
+        outcome = CallOutcome(billed, failure=refusal.detail, latency_ms=latency_ms, schema_sent=failure.schema_sent)
+        self._log.ended(self._record.number, outcome)
         patient = self._log.session.clock.virtual
         self._retries = self._retries or CallRetries(
-            pool.settings.model_backoff_s, patient=patient, jitter_seed=self._request.seed or 0
+            pool.settings.model_backoff_s,
+            patient=patient,
+            jitter_seed=derive(0, self._log.session.state.name, self._record.number),
         )
         pause_s = self._retries.pause_after(failure, has_ever_answered=pool.answers[model] > 0)
         # If no call at all was answered meanwhile, other sessions need not each pay to find that out.
@@ -129,3 +155,7 @@ class _LiveCall:
         if pause_s is None and (failure.outage or is_down):
             pool.note_outage(model, refusal)
         return NoAnswer(refusal, billed=billed, retry_after_s=pause_s)
+
+
+def _ms_since(start: float) -> int:
+    return round(1000 * (trio.current_time() - start))

@@ -34,7 +34,7 @@ class OwnCalls:
             return call
         if self._recorded:
             return self._recorded.answer(number)
-        record = CallRecord(number, self._session.clock.now_ms(), OWN_CALL, call.worst_case)
+        record = CallRecord(number, self._session.clock.now_ms(), OWN_CALL, call.worst_case, purpose="mind")
         self._log.planned(record)
 
         @asynccontextmanager

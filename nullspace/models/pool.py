@@ -4,28 +4,27 @@ import functools
 import math
 from collections import Counter
 from contextlib import AbstractAsyncContextManager, nullcontext
-from typing import TYPE_CHECKING
 
 import trio
 
-from nullspace.models.setup import endpoint_of, price_of
+from nullspace.adapters.providers.provider import Provider
+from nullspace.adapters.providers.slots import FairSlots
+from nullspace.models.setup import endpoint_of, is_hosted, is_paid, price_of
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Send
 from nullspace_actors.models.prices import Price, most_input_tokens
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.model_names import ModelName
+from nullspace_actors.scenario.models import MOST_THINKING_TOKENS, USUAL_OUTPUT_TOKENS, ModelSpec
 from nullspace_actors.sessions.ports import SpendingCap
 from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.tasks import close_when_cancelled
 from nullspace_actors.units import dollars
 
-if TYPE_CHECKING:
-    from nullspace.adapters.providers.provider import Provider
-
-HOSTED_LIMITS = 32, 120.0
-LOCAL_LIMITS = 4, 300.0
-"""Calls at once, and seconds for each. A local server queues what it cannot run, and that time counts."""
+MOST_CALLS_AT_ONCE = 1024
+HOSTED_FIRST_CALLS, OWN_FIRST_CALLS = 128, 32
+"""The calls at once with which a provider starts, unless the operator has set a ceiling: then it starts there."""
 OUTAGE_S = 60
 """After this, one more call may find out whether an outage is over."""
 
@@ -43,13 +42,24 @@ class ProviderPool:
         self._providers: dict[str, Provider] = {}
         self._prices: dict[ModelName, Price] = {}
         self._outages: dict[ModelName | str, tuple[GateRefusal, float]] = {}
+        self._output_limits: dict[ModelName, int] = {}
+        self.is_paid = functools.cache(functools.partial(is_paid, settings=settings))
+
+    def output_limit(self, spec: ModelSpec) -> int:
+        return spec.max_output_tokens or self._output_limits.get(spec.model, USUAL_OUTPUT_TOKENS)
+
+    def note_length(self, spec: ModelSpec, request: Request, completion: Completion) -> None:
+        """Gives a model four times the room, once its thinking has used up a limit that the scenario did not state."""
+        if spec.max_output_tokens is None and completion.ran_out_while_thinking(request.max_output_tokens):
+            wanted = min(4 * request.max_output_tokens, MOST_THINKING_TOKENS)
+            self._output_limits[spec.model] = max(wanted, self.output_limit(spec))
 
     def worst_case(self, model: ModelName, request: Request) -> int:
         return self._price(model).worst_case(most_input_tokens(request), request.max_output_tokens)
 
     def refusal(self, model: ModelName) -> GateRefusal | None:
         """Why no call may go to the model now: paid execution is off, it is out, or it is not set up."""
-        if model.paid and (refusal := self._cap.paid_refusal):
+        if self.is_paid(model) and (refusal := self._cap.paid_refusal):
             return refusal
         for scope in (model, model.provider):
             if scope in self._outages and trio.current_time() < self._outages[scope][1]:
@@ -92,16 +102,15 @@ class ProviderPool:
             self._prices[model] = price_of(model, self.settings)
         return self._prices[model]
 
-    def _provider(self, model: ModelName) -> "Provider":
+    def _provider(self, model: ModelName) -> Provider:
         if model.provider not in self._providers:
-            endpoint = endpoint_of(model)
-            from nullspace.adapters.providers.provider import Provider
-
-            concurrency, timeout_s = HOSTED_LIMITS if model.paid else LOCAL_LIMITS
-            provider = self._providers[model.provider] = Provider(
-                endpoint,
-                concurrency=self.settings.model_concurrency or concurrency,
-                timeout_s=self.settings.model_timeout_s or timeout_s,
-            )
+            ceiling = self.settings.model_concurrency or MOST_CALLS_AT_ONCE
+            slots = FairSlots(first_calls_at_once(model, self.settings), ceiling)
+            provider = Provider(endpoint_of(model), slots, self.settings.model_timeout_s)
+            self._providers[model.provider] = provider
             self._nursery.start_soon(close_when_cancelled, provider.aclose)
         return self._providers[model.provider]
+
+
+def first_calls_at_once(model: ModelName, settings: Settings) -> int:
+    return settings.model_concurrency or (HOSTED_FIRST_CALLS if is_hosted(model) else OWN_FIRST_CALLS)

@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from nullspace.adapters.mcp.config import read_tool_servers
-from nullspace.adapters.providers.endpoint import Endpoint, base_url
+from nullspace.adapters.providers.catalog import row_of
+from nullspace.adapters.providers.endpoint import Endpoint, base_url, is_private
+from nullspace.adapters.providers.protocol import PROTOCOLS
 from nullspace.extras import require_extra
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
@@ -18,25 +20,37 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.validation import inside
 from stores import open_reader
 
-_MODULES = {
-    "local": ("openai",),
-    "openai": ("openai", "genai_prices"),
-    "anthropic": ("anthropic", "genai_prices"),
-    "embeddings": ("fastembed",),
-    "mcp": ("mcp",),
-}
+_MODULES = {"embeddings": ("fastembed",), "mcp": ("mcp",)}
 
 
 def require(extra: str, purpose: str) -> None:
     require_extra(extra, purpose, *_MODULES[extra])
 
 
+def is_hosted(model: ModelName) -> bool:
+    return row_of(model.provider).hosted
+
+
+def is_paid(model: ModelName, settings: Settings) -> bool:
+    """A hosted provider always is. Any other is free only on this machine or a private network."""
+    if is_hosted(model):
+        return True
+    if settings.model_provider or settings.replay:
+        return False
+    url = base_url(model.provider, os.environ)
+    return url is not None and not is_private(url)
+
+
 def price_of(model: ModelName, settings: Settings) -> Price:
-    """A model's price: the operator's if given, nothing for a local model, or else the list price."""
+    """A model's price: the operator's if given, nothing for a free model, or else the list price."""
     given = parse_prices(settings.prices).get(model)
-    if given or not model.paid or settings.model_provider:
+    if given or settings.model_provider or not is_paid(model, settings):
         return given or FREE
-    require(model.provider, str(model))
+    if not is_hosted(model):
+        raise BadInput(
+            f"{model} is not on this machine or a private network, so it may be billed: give --max-spend, and "
+            f"--price {model}=INPUT/OUTPUT in dollars per million tokens, which may be 0/0"
+        )
     return _list_price(model, base_url(model.provider, os.environ))
 
 
@@ -48,8 +62,9 @@ def _list_price(model: ModelName, url: str | None) -> Price:
 
 
 def endpoint_of(model: ModelName) -> Endpoint:
-    require(model.provider, str(model))
-    return Endpoint.from_environment(model.provider, os.environ)
+    endpoint = Endpoint.from_environment(model.provider, os.environ)
+    PROTOCOLS.get(endpoint.protocol)
+    return endpoint
 
 
 def check_models(scenario: Scenario, settings: Settings) -> None:
@@ -72,7 +87,7 @@ def check_ready(scenario: Scenario, settings: Settings) -> None:
         require("mcp", "--tools")
         read_tool_servers(Path(settings.tools))
     for spec in {spec for _, _, spec in scenario.models()}:
-        if settings.max_spend is not None or not spec.model.paid:
+        if settings.max_spend is not None or not is_paid(spec.model, settings):
             endpoint_of(spec.model)
 
 

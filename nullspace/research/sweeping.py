@@ -88,8 +88,8 @@ async def run_plan(
                 store, cells, settings, pack_bundle(settings, plan.phrases, plan.points), jobs, on_finished
             )
         elif slots > 1:
-            # Together the processes make no more calls at once than one run would.
-            share = attrs.evolve(settings, model_concurrency=plan.calls_at_once and plan.calls_at_once // slots)
+            ceiling = settings.model_concurrency  # which holds for the processes together
+            share = attrs.evolve(settings, model_concurrency=ceiling and ceiling // slots)
             bundle = pack_bundle(share, plan.phrases, plan.points)
             await run_on_processes(store, db.absolute(), cells, bundle, slots, on_finished)
         else:

@@ -64,7 +64,7 @@ def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
                 scenario.residents[index], {}, FOR_RESIDENTS, PromptOptions.of(scenario, spec)
             ).fixed_tokens
         tokens = FRAMING_TOKENS + fixed + spec.context_bytes + GROWTH_BYTES
-        yield price(spec.model).worst_case(tokens, spec.max_output_tokens)
+        yield price(spec.model).worst_case(tokens, spec.output_tokens)
 
 
 def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str, int]]:

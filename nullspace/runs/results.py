@@ -15,7 +15,9 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Transfer, Turn
 from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.tables import read_tables
+from nullspace_actors.tables.calls import CALLS, Attempt
 from stores import Reader, budget, open_reader, sessions
+from stores.calls.attempts import read_attempts
 
 
 @frozen
@@ -27,6 +29,9 @@ class History:
 
     def rows(self, table: str) -> Iterator[Any]:
         with open_reader(self.db) as reader:
+            if table == CALLS:
+                yield from read_attempts(reader, reader.session(self.session))
+                return
             for _, row in read_tables(reader.log(reader.sessions(self.session)[0]), [table]):
                 yield row
 
@@ -53,6 +58,10 @@ class History:
     @property
     def events(self) -> list[Happening]:
         return list(self.rows("events"))
+
+    @property
+    def calls(self) -> list[Attempt]:
+        return list(self.rows(CALLS))
 
 
 @frozen

@@ -9,7 +9,7 @@ from nullspace.adapters.web.settings import WebAccess
 from nullspace.models.own_calls import RecordedMind
 from nullspace.models.replay import recorded_web_answer
 from nullspace.models.service import ModelServices
-from nullspace.models.setup import check_embeddings
+from nullspace.models.setup import check_embeddings, is_paid
 from nullspace.runs.preparing import check_runnable
 from nullspace.runs.runtimes import runtime_for
 from nullspace.settings import Settings
@@ -66,14 +66,15 @@ class ScenarioServices:
         self._shared = shared
         self._makers: dict[str, Callable[[], object]] = {}
         self.has_free_minds = any(map(self._is_free, scenario.entities)) or any(
-            resident.model is None or not resident.model.model.paid for resident in scenario.residents
+            resident.model is None or not is_paid(resident.model.model, shared.settings)
+            for resident in scenario.residents
         )
 
     def _is_free(self, spec: EntitySpec) -> bool:
         if spec.mind:
             source = find_mind(spec.mind.name, self._shared.settings.minds)
             return not issubclass(source if isinstance(source, type) else type(source), CallingMind)
-        return spec.model is None or not spec.model.model.paid
+        return spec.model is None or not is_paid(spec.model.model, self._shared.settings)
 
     def mind_for(self, session: LiveSession, entity: EntityState) -> Mind:
         spec = self.scenario.entity_specs.get(entity.name) or inherited_spec(self.scenario, session.state, entity.name)

@@ -86,6 +86,11 @@ class Call:
     """True if its reply is stored on arrival, so that in virtual time an interrupted turn can be taken again."""
     attempt: Callable[[], AbstractAsyncContextManager[object]] = field(default=nullcontext, kw_only=True)
     """Entered around each `send`, before its start is made durable: it waits for a place, and records the attempt."""
+    most_billed: Callable[[], int] | None = field(default=None, kw_only=True)
+    """The worst case of the next attempt, if that can be above `worst_case`. The operator pays the excess."""
+
+    def attempt_worst_case(self) -> int:
+        return self.most_billed() if self.most_billed else self.worst_case
 
 
 class CallingMind(ABC):

@@ -9,9 +9,10 @@ from attrs import frozen
 from nullspace_actors.actions.parsing import output_as_data
 from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.protocol import Reply, TurnFailed
-from nullspace_actors.models.exchange import Finish, Usage
+from nullspace_actors.models.exchange import Completion, Finish, Request, Usage
 from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.tables.calls import Purpose
 from nullspace_actors.units import quote
 from nullspace_actors.validation import resolve
 from nullspace_actors.validation.fields import InvalidValue
@@ -34,6 +35,28 @@ class CallOutcome:
     own_reply: dict[str, Any] | None = None  # in place of `text` and `finish`, where no model of ours was called
     numbers: MessageNumbers | None = None  # those of its prompt, which a replay does not build
     has_reasoning: bool = False  # whether its prompt asked for that
+    reasoning: str = ""  # what the provider gave beside the text
+    served_by: str | None = None
+    latency_ms: int | None = None  # in real time
+    schema_sent: bool | None = None
+    differences: tuple[str, ...] = ()
+    sent: bool = True
+
+    @classmethod
+    def answered(cls, completion: Completion, cost: int, latency_ms: int, prompt: Prompt) -> "CallOutcome":
+        return cls(
+            cost,
+            completion.text,
+            completion.finish,
+            completion.usage,
+            numbers=prompt.numbers,
+            has_reasoning=prompt.asks_reasoning,
+            reasoning=completion.reasoning,
+            served_by=completion.served_by,
+            latency_ms=latency_ms,
+            schema_sent=completion.schema_sent,
+            differences=completion.differences,
+        )
 
     @classmethod
     def of(cls, reply: Reply) -> "CallOutcome":
@@ -72,6 +95,9 @@ class CallRecord:
     """The part of the prompt that came from recall."""
     outcome: CallOutcome | None = None
     """None if the call was never made."""
+    model: str | None = None
+    purpose: Purpose | None = None
+    """None for a turn or a decision."""
 
     @property
     def is_answered(self) -> bool:
@@ -82,15 +108,33 @@ OWN_CALL = '{"model":null}\n{}\n0'
 """What stands as the request of a user's own calling mind or runtime, whose content we do not see."""
 
 
+def request_for(spec: ModelSpec, prompt: Prompt, drawn_seed: int) -> Request:
+    return Request(
+        prompt.system,
+        prompt.user,
+        prompt.schema_json,
+        spec.output_tokens,
+        spec.temperature,
+        spec.effort,
+        drawn_seed if spec.seed is None else spec.seed,
+        is_seed_stated=spec.seed is not None,
+        top_p=spec.top_p,
+        stop=spec.stop,
+        extra=spec.extra,
+    )
+
+
 def encode_request(spec: ModelSpec, prompt: Prompt) -> str:
     """One text of whole lines, which makes differences small: the options, the schema, and the two prompts."""
-    options = {
+    options: dict[str, object] = {
         "model": str(spec.model),
-        "max_output_tokens": spec.max_output_tokens,
+        "max_output_tokens": spec.output_tokens,
         "temperature": spec.temperature,
         "effort": spec.effort,
         "recall": spec.recall,
     }
+    further = {"top_p": spec.top_p, "stop": spec.stop or None, "seed": spec.seed, "extra": spec.extra}
+    options |= {name: value for name, value in further.items() if value is not None}
     lines = prompt.system.count("\n") + 1
     return f"{orjson.dumps(options).decode()}\n{prompt.schema_json}\n{prompt.system}\n{prompt.user}\n{lines}"
 

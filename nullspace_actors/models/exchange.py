@@ -1,7 +1,7 @@
 """What is asked of a model and what comes back, in no provider's terms."""
 
-from collections.abc import Awaitable, Callable
-from typing import Literal, Protocol
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Literal, Protocol
 
 import attrs
 
@@ -20,6 +20,11 @@ class Request:
     temperature: float | None = None
     effort: str | None = None
     seed: int | None = None
+    """The scenario's own if `is_seed_stated`, and otherwise drawn for this call."""
+    is_seed_stated: bool = False
+    top_p: float | None = None
+    stop: tuple[str, ...] = ()
+    extra: Mapping[str, Any] | None = attrs.field(default=None, hash=False)
 
 
 @attrs.frozen
@@ -27,12 +32,14 @@ class Usage:
     input_tokens: int
     """All of the input, with what was read from or written to the provider's cache."""
     output_tokens: int
+    """All of the output, with the reasoning."""
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
 
     def is_credible(self) -> bool:
         """Whether the counts can be true. Some servers fill in zeros or nulls where they did not count."""
-        counts = attrs.astuple(self)
+        counts = attrs.astuple(self, recurse=False)
         if not all(type(count) is int and 0 <= count < 2**32 for count in counts):
             return False
         return self.input_tokens >= max(1, self.cache_read_tokens + self.cache_write_tokens)
@@ -43,6 +50,20 @@ class Completion:
     text: str
     finish: Finish
     usage: Usage | None
+    reasoning: str = ""
+    """The model's thinking, where the provider gives it beside the text."""
+    served_by: str | None = None
+    """The model that the server named."""
+    schema_sent: bool = True
+    differences: tuple[str, ...] = ()
+    """The ways in which the server has turned out to depart from its protocol."""
+
+    def ran_out_while_thinking(self, max_output_tokens: int) -> bool:
+        if self.finish != "truncated" or (self.usage and self.usage.output_tokens < 0.9 * max_output_tokens):
+            return False
+        text = self.text.lstrip()
+        billed_for_thinking = self.usage is not None and (self.usage.reasoning_tokens > 0 or not text)
+        return billed_for_thinking or bool(self.reasoning) or text.startswith("<think") or "</think>" in text
 
 
 class ProviderFailure(Exception):
@@ -57,6 +78,7 @@ class ProviderFailure(Exception):
         self.outage = outage
         """Set, to a short reason, if every other call would fail in the same way until the operator steps in."""
         self.retry: Retry = retry or ("never" if outage else "after_fault")
+        self.schema_sent = True
 
 
 class Completer(Protocol):

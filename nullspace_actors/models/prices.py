@@ -72,7 +72,8 @@ def most_tokens(text: str) -> int:
 
 
 def most_input_tokens(request: Request) -> int:
-    return FRAMING_TOKENS + sum(map(most_tokens, (request.system, request.user, request.schema_json)))
+    texts = (request.system, request.user, request.schema_json, str(request.extra or ""))
+    return FRAMING_TOKENS + sum(map(most_tokens, texts))
 
 
 def parse_prices(overrides: Iterable[str]) -> dict[ModelName, Price]:

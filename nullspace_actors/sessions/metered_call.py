@@ -35,7 +35,10 @@ class MeteredCall:
         self.hold = Hold(
             spender, account, gate.turn_cost if gate.operator_pays_tokens else worst_case, False, topped_up
         )
-        self.cap_hold = Hold(spender, account, worst_case if call.outward else 0, call.paid)
+        self.cap_hold = Hold(spender, account, self._cap_amount(call), call.paid)
+
+    def _cap_amount(self, call: Call) -> int:
+        return self._gate.turn_cost + call.attempt_worst_case() if call.outward else 0
 
     def try_hold(self) -> GateRefusal | bool:
         """Sets the worst case aside. False means that other holds are in the way for now."""
@@ -49,7 +52,8 @@ class MeteredCall:
 
     async def hold_under_cap(self) -> None:
         """Places a new hold under the spending cap alone. Raises `NoAnswer` if that is refused."""
-        self.cap_hold = attrs.evolve(self.cap_hold)
+        amount = self._cap_amount(self.call) if self.call else self.cap_hold.amount
+        self.cap_hold = attrs.evolve(self.cap_hold, amount=amount)
         while self._is_open and not self._gate.holds[self.hold]:
             if (placed := self._gate.cap.try_hold(self.cap_hold)) is True:
                 self._gate.holds[self.hold] = self.cap_hold
@@ -75,7 +79,7 @@ class MeteredCall:
                 self._gate.cap.mark_sent(self.cap_hold)
                 await record_start()
             await trio.lowlevel.checkpoint_if_cancelled()
-            self._in_flight, billed = True, call.worst_case  # unless the call says otherwise
+            self._in_flight, billed = True, call.attempt_worst_case()  # unless the call says otherwise
             try:
                 answer = await call.send()
                 reply = answer if isinstance(answer, Reply) else Reply(answer)
@@ -105,5 +109,5 @@ class MeteredCall:
         """Frees the holds. With no answer the session pays nothing, and a call in flight is the operator's loss."""
         if self._is_open:
             self._is_open = False
-            unanswered = self.call.worst_case if self.call and self.call.outward and self._in_flight else 0
+            unanswered = self.call.attempt_worst_case() if self.call and self.call.outward and self._in_flight else 0
             self._gate.settle(self.hold, self._gate.turn_cost if answered else unanswered)

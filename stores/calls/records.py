@@ -32,8 +32,8 @@ class CallWriter:
         self._base, self._written = call.asked, self._written + 1
         at = call.asked.find(call.memories)
         span = (at, len(call.memories)) if at >= 0 else (0, 0)
-        row = (*self._key, call.number, call.t_ms, whole, prompt, call.worst_case, *span)
-        sql = f"INSERT INTO calls SELECT ?1, ?2, ?3, count(*), ?4, ?5, ?6, ?7, ?8, ?9, NULL {_OF_CALL}"
+        row = (*self._key, call.number, call.t_ms, whole, prompt, call.worst_case, *span, call.model, call.purpose)
+        sql = f"INSERT INTO calls SELECT ?1, ?2, ?3, count(*), ?4, ?5, ?6, ?7, ?8, ?9, NULL, ?10, ?11 {_OF_CALL}"
         return lambda db: db.execute(sql, row)
 
     def answered(self, number: int, outcome: CallOutcome) -> Job:
@@ -54,16 +54,17 @@ def read_calls(db: sqlite3.Connection, session: int, caller: str, first_number: 
         ORDER BY number DESC, attempt DESC LIMIT 1""",
         (session, caller, first_number),
     ).fetchone()
-    sql = """SELECT number, attempt, t_ms, whole, prompt, worst_case, memories_at, memories_chars, outcome FROM calls
+    sql = """SELECT number, attempt, t_ms, whole, prompt, worst_case, memories_at, memories_chars, outcome,
+        model, purpose FROM calls
         WHERE session = ? AND caller = ? AND (number, attempt) > (?, ?) ORDER BY number, attempt LIMIT ?"""
     after, asked = start or (0, -1), ""
     while page := db.execute(sql, (session, caller, *after, _PAGE)).fetchall():
         after = page[-1][:2]
-        for number, _, t_ms, whole, prompt, worst_case, at, chars, outcome in page:
+        for number, _, t_ms, whole, prompt, worst_case, at, chars, outcome, model, purpose in page:
             asked = deltas.rebuild(prompt, "" if whole else asked)
             if number >= first_number:
                 ended = outcome and converter.structure(orjson.loads(outcome), CallOutcome)
-                yield CallRecord(number, t_ms, asked, worst_case, asked[at : at + chars], ended)
+                yield CallRecord(number, t_ms, asked, worst_case, asked[at : at + chars], ended, model, purpose)
 
 
 def any_call(db: sqlite3.Connection, session: int) -> bool:

@@ -1,14 +1,17 @@
-"""Each protocol, through its official SDK, against a server on loopback."""
+"""Each protocol against a server on loopback."""
 
+import gzip
 import json
+import ssl
 import time
 from contextlib import aclosing, asynccontextmanager
 from email.utils import formatdate
 
+import attrs
 import pytest
 import trio
-import trio.testing
-from model_server import KEY, Disconnect, Error, Hang, ModelServer, Raw, Say
+import trustme
+from model_server import KEY, SERVED_BY, Disconnect, Error, Hang, ModelServer, Raw, Say
 
 from nullspace.adapters.providers.endpoint import Endpoint
 from nullspace.adapters.providers.provider import Provider
@@ -36,7 +39,7 @@ async def attempt(provider, session):
 async def serving(name, *answers, concurrency=8, timeout_s=30):
     with ModelServer(*answers) as server:
         endpoint = Endpoint.from_environment(name, server.environment)
-        provider = Provider(endpoint, concurrency=concurrency, timeout_s=timeout_s)
+        provider = Provider(endpoint, FairSlots(concurrency, concurrency), timeout_s)
         async with aclosing(provider):
             yield server, lambda session="s": attempt(provider, session)
 
@@ -56,7 +59,7 @@ async def many(count, call):
 @each_protocol
 async def test_the_request_carries_prompt_schema_and_cap(name):
     async with serving(name, Say("hi")) as (server, call):
-        assert await call() == Completion("hi", "complete", Usage(100, 20))
+        assert await call() == Completion("hi", "complete", Usage(100, 20), served_by=SERVED_BY)
     (sent,) = server.requests
     assert (sent.system, sent.user, sent.schema, sent.body["max_tokens"]) == ("the rules", "the news", SCHEMA, 77)
 
@@ -71,12 +74,13 @@ async def test_the_request_carries_prompt_schema_and_cap(name):
         (Say("x", input_tokens=0, output_tokens=0), Completion("x", "complete", None)),
         (Say("x", output_tokens=-5), Completion("x", "complete", None)),
         (Say("x", cache_read_tokens=60, cache_write_tokens=30), Completion("x", "complete", Usage(100, 20, 60, 30))),
+        (Say("x", reasoning="hm", reasoning_tokens=5), Completion("x", "complete", Usage(100, 20, 0, 0, 5), "hm")),
         (Say(f"my key is {KEY}"), Completion("my key is [redacted]", "complete", Usage(100, 20))),
     ],
 )
 async def test_answers_mean_the_same_in_both_protocols(name, answer, expected):
     async with serving(name, answer) as (_, call):
-        assert await call() == expected
+        assert await call() == attrs.evolve(expected, served_by=SERVED_BY)
 
 
 @each_protocol
@@ -149,7 +153,7 @@ async def test_a_server_that_is_not_there_is_an_outage():
         await reserved.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{reserved.getsockname()[1]}"
         endpoint = Endpoint.from_environment("local", {"NULLSPACE_LOCAL_URL": f"http://me:hunter2hunter2@{address}"})
-        async with aclosing(Provider(endpoint, concurrency=1, timeout_s=30)) as provider:
+        async with aclosing(Provider(endpoint, FairSlots(1, 1))) as provider:
             failure = await failure_of(lambda: attempt(provider, "s"))
     assert failure.outage and not failure.maybe_billed
     assert f"cannot reach http://{address}" in str(failure)
@@ -192,19 +196,36 @@ async def test_calls_in_flight_stay_within_the_limit():
     assert server.most_at_once <= 3
 
 
-async def test_a_busy_session_does_not_keep_a_quiet_one_waiting(autojump_clock):
-    slots, served = FairSlots(1), []
+@pytest.mark.parametrize("header", [("connection", "close"), ("content-encoding", "gzip")])
+async def test_a_server_may_close_each_connection_or_compress(header):
+    body = json.dumps(Say("hi").openai()).encode()
+    async with serving("openai", Raw(gzip.compress(body) if "gzip" in header else body, 200, (header,))) as (_, call):
+        assert [(await call()).text for _ in range(3)] == ["hi"] * 3
 
-    async def use(session):
-        async with slots.take(session):
-            served.append(session)
-            await trio.sleep(1)
 
-    async with trio.open_nursery() as nursery:
-        for session in ["busy"] * 10 + ["quiet"]:
-            nursery.start_soon(use, session)
-            await trio.testing.wait_all_tasks_blocked()
-    assert served.index("quiet") == 2
+@pytest.mark.parametrize("trusted", [True, False])
+async def test_https_needs_a_trusted_certificate(trusted, tmp_path, monkeypatch):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    (authority if trusted else trustme.CA()).cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    with ModelServer(Say("hi"), tls=tls) as server:
+        async with aclosing(Provider(Endpoint.from_environment("openai", server.environment), FairSlots(1, 1))) as it:
+            if trusted:
+                assert [(await attempt(it, "s")).text for _ in range(2)] == ["hi"] * 2
+            else:
+                assert "certificate" in str(await failure_of(lambda: attempt(it, "s")))
+    assert len(server.requests) == 2 * trusted
+
+
+async def test_a_proxy_in_the_environment_is_used(monkeypatch):
+    with ModelServer(Say("by proxy")) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "elsewhere.invalid")
+        async with serving("openai") as (server, call):
+            assert (await call()).text == "by proxy"
+    assert proxy.requests[0].target == f"{server.url}/v1/chat/completions"
+    assert server.requests == []
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import CallToolResult, TextContent
 
 from nullspace.adapters.mcp.config import ToolServer
-from nullspace.adapters.providers.endpoint import blank_out
+from nullspace.adapters.providers.secrets import Secrets, secrets_in_url
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.tools import Tool, ToolResult
 from nullspace_actors.registry import suggest
@@ -68,12 +68,13 @@ class _ServerConnection:
         self.name = name
         self.server = server
         self._nursery = nursery
+        self._secrets = Secrets([*server.secrets, server.url or "", *secrets_in_url(server.url or "")])
         self._opening = trio.Lock()
         self._client: mcp.Client | None = None
         self._dropped = trio.Event()
 
     def redact(self, text: str) -> str:
-        return blank_out(text, [*self.server.secrets, self.server.url or ""])
+        return self._secrets.redact(text)
 
     async def client(self) -> mcp.Client:
         async with self._opening:

@@ -1,1 +1,1 @@
-"""The way to a model's server: one dialect for each protocol, and one policy for limits, retries and secrets."""
+"""The way to a model's server: a row for each provider, a class for each protocol, and one policy for the rest."""

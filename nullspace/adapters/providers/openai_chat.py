@@ -1,89 +1,104 @@
-"""OpenAI's chat completions, which llama.cpp, Ollama and vLLM speak too."""
+"""OpenAI's chat completions, which most providers and local servers speak."""
 
-import os
-from collections.abc import Set
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Set
+from typing import Any
 
-import httpx2
-import openai
 import orjson
 
-from nullspace.adapters.providers.dialect import Feature
+from nullspace.adapters.providers.catalog import ServerDifference
 from nullspace.adapters.providers.endpoint import Endpoint
-from nullspace_actors.models.exchange import Completion, Finish, Request, Usage
+from nullspace.adapters.providers.protocol import PROTOCOLS, stated
+from nullspace_actors.models.exchange import Completion, Finish, ProviderFailure, Request, Usage
 
-if TYPE_CHECKING:
-    from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming as Body
-
-_FINISHES: dict[str | None, Finish] = {"length": "truncated", "content_filter": "refused"}
+_FINISHES: dict[str | None, Finish] = {"length": "truncated", "model_length": "truncated", "content_filter": "refused"}
+_BROKE_OFF = ("error", "insufficient_system_resource", "abort")
 
 
+@PROTOCOLS.register("openai")
 class OpenAIChat:
-    def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
-        self._is_local = endpoint.provider == "local"
-        self._client = openai.AsyncOpenAI(
-            api_key=endpoint.key or "none", base_url=endpoint.url, http_client=http, max_retries=0
-        )
-        self._is_openai_itself = self._client.base_url.host.endswith("api.openai.com")
-        self._headers = _without_openai_headers(endpoint) if self._is_local else {}
+    path = "/chat/completions"
 
-    async def post(self, model: str, request: Request, without: Set[Feature]) -> httpx2.Response:
-        body = self._body(model, request, without)
-        try:
-            return await self._client.post(
-                "/chat/completions", body=body, cast_to=httpx2.Response, options={"headers": self._headers}
-            )
-        except openai.APIStatusError as error:
-            return error.response
-        except openai.APIConnectionError as error:
-            raise error.__cause__ or httpx2.TransportError(error.message) from None
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._row = endpoint.row
+        self._is_openai_itself = endpoint.address.endswith("api.openai.com")
 
-    def _body(self, model: str, request: Request, without: Set[Feature]) -> "Body":
-        body: Body = {
-            "model": model,
-            "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}],
-            "max_completion_tokens": request.max_output_tokens,
-        }
+    def headers(self, request: Request) -> Mapping[str, str]:
+        return {}
+
+    def body(self, model: str, request: Request, differences: Set[ServerDifference]) -> dict[str, Any]:
+        body: dict[str, Any] = {"model": model}
+        if ServerDifference.NO_SYSTEM_ROLE in differences:
+            body["messages"] = [{"role": "user", "content": f"{request.system}\n\n{request.user}"}]
+        else:
+            body["messages"] = [
+                {"role": "system", "content": request.system},
+                {"role": "user", "content": request.user},
+            ]
+        # An unknown server gets the limit under both names, as it may silently ignore either.
+        if ServerDifference.NO_MAX_COMPLETION_TOKENS not in differences:
+            body["max_completion_tokens"] = request.max_output_tokens
         if self._is_openai_itself:
             body["service_tier"] = "default"  # a project can be set to a dearer tier than the one that was priced
-        elif "max_tokens" not in without:
-            body["max_tokens"] = request.max_output_tokens  # Ollama, for one, silently ignores the newer name
-        if "schema" not in without:
-            schema = orjson.loads(request.schema_json)
-            body["response_format"] = {
-                "type": "json_schema",
-                "json_schema": {"name": "decision", "strict": True, "schema": schema},
-            }
-        if request.temperature is not None:
-            body["temperature"] = request.temperature
-        if request.effort is not None:
-            body["reasoning_effort"] = request.effort  # type: ignore[typeddict-item]  # the server knows its levels
-        if self._is_local and request.seed is not None:
-            body["seed"] = request.seed
-        return body
+        elif ServerDifference.NO_MAX_TOKENS not in differences:
+            body["max_tokens"] = request.max_output_tokens
+        if request.is_seed_stated or not (self._row.hosted or ServerDifference.NO_SEED in differences):
+            body |= stated(**{self._row.seed_field: request.seed})
+        return body | stated(
+            response_format=_response_format(request, differences),
+            temperature=request.temperature,
+            top_p=request.top_p,
+            stop=request.stop or None,
+            reasoning_effort=request.effort,
+        )
 
     def read(self, body: Any) -> Completion:
         choice = body["choices"][0]
-        message = choice["message"]
-        usage = _usage(body.get("usage") or {})
+        if choice.get("error") or choice.get("finish_reason") in _BROKE_OFF:
+            raise ProviderFailure("the model broke off in mid-reply", maybe_billed=True)
+        finish = _FINISHES.get(choice.get("finish_reason"), "complete")
+        message = choice["message"] if finish == "complete" else choice.get("message") or {}
+        text, thinking = _text_and_thinking(message.get("content"))
         if message.get("refusal"):
-            return Completion(message["refusal"], "refused", usage)
-        return Completion(message.get("content") or "", _FINISHES.get(choice.get("finish_reason"), "complete"), usage)
+            text, finish = message["refusal"], "refused"
+        reasoning = message.get("reasoning_content") or message.get("reasoning") or thinking
+        return Completion(text, finish, _usage(body.get("usage") or {}), reasoning, body.get("model"))
 
 
-def _usage(usage: Any) -> Usage:
+def _response_format(request: Request, differences: Set[ServerDifference]) -> dict[str, Any] | None:
+    if ServerDifference.NO_SCHEMA in differences:
+        return None
+    if ServerDifference.JSON_MODE_ONLY in differences:
+        return {"type": "json_object"}
+    schema = orjson.Fragment(request.schema_json)
+    return {"type": "json_schema", "json_schema": {"name": "decision", "strict": True, "schema": schema}}
+
+
+def _text_and_thinking(content: Any) -> tuple[str, str]:
+    """Content is text or a list of parts, and a part's thinking is again one or the other."""
+    if not isinstance(content, list):
+        return content or "", ""
+    text = "".join(part["text"] for part in content if part.get("type") in ("text", "output_text"))
+    thoughts = (_text_and_thinking(part.get("thinking"))[0] for part in content)
+    return text, "".join(thoughts)
+
+
+def _usage(usage: Any) -> Usage | None:
+    input_tokens, output_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
+    total = usage.get("total_tokens")
+    if input_tokens is None or (output_tokens is None and total is None):
+        return None
+    output_tokens = output_tokens or 0
+    details = usage.get("completion_tokens_details") or {}
+    reasoning = details.get("reasoning_tokens") or usage.get("reasoning_tokens") or 0
+    # Gemini and xAI bill reasoning as output, but leave it out of `completion_tokens`.
+    uncounted = max(0, (total or 0) - input_tokens - output_tokens)
+    if not uncounted and reasoning > output_tokens:
+        uncounted = reasoning
     cache = usage.get("prompt_tokens_details") or {}
     return Usage(
-        input_tokens=usage.get("prompt_tokens"),
-        output_tokens=usage.get("completion_tokens"),
-        cache_read_tokens=cache.get("cached_tokens") or 0,
+        input_tokens=input_tokens,
+        output_tokens=output_tokens + uncounted,
+        cache_read_tokens=cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0,
         cache_write_tokens=cache.get("cache_write_tokens") or 0,
+        reasoning_tokens=reasoning or uncounted,
     )
-
-
-def _without_openai_headers(endpoint: Endpoint) -> dict[str, str | openai.Omit]:
-    """The SDK adds headers from the environment that are meant for OpenAI alone."""
-    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
-    names = ["OpenAI-Organization", "OpenAI-Project", *custom]
-    omitted = {name: openai.Omit() for name in names if name and name.lower() != "authorization"}
-    return {**omitted, "Authorization": f"Bearer {endpoint.key or 'none'}"}

@@ -1,36 +1,43 @@
-"""Calls to one provider: limited, paced, and never with a secret in the result.
+"""Calls to one provider: limited, paced, suited to the server, and never with a secret in the result.
 
-The SDKs' own retries are off. Each attempt needs its own hold and record, so the caller asks again.
+Nothing here asks twice. Each attempt needs its own hold and record, so the caller asks again.
 """
 
 import functools
 import logging
 import math
-from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Set
 from contextlib import asynccontextmanager
+from typing import Any
 
 import attrs
-import httpx2
 import orjson
 import trio
 
-from nullspace.adapters.providers.dialect import Dialect, Feature
+from nullspace.adapters.providers.catalog import ServerDifference
+from nullspace.adapters.providers.connections import (
+    ConnectionBroke,
+    HttpResponse,
+    NotConnected,
+    OutOfSockets,
+    connections_to,
+)
+from nullspace.adapters.providers.cut_prompts import CutPromptDetector
 from nullspace.adapters.providers.endpoint import Endpoint
-from nullspace.adapters.providers.refusals import Drop, Pause, judge
-from nullspace.adapters.providers.slots import FairSlots
+from nullspace.adapters.providers.errors import Differs, Overload, Verdict, error_in, judge
+from nullspace.adapters.providers.protocol import PROTOCOLS
+from nullspace.adapters.providers.slots import CallTimers, FairSlots
 from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Send
 from nullspace_actors.state.reasons import FailureReason
 
-CONNECT_TIMEOUT_S = 10
-POOL_CONNECTIONS = 4
-"""A pool scans all its connections for every request, so many small pools cost less than one large one."""
-IDLE_CONNECTION_S = 3
-"""Below the 5 s at which common servers close one: a request lost in that race would have to count as billed."""
-SCOUT_HEAD_START_S = 1
-"""The first call to a model goes ahead alone, so that a bad key or schema is refused once and not once a session."""
+HEAD_START_S = 0.05
+"""The first call to a model goes ahead alone for this long, so that a prompt refusal is met once."""
+HOSTED_TIMEOUT_S, OWN_TIMEOUT_S = 120, 300
+TOKENS_IN_TIMEOUT = 4096
+"""Unless the operator has set the time-out, a call that may write more gets longer in proportion."""
 
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.LocalProtocolError)
+_LENGTH_FIELDS = {ServerDifference.NO_MAX_TOKENS, ServerDifference.NO_MAX_COMPLETION_TOKENS}
+_WITHOUT_SCHEMA = {ServerDifference.NO_SCHEMA, ServerDifference.JSON_MODE_ONLY}
 _log = logging.getLogger("nullspace.models")
 
 
@@ -38,111 +45,150 @@ _log = logging.getLogger("nullspace.models")
 class _Known:
     """What the server's answers have shown about one model."""
 
-    without: set[Feature] = attrs.Factory(set)
-    scouted: trio.Event | None = None
+    differences: frozenset[ServerDifference]
+    learnt: set[ServerDifference] = attrs.Factory(set)
+    has_taken_schema: bool = False
+    first_call: trio.Event | None = None
     paused_until: float = -math.inf
+    cut_prompts: CutPromptDetector = attrs.Factory(CutPromptDetector)
 
 
 class Provider:
-    def __init__(self, endpoint: Endpoint, *, concurrency: int, timeout_s: float) -> None:
-        self._endpoint = endpoint
-        self._timeout_s = timeout_s
-        self._slots = FairSlots(concurrency)
-        self._known: defaultdict[str, _Known] = defaultdict(_Known)
-        self._new_dialect = _dialect_type(endpoint.provider)
-        self._tls = httpx2.create_ssl_context()
-        self._pools: dict[int, tuple[Dialect, httpx2.AsyncClient]] = {}
+    def __init__(self, endpoint: Endpoint, slots: FairSlots, timeout_s: float | None = None) -> None:
+        self._endpoint, self._slots, self._timeout_s = endpoint, slots, timeout_s
+        self._protocol = PROTOCOLS.get(endpoint.protocol)(endpoint)
+        self._connections = connections_to(endpoint.url, self._protocol.path)
+        self._timers = CallTimers()
+        self._known: dict[str, _Known] = {}
 
     async def aclose(self) -> None:
-        while self._pools:
-            await self._pools.popitem()[1][1].aclose()
+        await self._connections.aclose()
 
     @asynccontextmanager
     async def place(self, model: str, session: str) -> AsyncIterator[Send]:
         """Waits for a place among the calls in flight, and gives what makes one attempt from it."""
-        known = self._known[model]
-        if known.scouted is None:
-            known.scouted = trio.Event()
-        elif not known.scouted.is_set():
-            with trio.move_on_after(SCOUT_HEAD_START_S):
-                await known.scouted.wait()
-            known.scouted.set()
+        if (known := self._known.get(model)) is None:
+            known = self._known[model] = _Known(frozenset(self._endpoint.row.differences))
+        if known.first_call is None:
+            known.first_call = trio.Event()
+        elif not known.first_call.is_set():
+            with trio.move_on_after(HEAD_START_S):
+                await known.first_call.wait()
+            known.first_call.set()
+        send = functools.partial(self._send, model, known)
+        await self._slots.take(session, send)
         try:
-            async with self._slots.take(session) as slot:
-                while trio.current_time() < known.paused_until:
-                    await trio.sleep_until(known.paused_until)
-                yield functools.partial(self._send, slot, model)
+            while trio.current_time() < known.paused_until:
+                await trio.sleep_until(known.paused_until)
+            yield send
         finally:
-            known.scouted.set()
+            self._slots.give_back(send)
+            known.first_call.set()
 
-    async def _send(self, slot: int, model: str, request: Request) -> Completion:
-        known = self._known[model]
-        match await self._attempt(self._dialect(slot), model, request, frozenset(known.without)):
-            case Completion() as completion:
-                return completion
-            case Drop() as drop:
-                self._drop(drop, model, known)
-                raise ProviderFailure(drop.message, retry="at_once")
-            case Pause(failure, seconds):  # which holds for every caller
-                known.paused_until = max(known.paused_until, trio.current_time() + seconds)
-                raise failure
-            case failure:
-                raise failure
-
-    def _drop(self, drop: Drop, model: str, known: _Known) -> None:
-        if drop.feature == "schema" and drop.feature not in known.without:
-            name = f"{self._endpoint.provider}/{model}"
-            _log.warning("%s takes no schema, so the prompt alone will describe the reply (%s)", name, drop.message)
-        known.without.add(drop.feature)
+    async def _send(self, model: str, known: _Known, request: Request) -> Completion:
+        differences, sent_at = known.differences, trio.current_time()
+        usual_s = HOSTED_TIMEOUT_S if self._endpoint.row.hosted else OWN_TIMEOUT_S
+        timeout_s = self._timeout_s or usual_s * max(1, request.max_output_tokens / TOKENS_IN_TIMEOUT)
+        verdict = await self._attempt(model, request, differences, timeout_s)
+        schema_sent = differences.isdisjoint(_WITHOUT_SCHEMA)
+        if isinstance(verdict, Completion):
+            known.has_taken_schema |= schema_sent
+            self._slots.note_reply(trio.current_time() - sent_at, timeout_s)
+            self._timers.note_reply(sent_at, timeout_s)
+            verdict = self._cut_prompt(known, request, verdict) or verdict
+        match verdict:
+            case Completion():
+                return self._cleaned(verdict, schema_sent, known.learnt & differences)
+            case Differs():
+                failure = self._learn(verdict, model, known, request, differences)
+            case Overload(failure, pause_s):
+                self._slots.note_overload(sent_at)
+                known.paused_until = max(known.paused_until, trio.current_time() + pause_s)  # for every caller
+            case _:
+                failure = verdict
+        failure.schema_sent = schema_sent
+        raise failure
 
     async def _attempt(
-        self, dialect: Dialect, model: str, request: Request, without: frozenset[Feature]
-    ) -> Completion | Drop | Pause | ProviderFailure:
+        self, model: str, request: Request, differences: Set[ServerDifference], timeout_s: float
+    ) -> Verdict:
+        body = self._protocol.body(model, request, differences)
+        if request.extra:
+            body = {**request.extra, **body}
+        headers = {**self._protocol.headers(request), **self._endpoint.headers}
+        redact = self._endpoint.secrets.redact_error
         try:
-            with trio.fail_after(self._timeout_s):
-                response = await dialect.post(model, request, without)
-        except trio.TooSlowError:
-            return ProviderFailure(
-                f"{FailureReason.TIMED_OUT}: no answer within {self._timeout_s:g} s", maybe_billed=True
-            )
-        except _NEVER_SENT as error:
-            cause = f"cannot reach {self._endpoint.address} ({self._describe(error)})"
+            with self._timers.timing(timeout_s):
+                return self._read(await self._connections.post(headers, orjson.dumps(body)), body)
+        except OutOfSockets as error:
+            return Overload(ProviderFailure(f"no connection can be opened ({error})", retry="after_rate_limit"), 0)
+        except NotConnected as error:
+            cause = f"cannot reach {self._endpoint.address} ({redact(str(error))})"
             return ProviderFailure(cause, outage="unreachable", retry="after_fault")
-        except (httpx2.HTTPError, OSError) as error:
-            return ProviderFailure(f"the connection broke ({self._describe(error)})", maybe_billed=True)
-        return self._read(dialect, response) if response.is_success else judge(response, self._endpoint, without)
+        except ConnectionBroke as error:
+            return ProviderFailure(f"the connection broke ({redact(str(error))})", maybe_billed=True)
+        late = f"{FailureReason.TIMED_OUT}: no answer within {timeout_s:g} s"
+        return Overload(ProviderFailure(late, maybe_billed=True), 0)
 
-    def _read(self, dialect: Dialect, response: httpx2.Response) -> Completion | ProviderFailure:
+    def _read(self, response: HttpResponse, sent: dict[str, Any]) -> Verdict:
+        if response.status >= 300:
+            return judge(response, self._endpoint, sent)
         try:
-            completion = dialect.read(orjson.loads(response.content))
+            body = orjson.loads(response.body)
+            if error_in(body) and not (isinstance(body, dict) and (body.get("choices") or body.get("usage"))):
+                return judge(response, self._endpoint, sent)
+            completion = self._protocol.read(body)
             if not isinstance(completion.text, str):
                 raise TypeError
+        except ProviderFailure as failure:
+            return failure
         except (ValueError, LookupError, TypeError, AttributeError):
-            start = self._endpoint.redact_error(response.text)[:100]
+            start = self._endpoint.secrets.redact_error(response.body.decode(errors="replace"))[:100]
             return ProviderFailure(f"the server's answer is not a completion: {start!r}", maybe_billed=True)
-        usage = completion.usage if completion.usage and completion.usage.is_credible() else None
-        return Completion(self._endpoint.redact(completion.text), completion.finish, usage)
+        if completion.usage is None or completion.usage.is_credible():
+            return completion
+        return attrs.evolve(completion, usage=None)
 
-    def _describe(self, error: Exception) -> str:
-        return self._endpoint.redact_error(str(error) or type(error).__name__)
+    def _cleaned(self, completion: Completion, schema_sent: bool, learnt: Set[ServerDifference]) -> Completion:
+        redact, reasoning, served_by = self._endpoint.secrets.redact, completion.reasoning, completion.served_by
+        return Completion(
+            redact(completion.text),
+            completion.finish,
+            completion.usage,
+            redact(reasoning) if isinstance(reasoning, str) else "",
+            redact(served_by)[:200] if isinstance(served_by, str) else None,
+            schema_sent,
+            (*sorted(map(str, learnt)), *completion.differences),
+        )
 
-    def _dialect(self, slot: int) -> Dialect:
-        pool = slot // POOL_CONNECTIONS
-        if pool not in self._pools:
-            http = httpx2.AsyncClient(
-                verify=self._tls,
-                timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
-                limits=httpx2.Limits(max_connections=None, keepalive_expiry=IDLE_CONNECTION_S),
-            )
-            self._pools[pool] = self._new_dialect(self._endpoint, http), http
-        return self._pools[pool][0]
+    def _cut_prompt(self, known: _Known, request: Request, completion: Completion) -> ProviderFailure | None:
+        tokens = completion.usage.input_tokens if completion.usage else 0
+        if self._endpoint.row.hosted or not tokens or not known.cut_prompts.was_cut(request, tokens):
+            return None
+        return ProviderFailure(
+            f"the server cut the prompt to {tokens:,} tokens; give it a longer context (for Ollama, set "
+            "OLLAMA_CONTEXT_LENGTH), or lower the model's context_bytes",
+            maybe_billed=True,
+            outage="prompt_cut",
+        )
 
-
-def _dialect_type(provider: str) -> Callable[[Endpoint, httpx2.AsyncClient], Dialect]:
-    if provider == "anthropic":
-        from nullspace.adapters.providers.anthropic_messages import AnthropicMessages
-
-        return AnthropicMessages
-    from nullspace.adapters.providers.openai_chat import OpenAIChat
-
-    return OpenAIChat
+    def _learn(
+        self, differs: Differs, model: str, known: _Known, request: Request, sent_with: Set[ServerDifference]
+    ) -> ProviderFailure:
+        """Allows for a difference in every later call, where that changes nothing that the scenario asks for."""
+        difference, said = differs.difference, differs.message
+        if difference is ServerDifference.NO_SCHEMA and known.has_taken_schema:
+            return ProviderFailure(f"the server failed on a schema, although it takes them ({said})")
+        if difference in sent_with:
+            return ProviderFailure(f"the request was refused ({said})", retry="never")
+        leaves_no_limit = known.learnt | {difference} >= _LENGTH_FIELDS
+        if leaves_no_limit or (difference is ServerDifference.NO_SEED and request.is_seed_stated):
+            return ProviderFailure(f"the model does not take these options ({said})", outage="bad_options")
+        if difference is ServerDifference.NO_SCHEMA and difference not in known.learnt:
+            name = f"{self._endpoint.provider}/{model}"
+            _log.warning("%s takes no schema, so the prompt alone will describe the reply (%s)", name, said)
+        known.learnt.add(difference)
+        if difference in _LENGTH_FIELDS:
+            known.differences -= _LENGTH_FIELDS  # its row may have ruled out the other name
+        known.differences |= {difference}
+        return ProviderFailure(said, retry="at_once")

@@ -14,7 +14,7 @@ from typing import Any
 import attrs
 import orjson
 
-from nullspace.models.pool import HOSTED_LIMITS, LOCAL_LIMITS
+from nullspace.models.pool import first_calls_at_once
 from nullspace.research.measures.custom import MEASURES
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
@@ -24,7 +24,6 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.history.codec import encode
 from nullspace_actors.randomness import derive
 from nullspace_actors.scenario.loading import fill_template, pack_scenario, read_scenario
-from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.scenario.opening import opening_event
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.spelling import spell_value
@@ -75,7 +74,7 @@ def plan_sweep(
         replicates = seeds * scenario.copies
         if count * replicates > MOST_CELLS or count * replicates * len(scenario.entities) > MOST_ENTITIES:
             raise BadInput(f"a sweep holds at most {MOST_CELLS:,} cells, and {MOST_ENTITIES:,} entities over them all")
-        limits_on_calls.update(_calls_at_once(spec.model, settings) for _, _, spec in scenario.models())
+        limits_on_calls.update(first_calls_at_once(spec.model, settings) for _, _, spec in scenario.models())
         points[pack_scenario(scenario)] = [_cell(scenario, replicate) for replicate in range(1, replicates + 1)]
     source = template.document and (Path(template.document.source).name, template.document.text)
     flags = _flags(template, axes, seeds, phrases, settings)
@@ -118,10 +117,6 @@ def _axes(template: Template, grid: Mapping[str, Any]) -> tuple[dict[str, list[A
             if len(set(map(_spelling, values))) < len(values):
                 raise BadInput("it lists a value twice")
     return axes, fill_template(template.choosing({key: values[0] for key, values in axes.items()}))
-
-
-def _calls_at_once(model: ModelName, settings: Settings) -> int:
-    return settings.model_concurrency or (HOSTED_LIMITS if model.paid else LOCAL_LIMITS)[0]
 
 
 def _flags(

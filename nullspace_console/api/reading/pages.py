@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
+from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.units import Millis
 from nullspace_actors.validation import InvalidValue, setting
 from nullspace_console.api.reading.rows import EventRows, Row, RowFilter, RowReader
@@ -27,6 +28,10 @@ class PageQuery(RowFilter):
         super().__attrs_post_init__()
         if self.before is not None and self.after is not None:
             raise InvalidValue("give `before` or `after`, not both")
+
+    def _check_tables(self) -> None:
+        if self.table_names != [CALLS]:
+            super()._check_tables()
 
 
 @frozen

@@ -14,6 +14,7 @@ from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.state.reasons import EndReason
 from nullspace_actors.state.rows import Artifact, Happening, Turn
 from nullspace_actors.tables import TABLES, fold_with_rows
+from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.validation import InvalidValue, inside, setting
 from stores import Connection, sessions
@@ -21,7 +22,7 @@ from stores.hosting import checkpoints
 
 Row = dict[str, Any]
 _EVENTS_AT_ONCE = 250
-_WHO = ("entity", "resident", "sender", "author", "subject", "name", "purpose")
+_WHO = ("entity", "resident", "caller", "sender", "author", "subject", "name", "purpose")
 
 
 @frozen(kw_only=True)
@@ -33,10 +34,15 @@ class RowFilter:
 
     def __attrs_post_init__(self) -> None:
         with inside("tables"):
-            for name in self.table_names:
-                TABLES.get(name)
+            self._check_tables()
         if not self.table_names:
             raise InvalidValue("name at least one table", "tables")
+
+    def _check_tables(self) -> None:
+        if CALLS in self.table_names:
+            raise InvalidValue("`calls` is not drawn from the log, so ask `rows` for it alone")
+        for name in self.table_names:
+            TABLES.get(name)
 
     @property
     def table_names(self) -> list[str]:

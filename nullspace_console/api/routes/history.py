@@ -3,12 +3,14 @@
 from attrs import frozen
 
 from nullspace_actors.errors import BadInput
+from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.artifacts import ArtifactQuery, ArtifactText, read_artifact
 from nullspace_console.api.reading.balances import Balances, read_balances
+from nullspace_console.api.reading.calls import read_calls_page
 from nullspace_console.api.reading.detail import EnvironmentDetail, environment_of, read_scenario
 from nullspace_console.api.reading.pages import PageQuery, RowPage, read_page
 from nullspace_console.api.reading.turns import TurnDetail, find_turn, read_turn
@@ -26,6 +28,8 @@ class EnvironmentQuery:
 @endpoint("GET", "/sessions/{session}/rows", query=PageQuery)
 async def get_rows(request: ApiRequest) -> RowPage:
     """Read a page of a session's tables, in the order of its log. With no cursor, it is the latest."""
+    if request.query.table_names == [CALLS]:
+        return await request.read_session(lambda db, listed: read_calls_page(db, listed.stored, request.query))
     return await request.read_session(lambda db, listed: read_page(db, listed.stored.id, request.query))
 
 

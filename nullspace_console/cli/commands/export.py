@@ -17,7 +17,7 @@ _FORMS = [*WRITERS, "parquet"]
 
 @click.command("export")
 @options.existing_store
-@click.option("--table", required=True, help="turns, messages, memories, ledger, events, measures, summary, ...")
+@click.option("--table", required=True, help="turns, messages, memories, ledger, calls, measures, summary, ...")
 @click.option("--format", "form", type=click.Choice(_FORMS), help="The default is the suffix of --out, or else jsonl.")
 @click.option("--session", help="Only this session.")
 @click.option("--out", "-o", type=options.PATH, help="Write to this file.")

@@ -1,0 +1,64 @@
+"""The `calls` table: a row for each attempt that was sent, in the order of the session's clock."""
+
+import sqlite3
+from collections.abc import Iterator
+from functools import cache
+
+import orjson
+
+from nullspace_actors.models.call_records import CallOutcome, decode_request
+from nullspace_actors.state.reasons import FailureReason
+from nullspace_actors.state.serialization import converter
+from nullspace_actors.tables.calls import Attempt, AttemptStatus
+from stores.calls import records
+from stores.reader import Reader
+from stores.sessions import StoredSession
+
+_SENT = "FROM calls WHERE session = ? AND outcome IS NOT NULL AND json_extract(outcome, '$.sent') IS NOT 0"
+
+
+def count_attempts(db: sqlite3.Connection, session: int, before_ms: int = 2**62) -> int:
+    count: int = db.execute(f"SELECT count(*) {_SENT} AND t_ms < ?", (session, before_ms)).fetchone()[0]
+    return count
+
+
+def read_attempts(reader: Reader, stored: StoredSession, start: int = 0, count: int = -1) -> Iterator[Attempt]:
+    """`count` attempts, or all, after the first `start`."""
+    residents = {resident.name for resident in reader.summary(stored).residents}
+
+    @cache
+    def models_in_prompts(caller: str) -> dict[int, object]:
+        calls = records.read_calls(reader.db, stored.id, caller, 0)
+        return {call.number: decode_request(call.asked)[0]["model"] for call in calls}
+
+    sql = f"""SELECT t_ms, caller, number, model, purpose, outcome {_SENT}
+        ORDER BY t_ms, number, caller, attempt LIMIT ? OFFSET ?"""
+    for t_ms, caller, number, model, purpose, body in reader.db.execute(sql, (stored.id, count, start)):
+        outcome = converter.structure(orjson.loads(body), CallOutcome)
+        usage = outcome.usage
+        yield Attempt(
+            t_ms=t_ms,
+            caller=caller,
+            purpose=purpose or ("decision" if caller in residents else "turn"),
+            number=number,
+            model=model if model or purpose else models_in_prompts(caller)[number],  # type: ignore[arg-type]
+            served_by=outcome.served_by,
+            status=_status(outcome),
+            input_tokens=usage.input_tokens if usage else None,
+            cached_tokens=usage.cache_read_tokens if usage else None,
+            output_tokens=usage.output_tokens if usage else None,
+            reasoning_tokens=usage.reasoning_tokens if usage else None,
+            cost=outcome.cost,
+            latency_ms=outcome.latency_ms,
+            schema_sent=outcome.schema_sent,
+            differences=outcome.differences,
+            error=outcome.failure,
+        )
+
+
+def _status(outcome: CallOutcome) -> AttemptStatus:
+    if outcome.finish != "complete":
+        return outcome.finish
+    if outcome.failure is None:
+        return "answered"
+    return "interrupted" if outcome.failure == FailureReason.INTERRUPTED else "failed"
