@@ -117,13 +117,18 @@ class SessionJournal:
         self._unsaved_bytes += self._size_bytes
         self._rows, self._size_bytes = [], 0
         if self._jobs:
-            batch.jobs += [(self.session_id, job) for job in self._jobs]
-            self._jobs = []
+            self.release_jobs()
         if self._fenced_after is not None:
             batch.fenced.setdefault(self.session_id, self._fenced_after)
             self._fenced_after = None
         if self._unsaved_events >= SNAPSHOT_EVENTS or self._unsaved_bytes >= _SNAPSHOT_BYTES:
             self.save_snapshot(state)
+
+    def release_jobs(self) -> None:
+        if self._jobs and not self.sealed:
+            self._batch = self._writer.open_batch()
+            self._batch.jobs += [(self.session_id, job) for job in self._jobs]
+            self._jobs = []
 
     def save_snapshot(self, state: SessionState, least_events: int = 0) -> None:
         """Stores a snapshot. All that led to this state must have been released."""

@@ -20,6 +20,7 @@ from nullspace_actors.tasks import open_service_nursery
 from stores import commands
 from stores.journal import SessionJournal, WritesFenced
 from supervisors.inbox import carry_out
+from supervisors.lookahead import Lookahead
 from supervisors.watchdog import Watchdog
 
 
@@ -34,6 +35,7 @@ class SessionSupervisor:
         self._scope = trio.CancelScope(shield=True)
         self.interrupted = False
         self._watchdog = Watchdog(session)
+        self._lookahead: Lookahead | None = None
 
     async def run(self, waiting: list[commands.PostedCommand]) -> None:
         """Returns when the session has ended, has halted or was interrupted."""
@@ -72,7 +74,12 @@ class SessionSupervisor:
                     clock.start_soon(nursery, self._run_scheduled_commands, OPERATOR_RANK)
                 for extension in session.extensions:
                     extension.start(nursery)
+                if self._services.overlaps_calls and any(each.model for each in session.scenario.entities):
+                    self._lookahead = Lookahead(
+                        session, self._services, lambda name, call: self._actor(nursery, name).mailbox.post(call)
+                    )
                 if why := await self._run_cycles(nursery):
+                    await self._finish_early_calls()
                     for extension in session.extensions:
                         await extension.drain()
                     session.record(Ended(clock.now_ms(), str(why)))
@@ -96,7 +103,7 @@ class SessionSupervisor:
                 await self._wait_for_the_disk()
             over = session.why_over()
             if not over and clock.virtual and (cause := self._watchdog.cause_to_halt()):
-                session.halt(cause)
+                await self._halt(cause)
             wake_ms = 0 if over or session.halted else min(schedule.next_due_ms(state), session.deadline_ms)
             # Offering the baton first lets whoever ranks higher at this instant go first.
             if (clock.virtual or wake_ms > clock.now_ms()) and await session.changed.wait(wake_ms, TURN_RANK):
@@ -113,14 +120,17 @@ class SessionSupervisor:
                 continue
             token = schedule.next_token(state, now_ms)
             while token:
-                actor = self._actors.get(token.entity) or self._start_actor(nursery, token.entity)
+                if self._lookahead:
+                    self._lookahead.advance_to(token)
                 seq = state.seq
-                actor.mailbox.post((token, seq))
+                self._actor(nursery, token.entity).mailbox.post((token, seq))
                 refusal = await self._reports.receive()
                 if refusal is None or state.seq != seq:
                     break
-                if not self._refuse(token, refusal):
+                if session.must_halt_for(refusal):
+                    await self._halt(refusal)
                     return None
+                self._record_refusal(token, refusal)
                 # One whose gift has run out was not barred, and must not lose its place: the cycle is drawn again.
                 token = token.passed_on() if state.entities[token.entity].reason else None
 
@@ -131,26 +141,31 @@ class SessionSupervisor:
             if not self.session.halted:  # a halt drops what is recorded after it, and that is no error
                 raise
 
-    def _start_actor(self, nursery: trio.Nursery, name: str) -> EntityActor:
+    def _actor(self, nursery: trio.Nursery, name: str) -> EntityActor:
+        """The entity's actor, which is started on first use."""
+        if actor := self._actors.get(name):
+            return actor
         actor = self._actors[name] = EntityActor(
             self.session, self.session.state.entities[name], self._services, self._reports
         )
         nursery.start_soon(actor.run, name=f"entity {name}")
         return actor
 
-    def _refuse(self, token: TurnToken, refusal: GateRefusal) -> bool:
-        """Records the gate's refusal, and returns whether the session goes on."""
+    def _record_refusal(self, token: TurnToken, refusal: GateRefusal) -> None:
         session, now_ms = self.session, self.session.clock.now_ms()
         if refusal.reason == "out_of_compute" and session.state.entities[token.entity].lives_on_gift:
             session.record(GiftSpent(now_ms, token.entity))
-            return True
-        if session.must_halt_for(refusal):
-            session.halt(refusal)
-            return False
-        session.record(
-            TurnRefused(now_ms, token.entity, refusal.reason, refusal.detail, refusal.until_ms, refusal.outside)
-        )
-        return True
+        else:
+            cause = refusal.reason, refusal.detail, refusal.until_ms, refusal.outside
+            session.record(TurnRefused(now_ms, token.entity, *cause))
+
+    async def _halt(self, cause: GateRefusal) -> None:
+        await self._finish_early_calls()
+        self.session.halt(cause)
+
+    async def _finish_early_calls(self) -> None:
+        if self._lookahead:
+            await self._lookahead.finish()
 
     async def _run_scheduled_commands(self) -> None:
         session = self.session

@@ -130,7 +130,7 @@ class ModelServer:
         self.most_at_once = 0
         self.hanging = threading.Event()
         self.hung_up = threading.Event()
-        self.at_once = 0
+        self.at_once = self.hanging_now = 0
         self.answer(*answers or [Say()])
 
     def answer(self, *answers):
@@ -179,8 +179,10 @@ class ModelServer:
         answer = next(self._answers)
         answer = answer(request) if callable(answer) else answer
         if isinstance(answer, Hang):
+            self.hanging_now += 1
             self.hanging.set()
             await stream.receive_some()
+            self.hanging_now -= 1
             self.hung_up.set()
         if isinstance(answer, Hang | Disconnect):
             return False

@@ -31,9 +31,14 @@ class CallLog:
         """Stores the outcome at once, so that a reply outlives an interruption of its turn."""
         self.session.store_now(self._writer.answered(number, outcome))
 
-    def replayed(self, number: int, outcome: CallOutcome) -> None:
+    def answered(self, number: int, outcome: CallOutcome) -> None:
         self._unsent = None
         self.session.attach(self._writer.answered(number, outcome))
+
+    def numbered(self, number: int) -> None:
+        """Files the calls that were made ahead of this turn under it."""
+        self._unsent = None
+        self.session.attach(self._writer.numbered(number, self.session.clock.now_ms()))
 
     def used_tool(self, number: int, body: object) -> None:
         self.session.attach(self._writer.used_tool(number, body))

@@ -1,7 +1,7 @@
 """An entity's or resident's calls to its model. Each attempt is recorded before it leaves, and as it ends."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 import trio
@@ -11,7 +11,7 @@ from nullspace.models.call_log import CallLog, answered_from
 from nullspace.models.pool import ProviderPool
 from nullspace.models.retries import CallRetries
 from nullspace_actors.minds.protocol import Call, NoAnswer, Reply
-from nullspace_actors.models.call_records import CallOutcome, CallRecord, encode_request, request_for
+from nullspace_actors.models.call_records import AHEAD, CallOutcome, CallRecord, encode_request, request_for
 from nullspace_actors.models.exchange import ProviderFailure, Request, Send
 from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.randomness import derive
@@ -40,36 +40,44 @@ class ModelCaller(ABC):
 
 
 class LiveCaller(ModelCaller):
-    """Calls the model, unless the store has its reply from before an interruption."""
+    """Calls the model, unless it has the reply: from a call made ahead of the turn, or before an interruption."""
 
     def __init__(self, session: LiveSession, name: str, spec: ModelSpec, pool: ProviderPool, store: Store) -> None:
         super().__init__(session, name, spec)
         self._pool, self._store = pool, store
         self._model = spec.model
-        self._may_have_reply = session.journal.had_calls and session.clock.virtual
+        self._may_have_calls = session.journal.had_calls
+        self._has_calls_ahead = False
         self._answered: list[CallRecord] = []
 
     async def load(self, number: int) -> None:
-        if self._may_have_reply:
-            key = self.session.journal.session_id, self.name, number
-            earlier = await self._store.read(lambda db: records.attempts(db, *key))
-            self._answered = [call for call in earlier if call.is_answered]
-            self._may_have_reply = bool(earlier)
+        if self._may_have_calls:
+            key = self.session.journal.session_id, self.name
+            at_turn, ahead = await self._store.read(
+                lambda db: (records.attempts(db, *key, number), records.attempts(db, *key, AHEAD))
+            )
+            if self.session.clock.virtual:
+                self._answered = [call for call in (*at_turn, *ahead) if call.is_answered]
+            self._may_have_calls, self._has_calls_ahead = False, bool(ahead)
 
     def plan(self, number: int, prompt: Prompt, memories: str = "") -> Call | GateRefusal:
         session, spec, model = self.session, self.spec, self._model
         asked, now_ms = encode_request(spec, prompt), session.clock.now_ms()
-        for earlier in self._answered:
-            if (earlier.number, earlier.t_ms, earlier.asked) == (number, now_ms, asked):
-                return answered_from(earlier)
+        if self._has_calls_ahead and number != AHEAD:
+            self.log.numbered(number)
+            self._answered = [evolve(call, number=number) if call.number == AHEAD else call for call in self._answered]
+        self._has_calls_ahead = number == AHEAD
+        self._answered = [call for call in self._answered if (call.number, call.asked) == (number, asked)]
+        if self._answered:
+            return self._answer_again(self._answered[-1], prompt)
         refusal = self._pool.refusal(model)
         if refusal and refusal.reason != "paid_disabled":  # which the gate gives, after the session's own refusals
             return evolve(refusal, until_ms=now_ms + ASK_AGAIN_MS)
-        seed = derive(session.state.seed, session.state.name, "model", self.name, number) % 2**31
+        seed = derive(session.state.seed, session.state.name, "model", self.name, self._own_count(number)) % 2**31
         request = request_for(spec, prompt, seed)
         record = CallRecord(number, now_ms, asked, self._pool.worst_case(model, request), memories, model=str(model))
         self.log.planned(record)
-        live = _LiveCall(self._pool, self.log, spec, request, record, prompt)
+        live = _LiveCall(self._pool, self.log, spec, request, record, prompt, self._keep_answer)
         return Call(
             live.send,
             record.worst_case,
@@ -79,15 +87,39 @@ class LiveCaller(ModelCaller):
             most_billed=lambda: live.worst_case,
         )
 
+    def _own_count(self, number: int) -> int:
+        """How many turns or decisions of its own this call follows, which is known ahead of the turn too."""
+        entity = self.session.state.entities.get(self.name)
+        return entity.turns if entity else number
+
+    def _keep_answer(self, call: CallRecord) -> None:
+        if call.number == AHEAD:
+            self._answered.append(call)
+
+    def _answer_again(self, call: CallRecord, prompt: Prompt) -> Call:
+        assert call.outcome is not None
+        if call.outcome.numbers != prompt.numbers:  # some of the messages that it was shown had no id yet
+            outcome = evolve(call.outcome, numbers=prompt.numbers)
+            call = self._answered[-1] = evolve(call, outcome=outcome)
+            self.log.answered(call.number, outcome)
+        return answered_from(call)
+
 
 class _LiveCall:
     """The attempts at one call."""
 
     def __init__(
-        self, pool: ProviderPool, log: CallLog, spec: ModelSpec, request: Request, record: CallRecord, prompt: Prompt
+        self,
+        pool: ProviderPool,
+        log: CallLog,
+        spec: ModelSpec,
+        request: Request,
+        record: CallRecord,
+        prompt: Prompt,
+        on_answer: Callable[[CallRecord], None],
     ) -> None:
         self._pool, self._log, self._model, self._request, self._record = pool, log, spec.model, request, record
-        self._spec, self._prompt = spec, prompt
+        self._spec, self._prompt, self._on_answer = spec, prompt, on_answer
         self._answers_before = pool.answers[self._model]
         self._retries: CallRetries | None = None
         self._send: Send
@@ -119,6 +151,7 @@ class _LiveCall:
         if completion.finish == "truncated" and self._raise_output_limit():
             raise self._again_with_more_room(outcome)
         self._log.ended(number, outcome)
+        self._on_answer(evolve(self._record, outcome=outcome))
         return outcome.reply()
 
     def _raise_output_limit(self) -> bool:

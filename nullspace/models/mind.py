@@ -6,16 +6,18 @@ from nullspace.models.callers import ModelCaller
 from nullspace_actors.actions.base import is_only_talk
 from nullspace_actors.history.turns import NOTES_AT_HAND
 from nullspace_actors.minds.observation import Observation
-from nullspace_actors.minds.protocol import Call, CallingMind
+from nullspace_actors.minds.protocol import Call, OverlappingMind
+from nullspace_actors.models.call_records import AHEAD
 from nullspace_actors.models.prompts.entity import TEMPLATE, EntityPrompt
 from nullspace_actors.models.prompts.options import PromptOptions
+from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.rules.gate import GateRefusal
 
 Recall = Callable[[EntityPrompt], Awaitable[str]]
 """Gives the section of memories for a prompt."""
 
 
-class ModelMind(CallingMind):
+class ModelMind(OverlappingMind):
     def __init__(self, caller: ModelCaller, recall: Recall) -> None:
         self._caller = caller
         self._recall = recall
@@ -23,17 +25,43 @@ class ModelMind(CallingMind):
         self._memories = ""
         self._talked_until = 0  # the turn up to which this mind has seen its entity do nothing else
         self._draft: EntityPrompt | None = None
+        self._prompt: Prompt | None = None  # made from the draft
+        self._is_ahead = False
 
     async def recall(self, observation: Observation) -> None:
-        self._memories = ""
-        await self._caller.load(self._turn_number())
-        if self._caller.spec.recall != "none" and observation.actions:
-            self._draft = self._new_draft(observation)
-            if not self._holds_everything(self._draft):
-                self._memories = await self._recall(self._draft)
+        await self._caller.load(self._caller.session.state.turns + 1)
+        was_ahead, self._is_ahead = self._is_ahead, False
+        if not (was_ahead and self._still_holds(observation)):
+            await self._prepare(observation)
 
-    def _turn_number(self) -> int:
-        return self._caller.session.state.turns + 1
+    async def plan_ahead(self, observation: Observation) -> Call | GateRefusal:
+        await self._caller.load(AHEAD)
+        await self._prepare(observation)
+        self._is_ahead = True
+        return self._caller.plan(AHEAD, self._prompt_for(observation), self._memories)
+
+    def plan(self, observation: Observation) -> Call | GateRefusal:
+        prompt = self._prompt_for(observation)
+        self._draft = self._prompt = None
+        return self._caller.plan(self._caller.session.state.turns + 1, prompt, self._memories)
+
+    async def _prepare(self, observation: Observation) -> None:
+        self._memories, self._draft, self._prompt = "", None, None
+        if self._caller.spec.recall != "none" and observation.actions:
+            self._draft = draft = self._new_draft(observation)
+            if not self._holds_everything(draft):
+                self._memories = await self._recall(draft)
+
+    def _still_holds(self, observation: Observation) -> bool:
+        """Whether the prompt that was made ahead of the turn is the one for this observation, memories and all."""
+        ahead, prompt = self._prompt, self._prompt_for(observation)
+        return ahead is not None and (ahead.system, ahead.user) == (prompt.system, prompt.user)
+
+    def _prompt_for(self, observation: Observation) -> Prompt:
+        if self._draft is None or not self._draft.is_for(observation):
+            self._draft, self._prompt = self._new_draft(observation), None
+        self._prompt = self._prompt or self._draft.finish(self._template, self._memories)
+        return self._prompt
 
     def _new_draft(self, observation: Observation) -> EntityPrompt:
         session = self._caller.session
@@ -52,10 +80,3 @@ class ModelMind(CallingMind):
             and len(seen.messages) == seen.heard
             and draft.shown.issuperset((*seen.notes, *(message.text for message in seen.messages)))
         )
-
-    def plan(self, observation: Observation) -> Call | GateRefusal:
-        draft, self._draft = self._draft, None
-        if draft is None or draft.observation != observation:
-            draft = self._new_draft(observation)
-        prompt = draft.finish(self._template, self._memories)
-        return self._caller.plan(self._turn_number(), prompt, self._memories)

@@ -32,8 +32,8 @@ class RecallService:
     async def recall(self, session: LiveSession, draft: EntityPrompt, *, embeddings: bool) -> str:
         observation = draft.observation
         key, me, queries = session.journal.session_id, observation.name, ranking.queries(observation)
-        start = session.state.cycle_start
-        last_seq = start.seq if start else None
+        # Only earlier cycles are searched, so that it does not matter which turns of this one have committed.
+        last_seq = session.state.cycle_seq if session.state.queue else session.state.seq
         semantic = await self._semantic_relevance(session, me, queries, last_seq) if embeddings else {}
 
         def search(db: Connection) -> tuple[dict[int, MemoryItem], dict[int, float]]:
@@ -80,5 +80,5 @@ async def _once_filed(session: LiveSession, query: Callable[[Connection], Result
     answers: list[Result] = []
     while not answers:
         session.attach(lambda db: recall.catch_up(db, key) and answers.append(query(db)))  # type: ignore[func-returns-value]
-        await session.durable()
+        await session.flush_jobs()
     return answers[0]

@@ -50,7 +50,7 @@ class RecordedCalls:
             self._read.remove(attempts[0])
             self._log.planned(evolve(attempts[0], outcome=None))
             return self._call(attempts[0], CallOutcome(failure="the gate had refused it"), reason == "paid_disabled")
-        call = next((each for each in attempts if each.is_answered), attempts[-1])
+        call = next((each for each in reversed(attempts) if each.is_answered), attempts[-1])
         self._log.planned(evolve(call, outcome=None))
         # The log has the last word on how a turn went, as a process can die after a reply.
         if isinstance(expected, TurnEnded) and expected.status == "failed":
@@ -59,7 +59,7 @@ class RecordedCalls:
 
     def _call(self, call: CallRecord, outcome: CallOutcome, paid: bool = False, takes_ms: int = 0) -> Call:
         async def send() -> Reply:
-            self._log.replayed(call.number, outcome)
+            self._log.answered(call.number, outcome)
             if outcome.failure is not None:
                 raise TurnFailed(outcome.failure, billed=0, takes_ms=takes_ms)
             return outcome.reply()

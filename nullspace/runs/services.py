@@ -10,6 +10,7 @@ from nullspace.models.own_calls import RecordedMind
 from nullspace.models.replay import recorded_web_answer
 from nullspace.models.service import ModelServices
 from nullspace.models.setup import check_embeddings, is_paid
+from nullspace.runs.estimate import worst_case_calls
 from nullspace.runs.preparing import check_runnable
 from nullspace.runs.runtimes import runtime_for
 from nullspace.settings import Settings
@@ -64,6 +65,7 @@ class ScenarioServices:
         self.scenario = scenario
         self.pacer, self.threads = shared.pacer, shared.settings.threads
         self._shared = shared
+        self.overlaps_calls = not shared.settings.replay and shared.settings.model_concurrency != 1
         self._makers: dict[str, Callable[[], object]] = {}
         self.has_free_minds = any(map(self._is_free, scenario.entities)) or any(
             resident.model is None or not is_paid(resident.model.model, shared.settings)
@@ -95,6 +97,14 @@ class ScenarioServices:
         if self._shared.settings.replay:
             return recorded_web_answer(session, entity.name, request)
         return await self._shared.fetch(request)
+
+    def most_a_call_costs(self, founder: str) -> int:
+        return self._worst_cases[founder]
+
+    @functools.cached_property
+    def _worst_cases(self) -> dict[str, int]:
+        on_models = (each.name for each in self.scenario.entities if each.model)
+        return dict(zip(on_models, worst_case_calls(self.scenario, self._shared.settings), strict=False))
 
     def extensions_for(self, session: LiveSession) -> list[SessionExtension]:
         extensions: list[SessionExtension] = []

@@ -1,7 +1,7 @@
 """An environment inside a session: who plays, who hears, and when a sealed round is revealed."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from attrs import frozen
 
@@ -49,6 +49,20 @@ class SessionEnvironment:
         if len(state.entities) > len(document["players"]):
             near = {name for name in state.entities if state.ancestry(name)[-1] in near}
         return near - {speaker}
+
+    def affected_by_move(self, state: SessionState, entity: EntityState) -> Collection[str] | None:
+        """Whose observation the entity's move can change, unless it ends a sealed round. None means anyone's."""
+        document = state.environment
+        if document["asked"] or entity.parent or not self.referee.has_legal_move(document, entity.name):
+            return ()
+        return self.referee.environment.affected_by(read_game(document), entity.name)
+
+    def awaited(self, state: SessionState) -> set[str] | None:
+        """The players without whose next turns the sealed round cannot end. None if no round is open."""
+        if not (asked := state.environment["asked"]):
+            return None
+        missing = (name for name in asked if name not in state.environment["sealed"])
+        return {name for name in missing if self._waits_for(state, state.entities[name], "")}
 
     def move(self, state: SessionState, player: str, move: Move) -> Outcome:
         document = state.environment

@@ -81,6 +81,13 @@ class Environment(ABC):
         """Who can hear this player now. None means everyone."""
         return None
 
+    def affected_by(self, game: Game, player: str) -> Collection[str] | None:
+        """Whose view, moves or hearing this player's next move can change, outside a sealed round.
+
+        The others' model calls need not wait for it. None means anyone's, or that the move could end the game.
+        """
+        return None
+
     def turns_to_answer(self) -> int | None:
         """How many of its turns a player may take without moving, before a round goes on without it. None: any."""
         return None

@@ -77,6 +77,9 @@ class Referee:
         missed = {name: document["missed"].get(name, 0) + 1 for name in document["asked"] if name not in moves}
         return _change(document, game, {"plays": document["plays"] + 1, "missed": document["missed"] | missed})
 
+    def has_legal_move(self, document: Document, player: str) -> bool:
+        return bool(self._legal_moves(document, read_game(document), player))
+
     def _legal_moves(self, document: Document, game: Game, player: str) -> Sequence[Move]:
         left_out = document["asked"] and player not in document["asked"]
         if left_out or document["ended"] is not None or player in document["sealed"]:

@@ -85,6 +85,11 @@ class Maze(Environment):
     def hearers(self, game: Game, speaker: str) -> Sequence[str] | None:
         return None if self.earshot is None else _within(game, speaker, self.earshot)
 
+    def affected_by(self, game: Game, player: str) -> Sequence[str] | None:
+        (x, y), rows = game.state["at"][player], game.state["rows"]
+        may_get_out = any(grid.mark_at(rows, x + dx, y + dy) == grid.EXIT for dx, dy in grid.STEPS.values())
+        return None if may_get_out else _within(game, player, max(self.sight, self.earshot or 0) + 1)
+
     def _look(self, game: Game, player: str) -> None:
         (x, y), rows, seen = game.state["at"][player], game.state["rows"], game.state["seen"][player]
         left, right = max(x - self.sight, 0), x + self.sight + 1

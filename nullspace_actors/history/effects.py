@@ -21,17 +21,7 @@ class Said(Effect):
 
     def apply(self, state: SessionState, actor: str) -> None:
         state.message_count += 1
-        message = Message(
-            state.message_count,
-            state.now_ms,
-            actor,
-            self.to,
-            self.text,
-            self.reply_to,
-            self.audience,
-            state.round,
-            state.phase,
-        )
+        message = self.as_message(state.message_count, state.now_ms, actor, state)
         state.report(message)
         singled_out = wakeups.after_speech(state, message)
         if self.audience is None:
@@ -42,6 +32,10 @@ class Said(Effect):
             if entity := state.entities.get(name):
                 entity.inbox.append(message)
                 del entity.inbox[: -state.window]
+
+    def as_message(self, message_id: int, t_ms: int, sender: str, state: SessionState) -> Message:
+        content = self.to, self.text, self.reply_to, self.audience
+        return Message(message_id, t_ms, sender, *content, state.round, state.phase)
 
     def recollection(self) -> str:
         return f"I said to {', '.join(self.to) or 'everyone'}: {self.text}"

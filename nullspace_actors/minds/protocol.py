@@ -104,4 +104,12 @@ class CallingMind(ABC):
         """Prepares the call without making it, or refuses to let the turn start, as in a provider's outage."""
 
 
+class OverlappingMind(CallingMind):
+    """A mind whose call depends on the observation alone, and can therefore be made ahead of its turn."""
+
+    @abstractmethod
+    async def plan_ahead(self, observation: Observation) -> Call | GateRefusal:
+        """Recalls and plans. If `plan` later comes to the same request, its call gives the reply to this one."""
+
+
 Mind = Think | CallingMind

@@ -104,6 +104,9 @@ class CallRecord:
         return self.outcome is not None and self.outcome.failure is None
 
 
+AHEAD = 2**62
+"""The number of a call that is made ahead of its turn, until the turn comes and has one."""
+
 OWN_CALL = '{"model":null}\n{}\n0'
 """What stands as the request of a user's own calling mind or runtime, whose content we do not see."""
 

@@ -88,6 +88,7 @@ def open_cycle(state: SessionState, number: int, cycle: NextCycle) -> None:
     for entity in entities:
         entity.due_ms, entity.reason, entity.refused_outside = END_OF_TIME, None, False
     start = _cycle_start(state, entities) if cycle.rules.order == "together" else None
+    state.cycle_seq = state.seq
     state.open_cycle = OpenCycle(cycle.rules, before, start)
 
 
@@ -149,7 +150,7 @@ def take_slot(state: SessionState, name: str, cycle: int, followers: tuple[str, 
     if cycle == state.cycle:
         state.queue.remove(name)
     else:
-        state.cycle, state.queue = cycle, list(followers)
+        state.cycle, state.queue, state.cycle_seq = cycle, list(followers), state.seq - 1
     entity = state.entities[name]
     state.halt, entity.reason, entity.refused_outside = None, None, False
 

@@ -4,6 +4,8 @@ grant     the supervisor posts a turn token
 observe   the state becomes an observation, the mind plans its call, and the gate holds the worst case
 think     the mind answers; a call that leaves the process goes through `MeteredCall`
 commit    the reply becomes one event
+
+Ahead of its token it may be posted an `EarlyCall`, so that its model is already thinking during earlier turns.
 """
 
 import logging
@@ -26,6 +28,7 @@ from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
 from nullspace_actors.scenario.action_lists import allowed_actions
 from nullspace_actors.sessions import replies
+from nullspace_actors.sessions.early_call import EarlyCall
 from nullspace_actors.sessions.live import TURN_RANK, LiveSession, RunningTurn
 from nullspace_actors.sessions.metered_call import MeteredCall
 from nullspace_actors.sessions.services import Services
@@ -44,15 +47,16 @@ Grant = tuple[TurnToken, int]
 class EntityActor:
     """Takes one entity's turns. A stop or a time-out cancels its scope."""
 
-    __slots__ = ("_entity", "_mind", "_reports", "_scope", "_services", "_session", "_turn", "mailbox")
+    __slots__ = ("_entity", "_mind", "_observed_ms", "_reports", "_scope", "_services", "_session", "_turn", "mailbox")
 
     def __init__(
         self, session: LiveSession, entity: EntityState, services: Services, reports: Mailbox[GateRefusal | None]
     ) -> None:
-        self.mailbox: Mailbox[Grant | None] = Mailbox(1)  # None dismisses it
+        self.mailbox: Mailbox[Grant | EarlyCall | None] = Mailbox(3)  # None dismisses it
         self._session, self._entity, self._services, self._reports = session, entity, services, reports
         self._mind: Mind | None = None
         self._turn: RunningTurn | None = None
+        self._observed_ms: int | None = None  # when it observed for a call that it made ahead of its next turn
         self._scope: trio.CancelScope
 
     async def run(self) -> None:
@@ -61,7 +65,11 @@ class EntityActor:
             # Making a cancel scope costs a tenth of a turn, so one serves until it fires.
             with trio.CancelScope() as self._scope:
                 while (grant := await self.mailbox.receive()) and not self._scope.cancel_called:
-                    self._report(await self._take_turn(*grant))
+                    if isinstance(grant, EarlyCall):
+                        await grant.make(self._session, self._make_mind)
+                        self._observed_ms = grant.observation.t_ms if grant.reply else None
+                    else:
+                        self._report(await self._take_turn(*grant))
                 if grant is None:
                     return
                 self.mailbox.post(grant)  # the scope fired while the actor slept
@@ -71,11 +79,11 @@ class EntityActor:
                 self._report(None)
 
     def _report(self, refusal: GateRefusal | None) -> None:
-        self._turn = None
+        self._turn = self._observed_ms = None
         self._reports.post(refusal)
 
     async def _take_turn(self, token: TurnToken, seq: int) -> GateRefusal | None:
-        """Returns the gate's refusal, if that kept the turn from starting."""
+        """Returns the gate's refusal, or the cause for which a call could not be answered, if there was no turn."""
         turn = await self._observe(token, seq)
         if not isinstance(turn, RunningTurn):
             return turn
@@ -85,7 +93,7 @@ class EntityActor:
             await self._commit(turn, reply)
         except BaseException as error:
             reraise_if_interruption(error)
-            await self._fail(turn, error)
+            return await self._fail(turn, error)
         return None
 
     async def _observe(self, token: TurnToken | None, seq: int) -> RunningTurn | GateRefusal | None:
@@ -103,7 +111,7 @@ class EntityActor:
             if token is None or token.entity != entity.name:
                 return None
             try:
-                observation = observe(session.state, entity, now_ms, session.scenario, reading)
+                observation = self._look(now_ms, reading)
             except BaseException as error:  # the environment's
                 reraise_if_interruption(error)
                 observation = observe(session.state, entity, now_ms, session.scenario, reading, with_view=False)
@@ -170,35 +178,43 @@ class EntityActor:
             self._stop_timing()
         return playing.result()
 
-    async def _fail(self, turn: RunningTurn, error: BaseException) -> None:
+    async def _fail(self, turn: RunningTurn, error: BaseException) -> GateRefusal | None:
         session = self._session
         if session.turn is not turn and not self._scope.cancel_called:
             raise error  # not the mind's doing: the state may be half changed, so the session must be restored
         if isinstance(error, NoAnswer) and session.clock.virtual:
             session.withdraw_turn(turn)
-            return session.halt(error.refusal)
+            return error.refusal
         if not isinstance(error, TurnFailed):
             log.warning("a turn of %s in %s failed", self._entity.name, session.state.name, exc_info=error)
         elif error.takes_ms:
             await self._pass_time(turn, error.takes_ms)
         session.fail_turn(turn, replies.describe_failure(error))
+        return None
 
     async def _load_mind(self, reading: Artifact | None) -> Callable[[Observation], Call | GateRefusal] | None:
         """Makes the mind on first use. A calling mind then recalls, and what plans its call is returned."""
-        session, entity = self._session, self._entity
         try:
-            if self._mind is None:
-                self._mind = self._services.mind_for(session, entity)
-                if isinstance(self._mind, CallingMind):
-                    await self._services.pacer.pace()  # sessions start together too
-            if not isinstance(self._mind, CallingMind):
+            if not isinstance(mind := await self._make_mind(), CallingMind):
                 return None
-            now_ms = session.clock.now_ms()
-            await self._mind.recall(observe(session.state, entity, now_ms, session.scenario, reading))
+            await mind.recall(self._look(self._session.clock.now_ms(), reading))
         except BaseException as error:
             reraise_if_interruption(error)
             return _failing_plan(error)
         return self._plan
+
+    async def _make_mind(self) -> Mind:
+        if self._mind is None:
+            self._mind = self._services.mind_for(self._session, self._entity)
+            if isinstance(self._mind, CallingMind):
+                await self._services.pacer.pace()  # sessions start together too
+        return self._mind
+
+    def _look(self, now_ms: int, reading: Artifact | None) -> Observation:
+        session = self._session
+        if self._observed_ms is not None and not session.clock.virtual:
+            now_ms = self._observed_ms  # or the time alone would make its prompt another
+        return observe(session.state, self._entity, now_ms, session.scenario, reading)
 
     def _plan(self, observation: Observation) -> Call | GateRefusal:
         assert isinstance(self._mind, CallingMind)

@@ -89,6 +89,7 @@ class LiveSession:
         self.changed = self.clock.wake_signal()  # wakes the supervisor
         self.extensions: list[SessionExtension] = []
         self.turn: RunningTurn | None = None
+        self.on_stop: Callable[[str | None], None] = lambda entity: None  # None is the whole session
         self.halted = self.restarts = False
         self.ends_open_runs = False  # of residents on models, as format 1 did when it was resumed
         self._has_free_minds = has_free_minds
@@ -110,8 +111,16 @@ class LiveSession:
     def store_now(self, job: Job) -> None:
         """Commits the job at once, whatever becomes of the open turn. It does not wait for the disk."""
         self.journal.attach(job)
-        self.journal.release(self.state)
+        self.journal.release_jobs()
         self.journal.commit_soon()
+
+    async def flush_jobs(self) -> None:
+        """Waits until the attached jobs, and all events before the current step, are on disk.
+
+        Any task may call this, since it hands the store no event from the middle of another actor's step.
+        """
+        self.journal.release_jobs()
+        await self.journal.durable()
 
     async def durable(self) -> None:
         self.journal.release(self.state)
@@ -182,6 +191,8 @@ class LiveSession:
         self.record(event)
         self.gate.wake_waiters()
         stops = isinstance(event, Switched) and event.to == "STOPPED"
+        if stops:
+            self.on_stop(event.entity)  # type: ignore[attr-defined]
         if stops and (turn := self.turn) and event.entity in (None, turn.token.entity):  # type: ignore[attr-defined]
             self.fail_turn(turn, "cancelled: the operator stopped it")
             turn.cancel()

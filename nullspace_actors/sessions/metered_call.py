@@ -20,11 +20,12 @@ from nullspace_actors.state.session import COMPUTE
 class MeteredCall:
     """The spending of one turn or decision. With no `call`, as for a script, it costs `turn_cost` alone."""
 
-    __slots__ = ("_gate", "_in_flight", "_is_open", "call", "cap_hold", "charge", "hold")
+    __slots__ = ("_gate", "_is_open", "_under_cap", "call", "cap_hold", "charge", "hold", "in_flight", "retries")
 
     def __init__(self, gate: SpendGate, spender: str, account: str, call: Call | None) -> None:
         self._gate, self.call = gate, call
-        self._in_flight = self._is_open = False
+        self.in_flight = self._is_open = self._under_cap = False
+        self.retries = True
         self.charge = gate.turn_cost
         """What the session pays if the turn is answered. It is never more than was held."""
         topped_up = gate.tops_up and account == COMPUTE
@@ -43,20 +44,26 @@ class MeteredCall:
     def try_hold(self) -> GateRefusal | bool:
         """Sets the worst case aside. False means that other holds are in the way for now."""
         placed = self._gate.try_hold(self.hold, self.cap_hold)
-        self._is_open = placed is True
+        self._is_open = self._under_cap = placed is True
         return placed
 
     def hold_again(self) -> None:
         """Restores the session's hold for work that had passed the gate when the process ended."""
         self._gate.holds[self.hold], self._is_open = None, True
 
+    async def hold_ahead(self) -> None:
+        """Holds for a call that is made ahead of its turn, which the session's own gate will meet later."""
+        self._is_open = True
+        await self.hold_under_cap()
+
     async def hold_under_cap(self) -> None:
         """Places a new hold under the spending cap alone. Raises `NoAnswer` if that is refused."""
         amount = self._cap_amount(self.call) if self.call else self.cap_hold.amount
         self.cap_hold = attrs.evolve(self.cap_hold, amount=amount)
-        while self._is_open and not self._gate.holds[self.hold]:
+        while self._is_open and not self._under_cap:
             if (placed := self._gate.cap.try_hold(self.cap_hold)) is True:
-                self._gate.holds[self.hold] = self.cap_hold
+                self._under_cap = True
+                self._gate.note_cap_hold(self.hold, self.cap_hold)
             elif refusal := placed or await self._gate.wait_for_cap(self.cap_hold):
                 raise NoAnswer(refusal)
 
@@ -66,7 +73,7 @@ class MeteredCall:
             try:
                 return await self._attempt(record_start)
             except NoAnswer as failure:
-                if failure.retry_after_s is None:
+                if failure.retry_after_s is None or not self.retries:
                     raise
                 await trio.sleep(failure.retry_after_s)
             await self.hold_under_cap()
@@ -79,7 +86,7 @@ class MeteredCall:
                 self._gate.cap.mark_sent(self.cap_hold)
                 await record_start()
             await trio.lowlevel.checkpoint_if_cancelled()
-            self._in_flight, billed = True, call.attempt_worst_case()  # unless the call says otherwise
+            self.in_flight, billed = True, call.attempt_worst_case()  # unless the call says otherwise
             try:
                 answer = await call.send()
                 reply = answer if isinstance(answer, Reply) else Reply(answer)
@@ -88,9 +95,8 @@ class MeteredCall:
                 billed = billed if failure.billed is None else failure.billed
                 raise
             finally:
-                self._in_flight = False
-                if self._is_open:
-                    self._gate.settle_cap(self.hold, billed if call.outward else 0)
+                self.in_flight = False
+                self._settle_cap(billed if call.outward else 0)
         self.charge = min(billed, self.hold.amount)
         return reply
 
@@ -109,5 +115,12 @@ class MeteredCall:
         """Frees the holds. With no answer the session pays nothing, and a call in flight is the operator's loss."""
         if self._is_open:
             self._is_open = False
-            unanswered = self.call.attempt_worst_case() if self.call and self.call.outward and self._in_flight else 0
-            self._gate.settle(self.hold, self._gate.turn_cost if answered else unanswered)
+            unanswered = self.call.attempt_worst_case() if self.call and self.call.outward and self.in_flight else 0
+            self._settle_cap(self._gate.turn_cost if answered else unanswered)
+            self._gate.release(self.hold)
+
+    def _settle_cap(self, billed: int) -> None:
+        if self._under_cap:
+            self._under_cap = False
+            self._gate.note_cap_hold(self.hold, None)
+            self._gate.cap.settle(self.cap_hold, billed)

@@ -26,6 +26,9 @@ class Journal(Protocol):
 
     def release(self, state: SessionState) -> None: ...
 
+    def release_jobs(self) -> None:
+        """Release the attached jobs alone, and go on holding back the events."""
+
     def commit_soon(self) -> None:
         """Start the commit of what was released, without waiting for it."""
 

@@ -17,9 +17,13 @@ class Services(Protocol):
     scenario: Scenario
     has_free_minds: bool
     pacer: Pacer
+    overlaps_calls: bool
     threads: bool  # whether users' blocking code may run on threads
 
     def mind_for(self, session: LiveSession, entity: EntityState) -> Mind: ...
+
+    def most_a_call_costs(self, founder: str) -> int:
+        """A bound on any call of this entity, or of a descendant on its model."""
 
     def extensions_for(self, session: LiveSession) -> list[SessionExtension]: ...
 

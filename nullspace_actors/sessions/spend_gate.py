@@ -45,23 +45,21 @@ class SpendGate:
         frozen = [each for each in self.holds.values() if each] if self._clock.virtual else []
         return await self.cap.wait_for(cap_hold, frozen)
 
-    def settle_cap(self, hold: Hold, billed: int) -> None:
-        """Counts a bill against the spending cap, and frees the hold there alone."""
-        if cap_hold := self.holds[hold]:
-            self.holds[hold] = None
-            self.cap.settle(cap_hold, billed)
+    def note_cap_hold(self, hold: Hold, cap_hold: Hold | None) -> None:
+        if hold in self.holds:
+            self.holds[hold] = cap_hold
 
-    def settle(self, hold: Hold, billed: int) -> None:
-        """Frees the hold. `billed` counts against the spending cap; the session's own charge is part of an event."""
-        if cap_hold := self.holds.pop(hold):
-            self.cap.settle(cap_hold, billed)
+    def release(self, hold: Hold) -> None:
+        """Frees the session's hold. Its charge is part of an event."""
+        self.holds.pop(hold, None)
         if self._waiting:
             self.wake_waiters()
 
     def abandon(self) -> None:
         """Frees what a session left as it ended. A call that had left has been counted by then."""
-        for hold in list(self.holds):
-            self.settle(hold, 0)
+        while self.holds:
+            if cap_hold := self.holds.popitem()[1]:
+                self.cap.settle(cap_hold, 0)
 
     def wake_waiters(self) -> None:
         while self._waiting:

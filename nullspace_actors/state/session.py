@@ -115,6 +115,7 @@ class SessionState:
     open_cycle: OpenCycle | None = None  # if an event opened it, and not its first turn
     round: int | None = None  # with `phase`, that of the latest cycle
     phase: str | None = None
+    cycle_seq: int | None = None  # how long the log was when the latest cycle began
     phase_cycles: int = 0  # how many that phase has had in this round
     next_cycle_ms: int = 0  # with phases, when the next cycle is due
     turn: OpenTurn | None = None

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from nullspace_actors.models.call_records import CallOutcome, CallRecord
+from nullspace_actors.models.call_records import AHEAD, CallOutcome, CallRecord
 from nullspace_actors.sessions.ports import Job
 from nullspace_actors.state.serialization import converter
 from stores.calls import deltas
@@ -41,6 +41,12 @@ class CallWriter:
         sql = f"""UPDATE calls SET outcome = ?4
             WHERE (session, caller, number, attempt) = (?1, ?2, ?3, (SELECT max(attempt) {_OF_CALL}))"""
         return lambda db: db.execute(sql, row)
+
+    def numbered(self, number: int, t_ms: int) -> Job:
+        """Gives the calls that were made ahead of a turn the number and the time of that turn."""
+        sql = f"""UPDATE calls SET number = ?3, t_ms = ?4, attempt = attempt + earlier
+            FROM (SELECT count(*) AS earlier {_OF_CALL}) WHERE session = ?1 AND caller = ?2 AND number = ?5"""
+        return lambda db: db.execute(sql, (*self._key, number, t_ms, AHEAD))
 
     def used_tool(self, number: int, body: object) -> Job:
         row = (*self._key, number, orjson.dumps(body).decode())

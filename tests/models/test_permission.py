@@ -63,6 +63,7 @@ def test_a_fork_leaves_a_served_stores_switch_and_cap_alone(cli, server, switche
     eventually(lambda: worker.session("s")["turns"] == 1)
     if switched_off:
         cli("paid", "off", "--db", "worker.db")
+        eventually(lambda: not worker.get("worker")["paid"]["on"])
     cli("fork", "--db", "worker.db", "--cycle", 1, "--max-spend", 3 * CALL, "--price", PRICE, expect=1)
     assert len(server.requests) == (1 if switched_off else 4)
     paid = worker.get("worker")["paid"]

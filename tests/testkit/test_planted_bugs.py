@@ -18,7 +18,7 @@ from nullspace_actors.residents.state import ResidentState
 from nullspace_actors.rules import gate, ledger, schedule, wakeups
 from nullspace_actors.sessions import replies
 from nullspace_actors.sessions.live import LiveSession
-from nullspace_actors.sessions.spend_gate import SpendGate
+from nullspace_actors.sessions.metered_call import MeteredCall
 from stores import Store, commands
 from stores import leases as writer_leases
 from stores.files import StoreFailed
@@ -184,10 +184,10 @@ def test_two_turns_in_one_cycle(plant):
 
 
 def test_a_hold_that_a_failed_turn_keeps(plant):
-    @plant(SpendGate)
-    def settle(original, spend_gate, hold, billed):
-        if billed:
-            original(spend_gate, hold, billed)
+    @plant(MeteredCall)
+    def settle(original, metered, *, answered):
+        if answered:
+            original(metered, answered=answered)
 
     assert len(caught(simulated.room, "hold-resolves-once")) == 1
 
@@ -210,8 +210,8 @@ def test_a_call_made_before_its_record_is_durable(plant):
 
 def test_a_charge_that_is_not_debited(plant):
     @plant(ledger)
-    def charge(original, state, spender, account, amount):
-        original(state, spender, account, amount)
+    def charge(original, state, spender, account, amount, top_up):
+        original(state, spender, account, amount, top_up)
         state.balances[account] += amount if state.turns == 5 else 0
 
     assert caught(simulated.room, "ledger-balances") == []

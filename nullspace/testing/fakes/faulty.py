@@ -9,7 +9,7 @@ import trio
 from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.simulation import moment
 from nullspace_actors.minds.observation import Observation
-from nullspace_actors.minds.protocol import Answer, Call, CallingMind, Mind, Reply
+from nullspace_actors.minds.protocol import Answer, Call, CallingMind, Mind, OverlappingMind, Reply
 from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.runtime import CallingRuntime, Context
 from nullspace_actors.rules.gate import GateRefusal
@@ -70,7 +70,7 @@ def faulty_mind(mind: Mind, on_turn: Callable[[bool], None], *, is_model: bool) 
 
 
 @attrs.frozen
-class _FaultyCallingMind(CallingMind):
+class _FaultyCallingMind(OverlappingMind):
     mind: CallingMind
     on_turn: Callable[[bool], None]
     is_model: bool
@@ -80,6 +80,10 @@ class _FaultyCallingMind(CallingMind):
 
     def plan(self, observation: Observation) -> Call | GateRefusal:
         return _faulty_call(self.mind.plan(observation), lambda: self.on_turn(True), self.is_model)
+
+    async def plan_ahead(self, observation: Observation) -> Call | GateRefusal:
+        assert isinstance(self.mind, OverlappingMind)
+        return _faulty_call(await self.mind.plan_ahead(observation), lambda: self.on_turn(True), self.is_model)
 
 
 class FaultyRuntime:

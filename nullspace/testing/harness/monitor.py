@@ -103,8 +103,8 @@ class WorkerMonitor:
     def has_stored_start(self, session: LiveSession, entity: str) -> bool:
         """Whether the store holds the start of the entity's open turn, in the log or as an attempt at its call."""
         session_id, state = session.journal.session_id, session.state
-        attempt = records.last_attempt(self._db, session_id, entity, state.turns + 1)
-        return (session_id, entity, state.cycle) in self.turns_begun or bool(attempt and attempt.outcome)
+        attempts = records.read_calls(self._db, session_id, entity, state.turns + 1)
+        return (session_id, entity, state.cycle) in self.turns_begun or any(each.outcome for each in attempts)
 
     def check_logs_kept(self) -> None:
         for session, log in self.logs.items():

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 
+from attrs import evolve
+
 from nullspace_actors.actions.base import ACTIONS, Action, Changes, can_change
 from nullspace_actors.history.memories import MemoryItem, Recalled
 from nullspace_actors.minds.numbering import MessageNumbers
@@ -72,6 +74,13 @@ class EntityPrompt:
         older = [each for each in reversed(seen.messages) if each.id <= seen.seen or each.sender == seen.name]
         slots["earlier"], earlier = messages("Earlier:", older, space.left_bytes - self._memory_bytes)
         self.shown = {*notes, *(message.text for message in (*new, *earlier))}
+
+    def is_for(self, observation: Observation) -> bool:
+        """Whether that observation gives this same prompt."""
+        own = self.observation
+        if own.balance != observation.balance and not self._options.with_balance:
+            own = evolve(own, balance=observation.balance)
+        return own == observation
 
     def memories(self, recalled: Sequence[Recalled]) -> str:
         def line(memory: Recalled, most_bytes: int) -> str:
