@@ -6,10 +6,13 @@ from typing import Any
 import orjson
 from attrs import evolve, frozen
 
+from nullspace_actors.actions.lenient_json import find_object
 from nullspace_actors.errors import BadInput
+from nullspace_actors.failures import storable
 from nullspace_actors.history.codec import decode
 from nullspace_actors.history.turns import TurnEnded
-from nullspace_actors.models.call_records import CallRecord, decode_request
+from nullspace_actors.minds.protocol import REASONING
+from nullspace_actors.models.call_records import CallOutcome, CallRecord, decode_request
 from nullspace_actors.models.exchange import Finish, Usage
 from nullspace_actors.state.rows import Timed
 from nullspace_actors.units import Credits, Millis, quote
@@ -35,6 +38,10 @@ class Inspection(Timed):
     prompt: str | None = None
     schema: dict[str, Any] | None = None
     reply: str | None = None
+    reasoning: str | None = None
+    """The provider's own, and then any that `reasoning: true` asked for."""
+    tidied: tuple[str, ...] = ()
+    served_by: str | None = None
     finish: Finish | None = None
     usage: Usage | None = None
     worst_case: Credits | None = None
@@ -73,6 +80,7 @@ def inspect_turn_event(db: Connection, stored: StoredSession, number: int, turn:
         reason=turn.reason,
         charge=turn.charge,
         reply=turn.raw,
+        tidied=turn.tidied,
     )
     call = records.last_attempt(db, stored.id, turn.entity, number)
     return _with_call(verdict, call) if call else verdict
@@ -119,4 +127,22 @@ def _with_call(verdict: Inspection, call: CallRecord) -> Inspection:
     )
     if (outcome := call.outcome) is None or outcome.failure is not None:
         return evolve(asked, cost=outcome.cost if outcome else None)
-    return evolve(asked, reply=outcome.text, finish=outcome.finish, usage=outcome.usage, cost=outcome.cost)
+    return evolve(
+        asked,
+        reply=outcome.text,
+        reasoning=_reasoning(outcome),
+        served_by=outcome.served_by,
+        finish=outcome.finish,
+        usage=outcome.usage,
+        cost=outcome.cost,
+    )
+
+
+def _reasoning(outcome: CallOutcome) -> str | None:
+    thoughts = [outcome.reasoning]
+    found = find_object(outcome.text)
+    if found:
+        thoughts.append(found.thought)
+    if found and outcome.has_reasoning and isinstance(asked_for := found.data.get(REASONING), str):
+        thoughts.append(storable(asked_for))
+    return "\n\n".join(thought.strip() for thought in thoughts if thought.strip()) or None

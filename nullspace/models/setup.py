@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from nullspace.adapters.mcp.config import read_tool_servers
-from nullspace.adapters.providers.catalog import row_of
-from nullspace.adapters.providers.endpoint import Endpoint, base_url, is_private
+from nullspace.adapters.providers.catalog import PROVIDERS, row_of
+from nullspace.adapters.providers.endpoint import Endpoint, base_url, is_private, missing_address
 from nullspace.adapters.providers.protocol import PROTOCOLS
 from nullspace.extras import require_extra
 from nullspace.settings import Settings
@@ -65,6 +65,12 @@ def endpoint_of(model: ModelName) -> Endpoint:
     endpoint = Endpoint.from_environment(model.provider, os.environ)
     PROTOCOLS.get(endpoint.protocol)
     return endpoint
+
+
+def unknown_providers(scenario: Scenario) -> list[str]:
+    """Advice for each prefix that is neither shipped nor set up by the operator, and so may be mistyped."""
+    own = {spec.model.provider for _, _, spec in scenario.models()} - PROVIDERS.keys()
+    return [missing_address(provider) for provider in sorted(own) if base_url(provider, os.environ) is None]
 
 
 def check_models(scenario: Scenario, settings: Settings) -> None:

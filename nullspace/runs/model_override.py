@@ -23,10 +23,10 @@ _AIM_KEYS = {"entities": "directive", "residents": "role"}
 def override_model(scenario: Scenario, settings: Settings) -> Scenario:
     """Puts every member on `settings.model`. The expectations are dropped, as they describe what the scripts do."""
     assert settings.model is not None
-    name = str(ModelName.parse(settings.model))
+    model = {"name": str(ModelName.parse(settings.model)), **settings.model_options}
     members = {
         key: [
-            written if getattr(member, "remote", False) else _on_model(written, name, aim_key, scenario.description)
+            written if getattr(member, "remote", False) else _on_model(written, model, aim_key, scenario.description)
             for member, written in zip(getattr(scenario, key), _as_list(scenario.written[key]), strict=True)
         ]
         for key, aim_key in _AIM_KEYS.items()
@@ -36,10 +36,10 @@ def override_model(scenario: Scenario, settings: Settings) -> Scenario:
     return changed if any(scenario.models()) else _with_operator_paying(changed, settings)
 
 
-def _on_model(member: dict[str, Any], name: str, aim_key: str, description: str) -> dict[str, Any]:
+def _on_model(member: dict[str, Any], model: dict[str, object], aim_key: str, description: str) -> dict[str, Any]:
     options = member["model"] if isinstance(member.get("model"), dict) else {}
     kept = {key: value for key, value in member.items() if key not in _REPLACED}
-    return {aim_key: description[: limits.TEXT_CHARS], **kept, "model": {**options, "name": name}}
+    return {aim_key: description[: limits.TEXT_CHARS], **kept, "model": options | model}
 
 
 def _with_operator_paying(scenario: Scenario, settings: Settings) -> Scenario:

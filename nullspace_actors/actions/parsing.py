@@ -1,4 +1,4 @@
-"""From a mind's text to one action. Nothing is repaired or guessed."""
+"""From a mind's text to one action. This is the strict reading, and `tidying` has the lenient one."""
 
 import json
 import re
@@ -76,6 +76,7 @@ def _refuse_constant(word: str) -> NoReturn:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+decode_json = _DECODER.decode
 
 
 def output_as_data(output: object) -> object:

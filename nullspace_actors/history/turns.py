@@ -56,6 +56,7 @@ class TurnEnded(Event):
     output_tokens: int = 0
     top_up: int = 0
     unasked: bool = False  # a wait for which no mind was asked, as there was nothing else to choose
+    tidied: tuple[str, ...] = ()  # what had to be put right before the reply could be read
 
     def apply(self, state: SessionState) -> None:
         entity, opened, cycle = state.entities[self.entity], state.turn, state.open_cycle
@@ -127,6 +128,7 @@ class TurnEnded(Event):
             input_tokens=self.input_tokens,
             output_tokens=self.output_tokens,
             raw=self.raw,
+            tidied=self.tidied,
             round=state.round,
             phase=state.phase,
         )

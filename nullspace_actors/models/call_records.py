@@ -74,12 +74,18 @@ class CallOutcome:
             raise TurnFailed(self.failure, billed=self.cost)
         usage = self.usage or Usage(0, 0)
         fields = self.own_reply or {
-            "output": self.text,
+            "output": self._output(),
             "defect": _DEFECTS.get(self.finish),
             "numbers": self.numbers,
             "has_reasoning": self.has_reasoning,
         }
         return Reply(**fields, cost=self.cost, input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
+
+    def _output(self) -> str:
+        """The text. Some servers put a whole answer in the reasoning, which is then handed over as thinking."""
+        if self.text.strip() or self.finish != "complete" or not self.reasoning.lstrip().startswith(("{", "```")):
+            return self.text
+        return f"<think>{self.reasoning}</think>"
 
 
 @frozen

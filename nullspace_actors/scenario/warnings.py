@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 
 from nullspace_actors import names
 from nullspace_actors.actions.base import Changes
-from nullspace_actors.actions.parsing import parse_action, parse_text
+from nullspace_actors.actions.parsing import parse_text
 from nullspace_actors.actions.speak import Speak
+from nullspace_actors.actions.tidying import read_action
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.residency.decisions import check_decision
 from nullspace_actors.residency.results import Refused
@@ -25,9 +26,11 @@ def scenario_warnings(scenario: Scenario) -> Iterator[InvalidValue]:
     for index, entity in enumerate(scenario.entities):
         allowed = allowed_actions(scenario, state, state.entities[entity.name])
         for place, step in enumerate(entity.script or ()):
-            if step.crashes or isinstance(data := parse_text(step.text), Refusal):
+            if step.crashes:
                 continue
-            parsed = parse_action(data, allowed)
+            parsed, _ = read_action(step.text, allowed, lambda name: names.fold(name) in known)
+            if isinstance(parsed, Refusal) and isinstance(parse_text(step.text), Refusal):
+                continue  # text that is no JSON was written so on purpose
             if isinstance(parsed, Speak) and not scenario.enables(Changes.ENTITIES):
                 strangers = [name for name in parsed.to if names.fold(name) not in known]
                 parsed = Refusal(f"unknown recipient {quote(strangers[0])}") if strangers else parsed

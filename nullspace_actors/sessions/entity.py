@@ -148,7 +148,7 @@ class EntityActor:
     async def _commit(self, turn: RunningTurn, reply: Reply) -> None:
         session, entity, environment = self._session, self._entity, self._session.scenario.environment
         allowed = allowed_actions(session.scenario, session.state, entity) if turn.observation.actions else (Wait.kind,)
-        action = replies.choose(reply, allowed)
+        action, tidied = replies.choose(reply, allowed, session.state, turn)
         outcome: Outcome | OutsideRequest
         if isinstance(action, Refusal):
             outcome = action
@@ -165,7 +165,7 @@ class EntityActor:
                 outcome += environment.in_session.after_other_action(session.state, entity.name)
             if environment and not isinstance(outcome, Refusal) and any(type(e) is PendingPlay for e in outcome):
                 outcome = tuple([await self._play(e) if isinstance(e, PendingPlay) else e for e in outcome])
-        event = replies.conclude(turn, session.clock.now_ms(), reply, action, outcome, entity.mind_state)
+        event = replies.conclude(turn, session.clock.now_ms(), reply, action, outcome, entity.mind_state, tidied)
         session.end_turn(turn, event)
 
     async def _play(self, pending: PendingPlay) -> Effect:

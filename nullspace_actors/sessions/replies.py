@@ -7,27 +7,37 @@ from attrs import evolve
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import Action
-from nullspace_actors.actions.parsing import output_as_data, parse_action, parse_text
+from nullspace_actors.actions.env_act import EnvAct
 from nullspace_actors.actions.speak import Speak
+from nullspace_actors.actions.tidying import Tidied, read_action, tidy_move
 from nullspace_actors.failures import first_leaf, storable, without_addresses
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.minds.protocol import Reply, TurnFailed
 from nullspace_actors.sessions.live import RunningTurn
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.validation import resolve
 
 _REASON_CHARS = 1_000
 
 
-def choose(reply: Reply, allowed: Collection[str]) -> Action | Refusal:
-    """The action in a reply. Text, a mapping and an action object all meet the same checks."""
+def choose(
+    reply: Reply, allowed: Collection[str], state: SessionState, turn: RunningTurn
+) -> tuple[Action | Refusal, Tidied]:
+    """The action in a reply, and what was tidied. Text, a mapping and an action object all meet the same checks."""
+
+    def is_known(name: str) -> bool:
+        return (found := state.find(name)) is not None and state.hearing.knows(turn.token.entity, found)
+
     if reply.defect is not None:
-        return Refusal(reply.defect)
+        return Refusal(reply.defect), ()
     if reply.output is None:
-        return Refusal("the mind returned None; to do nothing, return a wait")
-    data = parse_text(reply.output) if isinstance(reply.output, str) else output_as_data(reply.output)
-    action = data if isinstance(data, Refusal) else parse_action(reply.without_reasoning(data), allowed)
-    return _with_message_id(action, reply)
+        return Refusal("the mind returned None; to do nothing, return a wait"), ()
+    action, tidied = read_action(reply.output, allowed, is_known, reply.without_reasoning)
+    view = turn.observation.environment
+    if view and isinstance(action, EnvAct) and (move := tidy_move(action.move, view.moves)):
+        return evolve(action, move=move), (*tidied, "spelling of the move")
+    return _with_message_id(action, reply), tidied
 
 
 def _with_message_id(action: Action | Refusal, reply: Reply) -> Action | Refusal:
@@ -45,6 +55,7 @@ def conclude(
     action: Action | Refusal,
     outcome: Outcome,
     old_state: str | None,
+    tidied: Tidied = (),
 ) -> TurnEnded:
     token, took_ms = turn.token, now_ms - turn.started_ms
     kind = None if isinstance(action, Refusal) else action.kind
@@ -65,6 +76,7 @@ def conclude(
         mind_state=None if refused or reply.mind_state is None else _changed_state(reply.mind_state, old_state),
         input_tokens=reply.input_tokens,
         output_tokens=reply.output_tokens,
+        tidied=tidied,
         top_up=turn.metered.top_up,
         unasked=not turn.observation.actions,
     )

@@ -37,6 +37,7 @@ class Turn(Timed):
     raw: str | None
     round: int | None = None
     phase: str | None = None
+    tidied: tuple[str, ...] = ()
 
 
 @frozen

@@ -10,8 +10,16 @@ from stores.reader import ReaderPool
 
 
 class Backend:
-    def __init__(self, path: Path, token: str, host: LiveHost | None, default_model: str | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        token: str,
+        host: LiveHost | None,
+        default_model: str | None = None,
+        model_options: dict[str, object] | None = None,
+    ) -> None:
         self.path, self.token, self.hosting, self.default_model = path, token, host, default_model
+        self.model_options = model_options or {}  # of the default model
         self.streams = 0
         self.answers: Counter[tuple[str, int]] = Counter()  # by route and status
         self.counters = host and CommitCounters(host)

@@ -46,7 +46,9 @@ def _spare_name() -> str:
     return f"session-{secrets.token_hex(4)}"
 
 
-def scenario_for(data: dict[str, Any], default_model: str | None) -> Scenario:
+def scenario_for(
+    data: dict[str, Any], default_model: str | None, model_options: dict[str, object] | None = None
+) -> Scenario:
     """The scenario that a request's body asks for. One with an `until` is a scenario itself. Raises `BadInput`."""
     if "until" in data:
         return fill_template(_sent(data))
@@ -55,7 +57,7 @@ def scenario_for(data: dict[str, Any], default_model: str | None) -> Scenario:
     if "entities" not in data:
         raise InvalidValue("give `entities`, or a `scenario`")
     asked: FromEntities = read_written(FromEntities, data)
-    model = asked.model or default_model
+    model = asked.model or ({"name": default_model, **model_options} if model_options else default_model)
     entities = [
         each if model is None or any(each.get(key) is not None for key in _THINKERS) else {**each, "model": model}
         for each in (data["entities"] if isinstance(data["entities"], list) else [data["entities"]])

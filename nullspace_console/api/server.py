@@ -44,6 +44,7 @@ def run_server(
     log_level: str,
     names: Sequence[str] = (),
     default_model: str | None = None,
+    model_options: dict[str, object] | None = None,
 ) -> None:
     """Serves the API and the page until a signal comes. With no `settings` it only reads the store."""
     log_as_json(log_level)
@@ -63,7 +64,9 @@ def run_server(
             else:
                 store = await stack.enter_async_context(open_store(db))
                 token = choose_token(db)
-                backend = Backend(db, token, await stack.enter_async_context(open_host(store, settings)), default_model)
+                backend = Backend(
+                    db, token, await stack.enter_async_context(open_host(store, settings)), default_model, model_options
+                )
             nursery.start_soon(_answer_requests, make_app(backend, known), listener)
             print(f"{url}#token={backend.token}", flush=True)
             log.info("serving", extra={"url": url, "store": str(db), "read_only": settings is None})

@@ -76,8 +76,11 @@ _operator_flags = together(
         "--allow-address", "allow_addresses", metavar="IP", multiple=True, help="A private address or range to allow."
     ),
     click.option("--model", metavar="PROVIDER/NAME", help="Run on this model, in place of scripts and minds."),
+    click.option("--temperature", type=float, help="For --model."),
+    click.option("--effort", metavar="LEVEL", help="For --model: how hard it thinks, such as low or high."),
+    click.option("--max-output-tokens", type=int, help="For --model: its longest reply, with any reasoning."),
     click.option("--price", "prices", metavar="MODEL=IN/OUT", multiple=True, help="Dollars per million tokens."),
-    click.option("--model-concurrency", type=click.IntRange(1, 10_000), help="Calls at once to each provider."),
+    click.option("--model-concurrency", type=click.IntRange(1, 10_000), help="The most calls at once to a provider."),
     click.option("--model-timeout", "model_timeout_s", metavar="DURATION", help="How long one model call may take."),
     click.option("--tools", type=PATH, help="A JSON file of the MCP tools that residents may call."),
     click.option("--replay", type=PATH, metavar="DB", help="Answer every model call from this earlier run."),

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
+import anyio
 from mcp.server import MCPServer
-from mcp.types import ToolAnnotations
+from mcp.types import EmbeddedResource, TextResourceContents, ToolAnnotations
 
 server = MCPServer("notebook", log_level="CRITICAL")
 
@@ -32,4 +33,19 @@ def burn() -> str:
     return "gone"
 
 
-server.run()
+@server.tool()
+def leaf() -> EmbeddedResource:
+    """Gives a page as an embedded resource."""
+    return EmbeddedResource(type="resource", resource=TextResourceContents(uri="note://1", text="the first page"))
+
+
+@server.tool()
+async def ponder() -> str:
+    """Never answers."""
+    await anyio.sleep_forever()
+
+
+if port := os.environ.get("NOTEBOOK_SSE_PORT"):
+    server.run("sse", host="127.0.0.1", port=int(port))
+else:
+    server.run()

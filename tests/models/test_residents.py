@@ -1,11 +1,15 @@
 """Residents on models, with the board and with a real MCP server."""
 
 import json
+import os
+import socket
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from model_server import Error, Hang, Say
+from served import eventually
 
 import nullspace
 from nullspace.models import inspect
@@ -177,3 +181,44 @@ def test_a_failed_call_halts_the_session_uncharged_and_is_asked_again(play, serv
     live = nullspace.resume(halted.db)
     assert live.sessions == play(SCENARIO).sessions
     assert_replays(play, server, live)
+
+
+def test_a_server_file_is_read_as_other_clients_write_it(play, server, tools):
+    book = json.loads(tools.read_text())["mcpServers"]["book"]
+    book |= {"allow": ["leaf", "ponder"], "disabled": False, "timeout": 8000, "autoApprove": ["burn"], "type": "stdio"}
+    tools.write_text(
+        json.dumps({"mcpServers": {"book": book, "old": {"command": "no-such-program", "disabled": True}}})
+    )
+    server.answer(Say({"action": "call_tool", "tool": "book.leaf", "arguments": {}}), WAIT)
+    assert play(SCENARIO, tools=tools).ok
+    assert "the first page" in server.requests[1].user
+    assert "burn" not in server.requests[0].system
+
+
+def test_a_server_of_the_type_sse_is_called_within_its_timeout(play, server, tools):
+    with socket.socket() as spare:
+        spare.bind(("127.0.0.1", 0))
+        port = spare.getsockname()[1]
+    program = [sys.executable, Path(__file__).with_name("notebook_server.py")]
+    notebook = subprocess.Popen(program, env=os.environ | {"NOTEBOOK_SSE_PORT": str(port)})
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    book = {"type": "sse", "url": f"http://127.0.0.1:{port}/sse", "timeout": 2, "allow": ["leaf", "ponder"]}
+    tools.write_text(json.dumps({"mcpServers": {"book": book}}))
+    server.answer(tool("leaf"), tool("ponder"), WAIT)
+    try:
+        eventually(is_listening)
+        run = play(SCENARIO, tools=tools)
+    finally:
+        notebook.kill()
+        notebook.wait()
+    assert "the first page" in server.requests[1].user
+    assert "gave no answer" in inspect(run.db, 2, resident="Iris").tool_call["failure"]
+
+
+def test_a_residents_sloppy_reply_is_read(play, server):
+    server.answer(Say("Sure! {'action': 'Speak', 'to': '@ada', 'text': 'Twelve.',}"), WAIT)
+    assert (play(SCENARIO).history().messages[0].to, len(server.requests)) == (("Ada",), 3)

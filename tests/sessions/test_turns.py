@@ -65,7 +65,7 @@ def test_a_fence_inside_the_speech_is_just_speech(tmp_path):
         ({"action": "speak", "text": "\u200b\ufeff\0"}, "blank"),
         ('{"action": "speak", "text": "\\ud800"}', "surrogate"),
         ('{"action": "speak", "text": "\ud800"}', "surrogate"),
-        ('{"action": "speak", "text": "hi", "to": "Ada"}', "expected a list"),
+        ('{"action": "speak", "text": "hi", "to": 7}', "expected a list"),
         ('{"action": "speak", "text": "hi", "to": ["Zed"]}', "unknown recipient 'Zed'"),
         ('{"action": "speak", "text": "hi", "reply_to": 1}', "no message 1"),
         ('{"action": "speak", "text": "hi", "reply_to": 1.0}', "whole number"),

@@ -7,8 +7,9 @@ from typing import Any
 import httpx2
 import mcp
 import trio
+from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import CallToolResult, TextContent
+from mcp.types import CallToolResult, ContentBlock, EmbeddedResource, ResourceLink, TextContent, TextResourceContents
 
 from nullspace.adapters.mcp.config import ToolServer
 from nullspace.adapters.providers.secrets import Secrets, secrets_in_url
@@ -22,6 +23,7 @@ CONNECT_TIMEOUT_S = 60
 CALL_TIMEOUT_S = 120
 MAX_RESULT_CHARS = 32_000
 MAX_PAGES = 100
+_DAY_S = 86_400  # a stream of events is silent between calls
 
 
 class Toolbox:
@@ -120,19 +122,31 @@ class _ServerConnection:
 @asynccontextmanager
 async def _connect(server: ToolServer) -> AsyncIterator[mcp.Client]:
     """A program inherits only a few harmless variables from this process, so it never sees the providers' keys."""
+    timeout_s = server.timeout_s or CALL_TIMEOUT_S
     async with AsyncExitStack() as stack:
         transport: Any
         if server.command is not None:
             transport = mcp.StdioServerParameters(
                 command=server.command, args=list(server.args), env=server.env, cwd=server.cwd
             )
+        elif (server.type or "").lower() == "sse":
+            transport = sse_client(server.url or "", dict(server.headers), CONNECT_TIMEOUT_S, sse_read_timeout=_DAY_S)
         else:
-            http = await stack.enter_async_context(httpx2.AsyncClient(headers=server.headers, timeout=CALL_TIMEOUT_S))
+            http = await stack.enter_async_context(httpx2.AsyncClient(headers=server.headers, timeout=timeout_s))
             transport = streamable_http_client(server.url or "", http_client=http, keep_open_on_network_error=True)
-        client = mcp.Client(transport, read_timeout_seconds=CALL_TIMEOUT_S, validate_tool_results=False)
+        client = mcp.Client(transport, read_timeout_seconds=timeout_s, validate_tool_results=False)
         yield await stack.enter_async_context(client)
 
 
 def _text(result: CallToolResult) -> str:
-    parts = [part.text if isinstance(part, TextContent) else f"({part.type} left out)" for part in result.content]
-    return "\n".join(parts) or ("" if result.structured_content is None else str(result.structured_content))
+    text = "\n".join(map(_text_of_part, result.content))
+    return text or ("" if result.structured_content is None else str(result.structured_content))
+
+
+def _text_of_part(part: ContentBlock) -> str:
+    match part:
+        case TextContent(text=text) | EmbeddedResource(resource=TextResourceContents(text=text)):
+            return text
+        case ResourceLink():
+            return f"(a link to {part.name}: {part.uri})"
+    return f"({part.type} left out)"

@@ -88,9 +88,13 @@ def plan_fork(
         prices = with_stored_settings(reader.db, settings).prices
     if settings.model:
         paying = {} if any(before.models()) else {"session.operator_pays_tokens": True}
-        change = attrs.evolve(change, values={"entities.*.model.name": settings.model, **paying, **change.values})
+        model = {
+            f"entities.*.model.{key}": value
+            for key, value in {"name": settings.model, **settings.model_options}.items()
+        }
+        change = attrs.evolve(change, values={**model, **paying, **change.values})
     after = changed_scenario(before, change, state)
-    prepare_scenario(after, attrs.evolve(settings, model=None, prices=prices))
+    prepare_scenario(after, attrs.evolve(settings.without_model(), prices=prices))
     if parent.started_at is not None and after.until.forever:
         advice = f"give it one, as in --set until.cycles={cycle + 100}"
         raise BadInput(f"a fork runs in virtual time, and this session has no end; {advice}")
@@ -106,7 +110,7 @@ def plan_fork(
 async def run_fork(store: Store, plan: ForkPlan, settings: Settings, watch: Watch | None = None) -> None:
     """Stores the fork and runs it. It spends only if it is given a cap, on top of what the store has spent."""
     stored = await store.transact(lambda db: _store_fork(db, plan, settings))
-    async with open_worker(store, attrs.evolve(settings, model=None), separate=True) as worker:
+    async with open_worker(store, settings.without_model(), separate=True) as worker:
         if watch:
             watch(worker, [stored])
         await worker.run_sessions([stored])

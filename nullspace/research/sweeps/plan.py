@@ -126,6 +126,7 @@ def _flags(
     pairs = [("--seeds", str(seeds)), *(("--phrase", phrase) for phrase in phrases)]
     pairs += [("--grid", f"{key}={','.join(map(spell_value, values))}") for key, values in axes.items()]
     pairs += [("--set", f"{key}={spell_value(value)}") for key, value in template.chosen.items()]
+    pairs += [(f"--{key.replace('_', '-')}", str(value)) for key, value in settings.model_options.items()]
     return [word for pair in [*pairs, ("--model", settings.model)] if pair[1] for word in pair if word]
 
 
@@ -134,7 +135,7 @@ def _scenario_at(template: Template, point: dict[str, Any], settings: Settings) 
     written = {key: value for key, value in filled.written.items() if key != "grid"}
     scenario = read_scenario(written | {"name": _point_name(filled.name, point)}, filled.document)
     scenario = prepare_scenario(scenario, settings, to_run=False)
-    prepare_scenario(attrs.evolve(scenario, name=f"{scenario.name}-1", copies=1), attrs.evolve(settings, model=None))
+    prepare_scenario(attrs.evolve(scenario, name=f"{scenario.name}-1", copies=1), settings.without_model())
     return scenario
 
 

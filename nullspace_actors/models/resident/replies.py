@@ -1,15 +1,18 @@
 """From a model's reply to a resident's decision, and from a step to its effect."""
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Mapping
 
 import attrs
 
-from nullspace_actors.actions.parsing import ENVELOPE, parse_text
+from nullspace_actors.actions.parsing import ENVELOPE
+from nullspace_actors.actions.tidying import read_reply, tidy_recipients
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.minds.protocol import Reply
 from nullspace_actors.models.resident.agenda import Agenda
 from nullspace_actors.models.resident.choices import TAG, CallTool, Choice, Pause, Publish, ReadFile, choices
 from nullspace_actors.models.tools import TOOLS
+from nullspace_actors.names import fold
 from nullspace_actors.residency.decisions import ChooseNext, Continue, Decision, Done, Wait
 from nullspace_actors.residency.results import NotSent
 from nullspace_actors.residency.values import Json, invalid, printable
@@ -26,7 +29,7 @@ _BRIEF_CHARS = 200
 def decide(context: Context, reply: Reply, tools: Collection[str]) -> Decision:
     agenda = Agenda.of(context)
     try:
-        return _decision(context, agenda, _choose(reply, tools))
+        return _decision(context, agenda, _choose(reply, tools, context.board.names if context.board else ()))
     except InvalidValue as error:
         rejections = agenda.rejections + 1
         if rejections >= MOST_REJECTIONS:
@@ -46,16 +49,16 @@ async def take_step(context: Context, step: Json) -> Done:
     return Done(result, Agenda.of(context).after(plan, _entry(context, entry)))
 
 
-def _choose(reply: Reply, tools: Collection[str]) -> Choice:
-    data = Refusal(reply.defect) if reply.defect else parse_text(str(reply.output))
-    if isinstance(data, Refusal):
-        raise InvalidValue(data.reason)
-    data = reply.without_reasoning(data)
-    data = data[ENVELOPE] if isinstance(data, dict) and list(data) == [ENVELOPE] else data
+def _choose(reply: Reply, tools: Collection[str], board_names: Collection[str]) -> Choice:
+    if reply.defect:
+        raise InvalidValue(reply.defect)
     kinds = choices(with_tools=bool(tools))
-    if not isinstance(data, dict) or not isinstance(kind := data.pop(TAG, None), str) or kind not in kinds:
-        raise InvalidValue(f'the reply must be one JSON object whose "{TAG}" is one of {", ".join(kinds)}')
-    choice = read_exact(kinds[kind], data)
+    choice, _ = read_reply(str(reply.output), kinds, lambda data: _parse(reply.without_reasoning(data), kinds))
+    if isinstance(choice, Refusal):
+        raise InvalidValue(choice.reason)
+    if isinstance(choice, Publish):
+        meant = tidy_recipients(choice.to, lambda name: fold(name) in map(fold, board_names))
+        choice = choice if meant is None else attrs.evolve(choice, to=meant)
     if isinstance(choice, CallTool) and choice.tool not in tools:
         raise InvalidValue(f"it is not one of {', '.join(tools)}", "tool")
     if isinstance(choice, Publish) and choice.reply_to is not None and reply.numbers:
@@ -64,6 +67,19 @@ def _choose(reply: Reply, tools: Collection[str]) -> Choice:
             raise InvalidValue(message_id.reason)
         return attrs.evolve(choice, reply_to=message_id)
     return choice
+
+
+def _parse(data: object, kinds: Mapping[str, type[Choice]]) -> Choice | Refusal:
+    data = data[ENVELOPE] if isinstance(data, dict) and list(data) == [ENVELOPE] else data
+    fields = dict(data) if isinstance(data, dict) else {}
+    if not isinstance(kind := fields.pop(TAG, None), str) or kind not in kinds:
+        return Refusal(f'the reply must be one JSON object whose "{TAG}" is one of {", ".join(kinds)}')
+    if isinstance(fields.get("arguments"), dict):  # a model with no schema writes the object itself
+        fields["arguments"] = json.dumps(fields["arguments"])
+    try:
+        return read_exact(kinds[kind], fields)
+    except InvalidValue as error:
+        return Refusal(str(error))
 
 
 def _decision(context: Context, agenda: Agenda, choice: Choice) -> Decision:

@@ -24,6 +24,7 @@ class ModelCall:
     model: str
     prompt: list[PromptPart]
     reply: str | None
+    reasoning: str | None
     finish: str | None
     cost: Credits | None = setting("Of a failed call, what the provider may have billed to the operator.")
     worst_case: Credits | None
@@ -69,6 +70,7 @@ def _model_calls(turn: Inspection) -> list[ModelCall]:
         model=turn.model,
         prompt=[PromptPart("system", turn.system or ""), PromptPart("user", turn.prompt or "")],
         reply=turn.reply if turn.finish else None,
+        reasoning=turn.reasoning,
         finish=turn.finish,
         cost=turn.cost,
         worst_case=turn.worst_case,

@@ -50,7 +50,9 @@ async def get_sessions(request: ApiRequest) -> SessionList:
 async def create_session(request: ApiRequest) -> CreatedSessions:
     """Create a session on the wall clock, from names and directives or from a scenario."""
     backend, keyed = request.backend, request.keyed
-    scenario = await trio.to_thread.run_sync(scenario_for, request.data, backend.default_model, abandon_on_cancel=True)
+    scenario = await trio.to_thread.run_sync(
+        scenario_for, request.data, backend.default_model, backend.model_options, abandon_on_cancel=True
+    )
     return CreatedSessions([SessionRef(**each) for each in await create_sessions(backend.host, scenario, keyed)])
 
 

@@ -1,16 +1,22 @@
+import sys
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import click
 
+from nullspace.models.setup import unknown_providers
 from nullspace.runs.estimate import estimate
+from nullspace.runs.live_check import ModelTrial, try_models
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.settings import Settings
 from nullspace.shipped import find_scenario
-from nullspace_actors.scenario.loading import load_scenario
+from nullspace_actors.scenario.loading import fill_template, load_scenario, load_template
+from nullspace_actors.scenario.models import MOST_THINKING_TOKENS, USUAL_OUTPUT_TOKENS, ModelSpec
 from nullspace_actors.scenario.warnings import scenario_warnings
 from nullspace_actors.units import dollars
 from nullspace_console.cli import options
+from nullspace_console.interrupts import run_until_signal
 from nullspace_console.rendering import terminal
 from nullspace_console.rendering.terminal import count
 
@@ -20,12 +26,15 @@ _MOST_NOTES = 20
 @click.command("check")
 @options.scenario_file
 @options.set_values
+@click.option("--live", is_flag=True, help="Also make one small call to each model. Paid ones need --max-spend.")
 @options.operator_settings
-def command(file: Path, values: dict[str, object], settings: Settings) -> None:
+def command(file: Path, values: dict[str, object], live: bool, settings: Settings) -> None:
     """Validate a scenario without running it, and say the most that it can cost."""
     scenario = prepare_scenario(load_scenario(find_scenario(file), values), settings, to_run=False)
     for warning in islice(scenario_warnings(scenario), _MOST_NOTES):
         terminal.complain(f"note: {scenario.locate(warning)}")
+    for advice in unknown_providers(scenario):
+        terminal.complain(f"note: {advice}")
     entities = f"{len(scenario.entities):,} {'entity' if len(scenario.entities) == 1 else 'entities'}"
     parts = [count(scenario.copies, "session"), entities, count(len(scenario.expect), "expectation")]
     parts[2:2] = [count(len(scenario.residents), "resident")] if scenario.residents else []
@@ -41,3 +50,49 @@ def command(file: Path, values: dict[str, object], settings: Settings) -> None:
         terminal.say(
             f"One turn can cost up to {dollars(cost.dearest_turn)}. Its own worst case is held before each call."
         )
+        if any(spec.max_output_tokens is None for _, _, spec in scenario.models()):
+            terminal.say(
+                f"That is for {USUAL_OUTPUT_TOKENS:,} output tokens. A model that needs more to think gets up to "
+                f"{MOST_THINKING_TOKENS:,}, within --max-spend, unless max_output_tokens is stated."
+            )
+    if live:
+        _check_live(list(_models_on_grid(file, values, settings)), settings)
+
+
+def _models_on_grid(file: Path, values: dict[str, object], settings: Settings) -> Iterator[ModelSpec]:
+    """The scenario's models, and those that each value on its grid brings."""
+    template = load_template(find_scenario(file)).choosing(values)
+    axes = {key: choices for key, choices in template.grid().items() if key not in template.chosen}
+    for point in [{}, *({key: choice} for key, choices in axes.items() for choice in choices)]:
+        scenario = prepare_scenario(fill_template(template.choosing(point)), settings, to_run=False)
+        yield from (spec for _, _, spec in scenario.models())
+
+
+def _check_live(specs: list[ModelSpec], settings: Settings) -> None:
+    trials: list[ModelTrial] = []
+
+    async def main() -> None:
+        async for trial in try_models(specs, settings):
+            trials.append(trial)
+            terminal.say(terminal.one_line(f"{trial.spec.name}: {trial.problem or _how_it_answered(trial)}"))
+
+    run_until_signal(main, "\nInterrupted.")
+    spent = sum(trial.cost for trial in trials)
+    terminal.say(f"The calls cost {dollars(spent)}." if trials else "The scenario names no model to call.")
+    sys.exit(1 if any(trial.problem for trial in trials) else 0)
+
+
+def _how_it_answered(trial: ModelTrial) -> str:
+    last = trial.attempts[-1]
+    parts = [
+        f"ok, answered by {last.served_by or 'a model that gave no name'} in {(last.latency_ms or 0) / 1000:.1f} s"
+    ]
+    if last.output_tokens is None:
+        parts.append("it reports no usage, so each call counts at its worst case")
+    if last.reasoning_tokens:
+        parts.append(f"it thought for {last.reasoning_tokens:,} tokens")
+    if not last.schema_sent:
+        parts.append("it takes no schema")
+    if others := [each for each in last.differences if each != "no_schema"]:
+        parts.append(f"differences: {', '.join(others)}")
+    return "; ".join(parts)

@@ -26,7 +26,8 @@ def command(db: Path, session: str | None, number: int | None, resident: str | N
     heading = f"{found.session}, {what} {found.number}: {found.name} at {clock_time(found.t_ms)}"
     terminal.say(terminal.one_line(f"{heading}, {f'on {found.model}' if found.model else 'with no model'}"))
     tool_call = json.dumps(found.tool_call, ensure_ascii=False) if found.tool_call else None
-    parts = {"system": found.system, "prompt": found.prompt, "reply": found.reply, "tool call": tool_call}
+    parts = {"system": found.system, "prompt": found.prompt, "reasoning": found.reasoning}
+    parts |= {"reply": found.reply, "tool call": tool_call}
     for title, text in parts.items():
         if text is not None:
             # The margin keeps a reply from passing as a part of this report.
@@ -34,6 +35,8 @@ def command(db: Path, session: str | None, number: int | None, resident: str | N
     terminal.say()
     if verdict := ", ".join(filter(None, (found.status, found.action, found.reason))):
         terminal.say(terminal.one_line(f"verdict: {verdict}"))
+    if found.tidied:
+        terminal.say(f"tidied: {', '.join(found.tidied)}")
     terminal.say(f"cost: {'; '.join(_costs(found))}")
 
 
@@ -41,7 +44,10 @@ def _costs(found: Inspection) -> list[str]:
     parts = [] if found.charge is None else [f"charged {count(found.charge, 'credit')} ({dollars(found.charge)})"]
     if usage := found.usage:
         cached = f" ({usage.cache_read_tokens:,} from the cache)" if usage.cache_read_tokens else ""
-        parts.append(f"{usage.input_tokens:,} tokens in{cached} and {usage.output_tokens:,} out for {found.cost:,}")
+        thought = f" ({usage.reasoning_tokens:,} of reasoning)" if usage.reasoning_tokens else ""
+        parts.append(
+            f"{usage.input_tokens:,} tokens in{cached} and {usage.output_tokens:,} out{thought} for {found.cost:,}"
+        )
     elif found.finish:
         parts.append("no usage was reported, so the worst case was billed")
     elif found.cost:

@@ -1,7 +1,6 @@
 from pathlib import Path
 from typing import Any
 
-import attrs
 import click
 
 from nullspace.settings import Settings
@@ -15,7 +14,9 @@ from nullspace_console.cli import options
 @options.operator_settings
 def command(db: Path, settings: Settings, **flags: Any) -> None:
     """Host sessions on the wall clock, with an HTTP API and a console. It prints the console's link."""
-    run_server(db, attrs.evolve(settings, model=None), default_model=settings.model, **flags)
+    run_server(
+        db, settings.without_model(), default_model=settings.model, model_options=settings.model_options, **flags
+    )
 
 
 for flag in command.params:

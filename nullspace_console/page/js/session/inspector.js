@@ -70,6 +70,7 @@ function body(session, { turn, rows, note, calls, reply }) {
       ],
       ["Then", turn.next !== null && `Sleeps for ${duration(turn.next - turn.ended)}, unless woken`],
     ]),
+    call?.reasoning && section("Reasoning", verbatim(call.reasoning)),
     (call?.reply ?? reply) && section("Reply", verbatim(call?.reply ?? reply)),
     note && section("Note to self", h("blockquote.text", note)),
     effects.length > 0 &&

@@ -55,7 +55,7 @@ function namesPart() {
           "Model",
           h("input", {
             name: "model",
-            placeholder: worker.default_model ?? "openai/NAME, anthropic/NAME or local/NAME",
+            placeholder: worker.default_model ?? "PROVIDER/NAME, as in openai/NAME",
           }),
           modelHint,
         ),
