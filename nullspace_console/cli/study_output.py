@@ -50,7 +50,8 @@ def print_difference(difference: Difference) -> None:
         terminal.say(f"The same happened in both, over {count(difference.shared_turns, 'turn')}.")
     else:
         shared = f"{count(difference.shared_turns, 'turn')}, into cycle {parting.cycle:,}"
-        terminal.say(f"They share {shared}, and part at {clock_time(round(parting.t * 1000))}:")
+        place = f", in phase {terminal.one_line(parting.phase)} of round {parting.round}" if parting.phase else ""
+        terminal.say(f"They share {shared}, and part at {clock_time(round(parting.t * 1000))}{place}:")
         for name, told in zip(names, parting.told, strict=True):
             terminal.say(terminal.one_line(f"  {name}: {clip(told, 300)}"))
     if difference.measures:

@@ -41,6 +41,8 @@ def describe_row(row: Any, event: Event) -> str | None:
         case Turn(action=action) if isinstance(event, TurnEnded) and _needs_own_line(action):
             done = filter(None, (effect.recollection() for effect in event.effects))
             return _aside(f"{row.entity} {' '.join(done).removeprefix('I ').removesuffix('.')[:300] or action}")
+        case Happening(kind="phase_began"):
+            return _aside(f"{row.detail}: {row.subject}")
         case Happening() if row.kind not in _QUIET_HAPPENINGS:
             about = "; ".join(part for part in (row.reason, row.detail) if part)
             return _aside(f"{row.subject or 'session'} {row.kind.replace('_', ' ')}" + (f": {about}" if about else ""))

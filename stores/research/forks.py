@@ -17,6 +17,13 @@ def end_of_cycle(db: sqlite3.Connection, session_id: int, cycle: int) -> int:
     return int(row[0]) if row else 1
 
 
+def phases_of_cycles(db: sqlite3.Connection, session_id: int) -> dict[int, tuple[int, str]]:
+    """The round and phase of each cycle that has one. A cycle that got no turn gives its number to the next."""
+    sql = """SELECT json_extract(body, '$.cycle'), json_extract(body, '$.round'), json_extract(body, '$.phase') FROM log
+        WHERE session = ? AND json_extract(body, '$.k') = 'cycle_opened' ORDER BY seq"""
+    return {cycle: (number, phase) for cycle, number, phase in db.execute(sql, (session_id,)) if phase is not None}
+
+
 def copy_past(db: sqlite3.Connection, parent: int, fork: int, seq: int, last_calls: Mapping[str, int]) -> None:
     """Copies the log up to `seq`, with its calls. `last_calls` has each caller's last turn or decision."""
     sql = "INSERT INTO log SELECT ?, seq, balance, body FROM log WHERE session = ? AND seq <= ? ORDER BY seq"

@@ -39,6 +39,15 @@ GAME = {
     "environment": {"name": "prisoners_dilemma", "options": {"rounds": 4, "talk": True}},
     "entities": [{"name": name, "model": MODEL} for name in ("Ada", "Bo", "Cy", "Di")],
 }
+DEBATE = {
+    "until": {"rounds": 2},
+    "session": {"window": 2},
+    "entities": [{"name": "Pro", "model": MODEL}, {"name": "Voter", "count": 3, "group": "voters", "model": MODEL}],
+    "phases": [
+        {"who": "Pro", "cycles": 2, "actions": ["speak"]},
+        {"who": "voters", "order": "together", "prompt": "?"},
+    ],
+}
 
 
 def reply_to(system, user):
@@ -97,7 +106,7 @@ def go_on(scenario, db, model, max_spend):
     return nullspace.read_run(db)
 
 
-@pytest.fixture(scope="module", params=[ROOM, GAME], ids=["room", "game"])
+@pytest.fixture(scope="module", params=[ROOM, GAME, DEBATE], ids=["room", "game", "debate"])
 def undisturbed(request, tmp_path_factory):
     scenario, model = nullspace.build_scenario(**request.param), StandIn()
     run = go_on(scenario, tmp_path_factory.mktemp("calm") / "run.db", model, AMPLE)

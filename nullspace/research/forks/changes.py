@@ -8,11 +8,12 @@ import attrs
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history.base import Event
-from nullspace_actors.history.forks import DirectiveReplaced, MindReplaced, Reseeded
+from nullspace_actors.history.forks import DirectiveReplaced, MindReplaced, Reseeded, ScheduleReplaced
 from nullspace_actors.registry import suggest
 from nullspace_actors.scenario.commands import Command, event_for
 from nullspace_actors.scenario.loading import read_scenario
 from nullspace_actors.scenario.opening import opening_event
+from nullspace_actors.scenario.phases import resolve_phases
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.scenario.spelling import spell_value
 from nullspace_actors.scenario.templates.assignments import assign
@@ -71,6 +72,9 @@ def change_events(change: ForkChange, before: Scenario, after: Scenario, state: 
             seed = after.seed if change.seed is None else read_written(int, change.seed)
         if seed != state.seed:
             yield Reseeded(now_ms, seed)
+    order, phases = after.session.order, resolve_phases(after)
+    if (order, phases) != (state.order, state.phases):
+        yield ScheduleReplaced(now_ms, order, phases)
     directives = dict(change.directives)
     for old, new in zip(before.entities, after.entities, strict=True):
         if new.directive != old.directive:
@@ -94,10 +98,12 @@ def _mind_of(spec: EntitySpec) -> str:
 
 
 def _opens_alike(before: Scenario, after: Scenario) -> bool:
-    """Whether both open a session alike, apart from directives and the seed, which have events of their own."""
+    """Whether both open a session alike, apart from what has an event of its own. Phases must keep their names."""
 
-    def opening(scenario: Scenario) -> Event:
+    def opening(scenario: Scenario) -> tuple[Event, list[str]]:
         entities = tuple(attrs.evolve(entity, directive="") for entity in scenario.entities)
-        return opening_event(attrs.evolve(scenario, seed=0, entities=entities), "")
+        session = attrs.evolve(scenario.session, order="shuffled")
+        plain = attrs.evolve(scenario, seed=0, entities=entities, session=session, phases=())
+        return opening_event(plain, ""), [phase.name for phase in resolve_phases(scenario)]
 
     return opening(before) == opening(after)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from attrs import frozen
@@ -13,7 +13,8 @@ from nullspace.runs.preparing import StrPath
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode
-from nullspace_actors.history.forks import DirectiveReplaced, MindReplaced, Reseeded
+from nullspace_actors.history.cycles import CycleOpened
+from nullspace_actors.history.forks import DirectiveReplaced, MindReplaced, Reseeded, ScheduleReplaced
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.units import seconds
 from nullspace_actors.validation import resolve
@@ -32,6 +33,15 @@ class Parting:
     t: float
     events: tuple[dict[str, Any] | None, dict[str, Any] | None]
     told: tuple[str, str]
+    round: int | None = None  # with `phase`, where the first session stood then, or else the second
+    phase: str | None = None
+
+
+class _Logged(NamedTuple):
+    event: Event
+    body: bytes
+    round: int | None
+    phase: str | None
 
 
 @frozen
@@ -96,27 +106,32 @@ def diff(
 def _find_parting(left: Iterator[bytes], right: Iterator[bytes]) -> tuple[int, Parting | None]:
     turns = cycle = 0
     for one, two in zip_longest(_comparable_events(left), _comparable_events(right)):
-        if one is None or two is None or one[1] != two[1]:
-            t_ms = min(side[0].t_ms for side in (one, two) if side)
-            data = (orjson.loads(one[1]) if one else None, orjson.loads(two[1]) if two else None)
-            return turns, Parting(cycle, seconds(t_ms), data, _describe_both(one, two))
-        if isinstance(one[0], TurnEnded):
-            turns, cycle = turns + 1, one[0].cycle
+        if one is None or two is None or one.body != two.body:
+            sides = [side for side in (one, two) if side]
+            t_ms = min(side.event.t_ms for side in sides)
+            data = (orjson.loads(one.body) if one else None, orjson.loads(two.body) if two else None)
+            return turns, Parting(cycle, seconds(t_ms), data, _describe_both(one, two), sides[0].round, sides[0].phase)
+        if isinstance(one.event, TurnEnded):
+            turns, cycle = turns + 1, one.event.cycle
     return turns, None
 
 
-def _comparable_events(log: Iterator[bytes]) -> Iterator[tuple[Event, bytes]]:
-    """Leaves out the events that carry a fork's changes: it is their effect that is compared."""
+def _comparable_events(log: Iterator[bytes]) -> Iterator[_Logged]:
+    """Leaves out the events that carry a fork's changes or open a cycle: it is their effect that is compared."""
+    number, phase = None, None
     for body in log:
-        if (event := decode(body)).historic and not isinstance(event, Reseeded | DirectiveReplaced | MindReplaced):
-            yield event, body
+        event = decode(body)
+        if isinstance(event, CycleOpened):
+            number, phase = event.round, event.phase
+        elif event.historic and not isinstance(event, Reseeded | DirectiveReplaced | MindReplaced | ScheduleReplaced):
+            yield _Logged(event, body, number, phase)
 
 
-def _describe_both(*sides: tuple[Event, bytes] | None) -> tuple[str, str]:
-    one, two = (_describe(side[0]) if side else "nothing more happened" for side in sides)
+def _describe_both(*sides: _Logged | None) -> tuple[str, str]:
+    one, two = (_describe(side.event) if side else "nothing more happened" for side in sides)
     if one != two:
         return one, two
-    differing = _differences(*(dict(_flat(orjson.loads(side[1]))) for side in sides if side))
+    differing = _differences(*(dict(_flat(orjson.loads(side.body))) for side in sides if side))
     key, (ours, theirs) = next(iter(differing.items()))
     return f"{one} ({key}: {ours})", f"{two} ({key}: {theirs})"
 

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from nullspace.research.forks.changes import ForkChange, change_events, changed_scenario
+from nullspace.research.forks.points import ForkPoint
 from nullspace.runs.preparing import StrPath, prepare_scenario
 from nullspace.runs.results import Run
 from nullspace.runs.running import Watch, run_blocking
@@ -46,7 +47,9 @@ def fork(
     db: StrPath,
     session: str | None = None,
     *,
-    cycle: int,
+    cycle: int | None = None,
+    round: int | None = None,
+    phase: str | None = None,
     name: str | None = None,
     seed: int | None = None,
     directives: Mapping[str, str] | None = None,
@@ -55,7 +58,7 @@ def fork(
     values: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Run:
-    """Branches a session after the given cycle, and runs on. The `Run` holds just the fork.
+    """Branches a session after a cycle, a round or a round's phase, and runs on. The `Run` holds just the fork.
 
     The other keywords are the fields of `Settings`.
     """
@@ -63,7 +66,7 @@ def fork(
     change = ForkChange(
         seed=seed, directives=directives or {}, say=say, to=[to] if isinstance(to, str) else to, values=values or {}
     )
-    plan = plan_fork(db, session, cycle, name, change, chosen)
+    plan = plan_fork(db, session, ForkPoint(cycle, round, phase), name, change, chosen)
 
     async def main() -> None:
         async with open_store(db, create=False) as store:
@@ -74,13 +77,11 @@ def fork(
 
 
 def plan_fork(
-    db: StrPath, session: str | None, cycle: int, name: str | None, change: ForkChange, settings: Settings
+    db: StrPath, session: str | None, point: ForkPoint, name: str | None, change: ForkChange, settings: Settings
 ) -> ForkPlan:
     with open_reader(db) as reader:
         parent = choose_session(reader, session)
-        last = reader.summary(parent).cycles
-        if type(cycle) is not int or not 0 <= cycle <= last:
-            raise BadInput(f"{parent.name} has cycles 1 to {last:,}; fork after one of them, or at 0 for the start")
+        cycle = point.last_shared_cycle(reader, parent)
         seq = forks.end_of_cycle(reader.db, parent.id, cycle)
         state = fold.restore(None, itertools.islice(reader.log(parent), seq))
         before = unpack_scenario(sessions.scenario(reader.db, parent.scenario_id))

@@ -6,6 +6,7 @@ import click
 
 from nullspace.research.forks.changes import ForkChange
 from nullspace.research.forks.forking import plan_fork, read_fork, run_fork
+from nullspace.research.forks.points import ForkPoint
 from nullspace.settings import Settings
 from nullspace_actors.scenario.templates.assignments import split_pairs
 from nullspace_console.cli import options
@@ -16,7 +17,9 @@ from nullspace_console.rendering import terminal
 @click.command("fork")
 @options.existing_store
 @click.option("--session", help="The parent. A store with one session needs none.")
-@click.option("--cycle", type=int, required=True, help="Branch after this cycle; 0 is the start.")
+@click.option("--cycle", type=int, help="Branch after this cycle; 0 is the start.")
+@click.option("--round", type=int, help="Branch after this round of its phases, in place of a cycle.")
+@click.option("--phase", help="With --round, branch after this phase of it.")
 @click.option("--name", help="The fork's name. The default is PARENT-fork1 and so on.")
 @click.option("--seed", type=int, help="Draw all later randomness from this seed.")
 @click.option("--directive", "directives", multiple=True, metavar="ENTITY=TEXT", help="Give an entity a new directive.")
@@ -25,12 +28,11 @@ from nullspace_console.rendering import terminal
 @options.set_values
 @options.as_json
 @options.operator_settings
-def command(
-    db: Path, session: str | None, cycle: int, name: str | None, as_json: bool, settings: Settings, **changed: Any
-) -> None:
+def command(db: Path, session: str | None, name: str | None, as_json: bool, settings: Settings, **changed: Any) -> None:
     """Branch a stored session with a change, and run on. The shared past is copied, not run again."""
+    point = ForkPoint(changed.pop("cycle"), changed.pop("round"), changed.pop("phase"))
     change = ForkChange(directives=split_pairs("--directive", changed.pop("directives")), **changed)
-    branch = plan_fork(db, session, cycle, name, change, settings)
+    branch = plan_fork(db, session, point, name, change, settings)
     if not as_json:
         terminal.say(f"{branch.name} shares {terminal.count(branch.state.turns, 'turn')} with {branch.parent.name}.")
         terminal.say(f"To compare them: nullspace diff --db {shlex.quote(str(db))} {shlex.quote(branch.name)}\n")

@@ -33,6 +33,7 @@ function stopButton(session, target) {
 
 /** The buttons that make sense for a session or an entity in this state. */
 export function switches(session, target, state) {
+  if (state === "LEFT") return [];
   if (state === "STOPPED") return [orderButton(session, "Start", target)];
   const held = state === "PAUSED" || state === "SUSPENDED";
   return [orderButton(session, held ? "Resume" : "Pause", target), stopButton(session, target)];

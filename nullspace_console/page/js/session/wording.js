@@ -8,7 +8,15 @@ const REASONS = new Map([
   ["paid_disabled", "Paid execution is off"],
 ]);
 
-const REACHED_ENDS = new Set(["game_over", "turn_limit", "cycle_limit", "time_limit"]);
+const REACHED_ENDS = new Set([
+  "game_over",
+  "turn_limit",
+  "cycle_limit",
+  "round_limit",
+  "time_limit",
+  "phrase_said",
+  "all_left",
+]);
 
 // A reason is a code, except in these states: there it is a failure's message, or a resident's own words.
 const FREE_REASONS = new Set(["SUSPENDED", "waiting"]);
@@ -46,6 +54,8 @@ export function eventText({ kind, subject, reason, detail, amount, end_reason })
       return `${who} may take turns again`;
     case "caps_set":
       return "The caps were changed";
+    case "phase_began":
+      return `${capital(detail)}: ${subject}`;
     case "played":
       return detail;
     case "refused":
@@ -71,6 +81,7 @@ const ACTIONS = new Map([
   ["buy_compute", "bought compute"],
   ["fund", "funded another entity"],
   ["spawn", "spawned a child"],
+  ["leave", "left"],
   ["browse", "opened a web page"],
   ["search", "searched the web"],
 ]);
