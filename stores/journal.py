@@ -121,7 +121,9 @@ class SessionJournal:
         if self._fenced_after is not None:
             batch.fenced.setdefault(self.session_id, self._fenced_after)
             self._fenced_after = None
-        if self._unsaved_events >= SNAPSHOT_EVENTS or self._unsaved_bytes >= _SNAPSHOT_BYTES:
+        # A snapshot grows with the number of entities, so a crowd's is taken less often.
+        is_due = self._unsaved_events >= SNAPSHOT_EVENTS and self._unsaved_events >= len(state.entities)
+        if is_due or self._unsaved_bytes >= _SNAPSHOT_BYTES:
             self.save_snapshot(state)
 
     def release_jobs(self) -> None:

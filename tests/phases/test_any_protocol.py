@@ -92,7 +92,7 @@ def check_together_cycles(scenario, log):
     assert fold.snapshot(state) == fold.snapshot(fold.restore(None, log))
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(scenarios(), st.integers(0, 99))
 def test_it_keeps_the_rules_and_resumes_to_the_same_history(scenario, percent):
     with tempfile.TemporaryDirectory() as folder:

@@ -1,5 +1,8 @@
 """Phases in scenario files, forks, comparisons and environments."""
 
+import sqlite3
+from contextlib import closing
+
 import attrs
 import pytest
 from observed import observed_run
@@ -93,6 +96,12 @@ def test_a_fork_that_cannot_be_made_says_why(debate, keys, cause):
         research.fork(debate.db, **keys, **MINDS)
 
 
+def test_a_sweep_varies_a_phase(path):
+    path.write_text(DEBATE.replace("mind: echo", "script: []") + "grid: {phases.argue.cycles: [1, 3]}")
+    research.sweep(path, seeds=1, jobs=1, db=path.with_suffix(".db"))
+    assert [session.turns for session in nullspace.read_run(path.with_suffix(".db")).sessions] == [6, 10]
+
+
 def test_an_environment_sees_the_round_and_the_phase(tmp_path, monkeypatch):
     @attrs.frozen
     class Clock(Environment):
@@ -121,3 +130,18 @@ def test_an_environment_sees_the_round_and_the_phase(tmp_path, monkeypatch):
     )
     last = seen["Ada"][-1].environment
     assert (last.moves, last.state) == (("day 2",), {"played_in": [["night", 1], ["day", 1], ["night", 2]]})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "invariant"),
+    [
+        ('"phase":"react"', '"phase":"argue"', "one-turn-per-cycle"),
+        ('"members":["Pro"]', '"members":["Pro","Voter-1"]', "one-turn-per-cycle"),
+        ('"t":3000,"cycle":2', '"t":2000,"cycle":2', "one-turn-per-cycle"),
+        ('"t":3000', '"t":4000', "no-lost-wake-up"),
+    ],
+)
+def test_the_checker_finds_a_cycle_that_breaks_the_protocol(debate, old, new, invariant):
+    with closing(sqlite3.connect(debate.db)) as store, store:
+        store.execute("UPDATE log SET body = replace(body, ?, ?)", (old, new))
+    assert [violation.invariant for violation in verify(debate.db).violations] == [invariant]

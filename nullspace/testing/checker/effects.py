@@ -25,6 +25,7 @@ class EffectCheck:
         self.residents: dict[str, ResidencyCheck] = {}
         self.remote: set[str] = set()
         self.now_ms = 0
+        self.has_had_dormant = False
         self._messages = 0
 
     def apply_rule(self, record: Record, without_rules: set[str], *arguments: str) -> None:
@@ -39,7 +40,7 @@ class EffectCheck:
 
     def pay(self, source: str, target: str, amount: int) -> None:
         self.ledger.move(source, target, amount)
-        if amount:
+        if amount and self.has_had_dormant:
             self.bring_back(lambda entity: entity.status == "DORMANT" and entity.account == target)
 
     def bring_back(self, chosen: Callable[[ScheduledEntity], bool]) -> None:

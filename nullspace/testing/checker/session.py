@@ -115,6 +115,7 @@ class SessionCheck(EffectCheck):
         if entity.status != "ACTIVE":
             raise Broken("stop-holds", f"{entity.name} comes before the gate while {entity.status}")
         status = "DORMANT" if event["reason"] == "out_of_compute" else "ACTIVE"
+        self.has_had_dormant |= status == "DORMANT"
         self.schedule.take_out_of_cycle(entity, status, NEVER if until_ms is None else until_ms)
         entity.refusal, entity.refused_outside = event["reason"], event.get("outside", False)
 
