@@ -2,51 +2,86 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-from attrs import Factory, converters, evolve, field, frozen
+from attrs import converters, evolve, field, frozen, validators
 
 from nullspace.adapters.web.settings import WebAccess
 from nullspace_actors.errors import BadInput
 from nullspace_actors.minds.custom import MindSource
+from nullspace_actors.minds.protocol import CallingMind
 from nullspace_actors.models.exchange import Completer
 from nullspace_actors.models.prices import parse_prices
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.units import parse_credits, parse_duration
 from nullspace_actors.validation import read_written
-from supervisors.settings import WorkerSettings
+from supervisors.settings import SECONDS, SOME_SECONDS, WorkerSettings, must_be, whole_number
 
 
-def _as_tuple(texts: str | Iterable[str]) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)
+def _as_tuple(given: Any) -> tuple[Any, ...]:
+    """One item stands for a list of one. A path becomes text."""
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return tuple(os.fspath(item) if isinstance(item, os.PathLike) else item for item in items)
+
+
+def _are_minds(minds: object) -> bool:
+    return isinstance(minds, Mapping) and all(
+        isinstance(name, str) and (callable(mind) or isinstance(mind, CallingMind)) for name, mind in minds.items()
+    )
 
 
 def _as_seconds(duration: str | float) -> float:
     return parse_duration(duration) / 1000
 
 
+_TRUTH = must_be("True or False", lambda value: isinstance(value, bool))
+_TEXT = must_be("text", lambda value: isinstance(value, str), optional=True)
+_TEXTS = must_be("a list of texts", lambda values: all(isinstance(value, str) for value in values))
+_PATH = must_be("a path", lambda value: isinstance(value, str | os.PathLike), optional=True)
+_MINDS = must_be("a mapping from names to minds", _are_minds)
+_COMPLETER = must_be("an object with a `complete` method", lambda value: hasattr(value, "complete"), optional=True)
+
+
 @frozen(kw_only=True)
 class Settings(WorkerSettings):
     """The keywords of `run`, `resume`, `sweep` and `fork`."""
 
-    minds: Mapping[str, MindSource] = Factory(dict)  # by the names that scenarios use, beside the registered ones
+    minds: Mapping[str, MindSource] = field(factory=dict, validator=_MINDS)
+    """By the names that scenarios use, beside the registered ones."""
     max_spend: int | None = field(default=None, converter=converters.optional(parse_credits))
-    plugins: tuple[str, ...] = ()  # the names of the plug-in files in use, so that a resume can ask for them
-    allow_web: bool = False  # lets a scenario with no web of its own read the real one
-    allow_download: bool = False  # lets `recall: embeddings` fetch its model, if this machine lacks it
-    search_url: str | None = None  # a SearXNG server
-    allow_addresses: tuple[str, ...] = ()  # addresses or ranges that may be read although they are not public
-    model: str | None = None  # runs a new scenario on this model, in place of its scripts and minds
-    temperature: float | None = None  # this and the next two are options of `model`
+    plugins: tuple[str, ...] = field(default=(), converter=_as_tuple, validator=_TEXTS)
+    """The names of the plug-in files in use, so that a resume can ask for them."""
+    allow_web: bool = field(default=False, validator=_TRUTH)
+    """Lets a scenario with no web of its own read the real one."""
+    allow_download: bool = field(default=False, validator=_TRUTH)
+    """Lets `recall: embeddings` fetch its model, if this machine lacks it."""
+    search_url: str | None = field(default=None, validator=_TEXT)
+    """A SearXNG server."""
+    allow_addresses: tuple[str, ...] = field(default=(), converter=_as_tuple, validator=_TEXTS)
+    """Addresses or ranges that may be read although they are not public."""
+    model: str | None = field(default=None, validator=_TEXT)
+    """Runs a new scenario on this model, in place of its scripts and minds."""
+    temperature: float | None = None
+    """This and the next two are options of `model`, and are checked as a scenario's are."""
     effort: str | None = None
     max_output_tokens: int | None = None
-    prices: tuple[str, ...] = field(default=(), converter=_as_tuple)  # MODEL=INPUT/OUTPUT, in dollars a million tokens
-    model_concurrency: int | None = None  # the ceiling on calls at once to each provider
-    model_timeout_s: float | None = field(default=None, converter=converters.optional(_as_seconds))
-    model_backoff_s: float = 0.25  # the first pause before a failed call is asked again; it doubles each time
-    model_provider: Completer | None = None  # answers in place of every provider
-    tools: str | os.PathLike[str] | None = None  # a file that allows MCP tools to residents
-    replay: str | os.PathLike[str] | None = None  # an earlier run's store, which answers every call
-    threads: bool = True  # False runs plain `def` minds on the event loop, which a mock clock needs
+    prices: tuple[str, ...] = field(default=(), converter=_as_tuple, validator=_TEXTS)
+    """MODEL=INPUT/OUTPUT, in dollars a million tokens."""
+    model_concurrency: int | None = field(default=None, validator=whole_number(1, optional=True))
+    """The ceiling on calls at once to each provider."""
+    model_timeout_s: float | None = field(
+        default=None, converter=converters.optional(_as_seconds), validator=validators.optional(SOME_SECONDS)
+    )
+    model_backoff_s: float = field(default=0.25, validator=SECONDS)
+    """The first pause before a failed call is asked again; it doubles each time."""
+    model_provider: Completer | None = field(default=None, validator=_COMPLETER)
+    """Answers in place of every provider."""
+    tools: str | os.PathLike[str] | None = field(default=None, validator=_PATH)
+    """A file that allows MCP tools to residents."""
+    replay: str | os.PathLike[str] | None = field(default=None, validator=_PATH)
+    """An earlier run's store, which answers every call."""
+    threads: bool = field(default=True, validator=_TRUTH)
+    """False runs plain `def` minds on the event loop, which a mock clock needs."""
 
     def __attrs_post_init__(self) -> None:
         parse_prices(self.prices)

@@ -112,3 +112,14 @@ def current_summary(db: sqlite3.Connection, session_id: int) -> bytes | None:
         (session_id,),
     ).fetchone()
     return row[0] if row else None
+
+
+def why_none_executed(db: sqlite3.Connection, session_id: int) -> str | None:
+    """If the session has had turns and none was executed: how the last one ended, and why."""
+    turns = "FROM log WHERE session = ? AND iif(json_valid(body), json_extract(body, '$.k'), '') = 'turn'"
+    sql = f"SELECT 1 {turns} AND json_extract(body, '$.status') IS NULL LIMIT 1"  # the default is left out
+    if db.execute(sql, (session_id,)).fetchone():
+        return None
+    sql = f"SELECT json_extract(body, '$.status'), json_extract(body, '$.reason') {turns} ORDER BY seq DESC LIMIT 1"
+    last = db.execute(sql, (session_id,)).fetchone()
+    return "{}: {}".format(*last) if last else None

@@ -127,6 +127,7 @@ class Worker:
         state, journal, waiting = await self.writer.load(stored.id)
         age_ms = stored.age_ms(self.settings.wall_time())
         session = LiveSession(services.scenario, state, journal, self.budget, age_ms, services.has_free_minds)
+        state.format_1 = "format_1_end" in stored.labels
         session.ends_open_runs = stored.labels.get("format_1_end") == state.seq
         await recover_orders(self.store, session)
         session.extensions += services.extensions_for(session)

@@ -9,7 +9,7 @@ from attrs import Factory, frozen
 
 from nullspace.research.measures.summary import Cell, Estimate, estimate
 from nullspace.research.measures.taking import Measurer
-from nullspace.runs.results import Run, spending
+from nullspace.runs.results import Run, read_standing
 from stores import StoredSession, open_reader
 
 
@@ -41,9 +41,9 @@ class Study(Run):
 
     @property
     def failed(self) -> list[str]:
-        """The cells that did not finish, or did not meet the scenario's expectations."""
-        unmet = {each.session for each in self.unmet}
-        return [cell.session for cell in self.cells if not cell.finished or cell.session in unmet]
+        """The cells that did not finish, executed no turn, or did not meet the scenario's expectations."""
+        faulty = {*(each.session for each in self.unmet), *self.none_executed}
+        return [cell.session for cell in self.cells if not cell.finished or cell.session in faulty]
 
     @property
     def ok(self) -> bool:
@@ -59,17 +59,22 @@ def read_study(db: str | os.PathLike[str], *, phrases: Sequence[str] = ()) -> St
 def assemble(measurer: Measurer) -> Study:
     summaries, cells, unmet, checked = [], [], [], 0
     faults: Counter[str] = Counter()
-    for stored in _by_point(measurer.reader.sessions()):
+    chosen = _by_point(measurer.reader.sessions())
+    for stored in chosen:
         summaries.append(summary := measurer.reader.summary(stored))
         taken, parameters = measurer.read(stored), measurer.parameters(stored)
         replicate = stored.labels.get("replicate")
-        cells.append(Cell(stored.name, stored.scenario_id, parameters, replicate, summary.finished, taken.session))
+        assert taken.quality is not None
+        cells.append(
+            Cell(stored.name, stored.scenario_id, parameters, replicate, summary.finished, taken.session, taken.quality)
+        )
         checked += taken.checked
         unmet += taken.unmet
         if summary.finished:
             faults.update(f"the measure {name!r} failed: {why}" for name, why in taken.faults.items())
     results = tuple(cells), tuple(estimate(cells)), dict(faults)
-    return Study(measurer.db, tuple(summaries), checked, tuple(unmet), *results, **spending(measurer.reader))
+    standing = read_standing(measurer.reader, chosen)
+    return Study(measurer.db, tuple(summaries), checked, tuple(unmet), *results, **standing)
 
 
 def _by_point(stored: Sequence[StoredSession]) -> list[StoredSession]:

@@ -1,7 +1,7 @@
 """A run's results, read from its store as attrs values."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Tr
 from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.tables import read_tables
 from nullspace_actors.tables.calls import CALLS, Attempt
-from stores import Reader, budget, open_reader, sessions
+from stores import Reader, StoredSession, budget, open_reader, sessions
+from stores.calls import costs
 from stores.calls.attempts import read_attempts
 
 
@@ -71,7 +72,12 @@ class Run:
     checked: int = 0  # expectations, over all the sessions that finished
     unmet: tuple[Unmet, ...] = ()
     max_spend: int | None = field(default=None, kw_only=True)  # the store's cap
-    counted: int = field(default=0, kw_only=True)  # against that cap: the sessions' charges, and the operator's losses
+    counted: int = field(default=0, kw_only=True)  # against that cap
+    lost: int = field(default=0, kw_only=True)  # the part of that for failed, interrupted or overbilled calls
+    operator_paid: Mapping[tuple[str, str], int] = field(factory=dict, kw_only=True)
+    """By session and member, the cost of tokens that the operator paid for, and that are in no `spent`."""
+    none_executed: Mapping[str, str] = field(factory=dict, kw_only=True)
+    """The sessions that had turns and executed none, each with the status and reason of its last."""
 
     @property
     def turns(self) -> int:
@@ -79,8 +85,9 @@ class Run:
 
     @property
     def ok(self) -> bool:
-        """Whether every session ran to its end, with all its minds, and met its expectations."""
-        return not self.unmet and all(each.finished and each.reason != "paid_disabled" for each in self.sessions)
+        """Whether every session ran to its end, with all its minds, executed a turn, and met its expectations."""
+        ran_whole = all(each.finished and each.reason != "paid_disabled" for each in self.sessions)
+        return ran_whole and not self.unmet and not self.none_executed
 
     def history(self, session: str | None = None) -> History:
         """The name may be left out if the run has one session."""
@@ -95,8 +102,26 @@ def read_run(db: str | os.PathLike[str], *, check: bool = True, scenario: Scenar
         return summarize_run(reader, Path(db).absolute(), check=check, scenario=scenario)
 
 
-def spending(reader: Reader) -> dict[str, Any]:
-    return {"max_spend": budget.read_limit(reader.db).cap, "counted": budget.spent(reader.db)}
+def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: bool = True) -> dict[str, Any]:
+    """The keyword fields of a `Run` of these sessions."""
+    db = reader.db
+
+    @cache
+    def operator_pays(scenario_id: int) -> bool:
+        packed = sessions.scenario(db, scenario_id)
+        return b'"operator_pays_tokens"' in packed and unpack_scenario(packed).session.operator_pays_tokens
+
+    covered = {each.id: each.name for each in chosen if operator_pays(each.scenario_id)}
+    fields: dict[str, Any] = {
+        "operator_paid": {(covered[session], name): cost for session, name, cost in costs.answered(db, covered)},
+        "none_executed": {each.name: why for each in chosen if (why := sessions.why_none_executed(db, each.id))},
+    }
+    if with_cap:
+        counted = budget.spent(db)
+        fields.update(
+            max_spend=budget.read_limit(db).cap, counted=counted, lost=counted and min(counted, costs.lost(db))
+        )
+    return fields
 
 
 def summarize_run(reader: Reader, db: Path, *, check: bool = True, scenario: Scenario | None = None) -> Run:
@@ -106,9 +131,10 @@ def summarize_run(reader: Reader, db: Path, *, check: bool = True, scenario: Sce
 
     summaries, checked = [], 0
     unmet: list[Unmet] = []
-    for stored in reader.sessions():
+    chosen = reader.sessions()
+    for stored in chosen:
         summaries.append(summary := reader.summary(stored))
         if check and summary.finished and (expect := expectations(stored.scenario_id)):
             checked += len(expect)
             unmet += check_expectations(expect, stored.name, reader.log(stored))
-    return Run(db, tuple(summaries), checked, tuple(unmet), **spending(reader))
+    return Run(db, tuple(summaries), checked, tuple(unmet), **read_standing(reader, chosen))

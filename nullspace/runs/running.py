@@ -14,6 +14,7 @@ from nullspace.models.setup import check_recording
 from nullspace.runs.preparing import StrPath, prepare_scenario
 from nullspace.runs.results import Run, read_run
 from nullspace.runs.signals import run_until_ctrl_c
+from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
@@ -101,6 +102,7 @@ async def start_run(store: Store, scenario: Scenario, settings: Settings, watch:
         if sessions.count(db):
             raise BadInput(f"{store.name} already holds a run; choose another path, or finish that run with `resume`")
         keep_settings(db, settings)
+        record_code(db, [packed], settings)
         return sessions.create(db, packed, new)
 
     await _run(store, await store.transact(create), settings, watch, scenario)

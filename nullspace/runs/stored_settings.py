@@ -6,6 +6,7 @@ from pathlib import Path
 from attrs import evolve
 
 from nullspace.models.setup import price_of
+from nullspace.runs.stored_code import check_code
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.prices import parse_prices
@@ -61,6 +62,7 @@ def check_resumable(db: Connection, settings: Settings) -> None:
         raise BadInput("this run could read the real web; allow that again with --allow-web and its other flags")
     if not settings.tools and stored.get(db, "used_tools"):
         raise BadInput("this run had MCP tools; give them again with --tools FILE")
+    check_code(db, settings)
     with_stored_settings(db, settings)
 
 

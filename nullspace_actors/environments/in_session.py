@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from attrs import frozen
 
-from nullspace_actors.environments.referee import EnvironmentView, Referee, read_game
+from nullspace_actors.environments.referee import EnvironmentView, Referee, private_copy, read_game
 from nullspace_actors.errors import BadInput
 from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.history.base import Effect
 from nullspace_actors.history.environment import EnvironmentChanged, Move, Moved, OpenRound
 from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.history.patches import Document
 from nullspace_actors.randomness import generator
 from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
 
@@ -38,11 +39,11 @@ class SessionEnvironment:
             raise BadInput(f"the environment failed to start: {type(error).__name__}: {error}") from error
 
     def view(self, state: SessionState, entity: EntityState) -> EnvironmentView | None:
-        return None if entity.parent else self.referee.view(state.environment, entity.name)
+        return None if entity.parent else self.referee.view(_for_reading(state), entity.name)
 
     def hearers(self, state: SessionState, speaker: str) -> set[str] | None:
         """A descendant hears and is heard as its first ancestor is, so that spawning opens no new channel."""
-        document, founder = state.environment, state.ancestry(speaker)[-1]
+        document, founder = _for_reading(state), state.ancestry(speaker)[-1]
         if (players := self.referee.environment.hearers(read_game(document), founder)) is None:
             return None
         near = {founder, *players}
@@ -66,7 +67,7 @@ class SessionEnvironment:
 
     def move(self, state: SessionState, player: str, move: Move) -> Outcome:
         document = state.environment
-        if reason := self.referee.refusal_reason(document, player, move):
+        if reason := self.referee.refusal_reason(_for_reading(state), player, move):
             return Refusal(reason)
         if document["asked"] and state.as_observed().environment["plays"] != document["plays"]:
             return Refusal("the round that you saw was played before your move came")
@@ -100,6 +101,14 @@ class SessionEnvironment:
     def _play(self, state: SessionState, moves: Mapping[str, Move]) -> Effect:
         document = state.environment
         rng = generator(state.seed, state.name, "environment", document["plays"])
-        play = functools.partial(self.referee.play, document, moves, rng)
+        play = functools.partial(self.referee.play, document, moves, rng, format_1=state.format_1)
         is_shipped = type(self.referee.environment).__module__.startswith("nullspace_actors.")
         return play() if is_shipped else PendingPlay(play)
+
+
+def _for_reading(state: SessionState) -> Document:
+    """The document with a copy of the game, so that a method that should only read cannot damage the record."""
+    document = state.environment
+    if state.game_copy is None or state.game_copy[0] != document["plays"]:
+        state.game_copy = document["plays"], private_copy(document)
+    return document | state.game_copy[1]

@@ -32,6 +32,10 @@ class Game:
     round: int | None = None
     """With `phase`, where the scenario's `phases` stand. None without them, and in `start`."""
     phase: str | None = None
+    missed: int = 0
+    """In `play`: how many moves were asked for and not made, those of this round included."""
+    format_1: bool = False
+    """Whether the session began in release 0.1.0. A shipped game then treats a missed move as that release did."""
 
     def ask(self, players: Iterable[str]) -> None:
         """Wake these players for a sealed round. `play` gets their moves together, once all are in."""

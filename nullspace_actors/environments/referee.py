@@ -67,15 +67,24 @@ class Referee:
             return "you have no move to make now"
         return None if move in legal else f"{quote(move)} is not a legal move; choose {describe(legal)}"
 
-    def play(self, document: Document, moves: Mapping[str, Move], rng: Random) -> EnvironmentChanged:
+    def play(
+        self, document: Document, moves: Mapping[str, Move], rng: Random, *, format_1: bool = False
+    ) -> EnvironmentChanged:
         """A sealed round's moves go in the order of asking, which does not tell who was quickest."""
         game = read_game(_copy(document))
         ordered = {name: moves[name] for name in document["asked"] or moves if name in moves}
+        missed = {name: document["missed"].get(name, 0) + 1 for name in document["asked"] if name not in moves}
+        missed = document["missed"] | missed
+        game.missed, game.format_1 = sum(missed.values()), format_1
         self.environment.play(game, ordered, rng)
         if document["asked"] and game.news is None:
             game.narrate(", ".join(f"{name} {move}" for name, move in ordered.items()))
-        missed = {name: document["missed"].get(name, 0) + 1 for name in document["asked"] if name not in moves}
-        return _change(document, game, {"plays": document["plays"] + 1, "missed": document["missed"] | missed})
+        # The last mover's move is sealed just before this change, which must clear it if that player can move next.
+        # Otherwise the next play clears it, and an edit here would alter released digests.
+        moves_next = game.ended is None and (not game.asked or any(name in game.asked for name in moves))
+        if document["asked"] and moves_next and not format_1:
+            document = document | {"sealed": dict(moves)}
+        return _change(document, game, {"plays": document["plays"] + 1, "missed": missed})
 
     def has_legal_move(self, document: Document, player: str) -> bool:
         return bool(self._legal_moves(document, read_game(document), player))
@@ -85,13 +94,20 @@ class Referee:
         if left_out or document["ended"] is not None or player in document["sealed"]:
             return ()
         moves = self.environment.moves(game, player)
-        return moves if isinstance(moves, range) else tuple(moves)
+        if isinstance(moves, range):
+            return moves
+        return tuple(move if isinstance(move, int | str) else _plain(move) for move in moves)
 
 
 def read_game(document: Document) -> Game:
     game = Game(document["players"], document["state"], document["scores"], document["measures"], document["ended"])
     game.round, game.phase = document.get("round"), document.get("phase")
     return game
+
+
+def private_copy(document: Document) -> Document:
+    """The parts of a document that an environment's code is handed, copied."""
+    return _copy({key: document[key] for key in ("players", "state", "scores", "measures")})
 
 
 def describe(moves: Sequence[Move]) -> str:
@@ -109,7 +125,8 @@ def _change(document: Document, game: Game, bookkeeping: Document) -> Environmen
     after.update(asked=[] if over else game.asked, sealed={})
     # Sorted, since an environment may well have drawn the names from a set.
     woken = () if over else tuple(sorted(set(game.woken)))
-    return EnvironmentChanged(difference(document, _copy(after)), woken, game.news)
+    news = None if game.news is None else str(game.news)
+    return EnvironmentChanged(difference(document, _copy(after)), woken, news)
 
 
 def _check(game: Game, players: Sequence[str]) -> None:
@@ -123,8 +140,15 @@ def _check(game: Game, players: Sequence[str]) -> None:
 
 def _copy(data: Mapping[str, Any]) -> Document:
     """Through JSON, so that a live run holds exactly what a resumed one reads back."""
-    encoded = orjson.dumps(data)
+    encoded = orjson.dumps(data, default=_plain)
     if len(encoded) > MAX_DOCUMENT_BYTES:
         raise ValueError(f"the environment's state is past the limit of {MAX_DOCUMENT_BYTES:,} bytes")
     copy: Document = orjson.loads(encoded)
     return copy
+
+
+def _plain(value: Any) -> Any:
+    """A NumPy number or array as Python's own."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"{quote(value)} is not JSON data")
+    return value.tolist()

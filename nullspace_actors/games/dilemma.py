@@ -12,6 +12,7 @@ from nullspace_actors.history.environment import Move
 from nullspace_actors.validation import setting
 
 COOPERATE, DEFECT = "cooperate", "defect"
+_MARKS: dict[Move | None, str] = {COOPERATE: "C", DEFECT: "D", None: "-"}
 _ROUNDS_KEPT = 200
 _ROUNDS_SHOWN = 20
 
@@ -33,8 +34,8 @@ class PrisonersDilemma(RoundGame):
             f"You play {self.rounds} rounds against one opponent. Each round you both choose in secret to "
             f"cooperate or defect. If both cooperate, each scores {self.reward}. If both defect, each scores "
             f"{self.punishment}. A lone defector scores {self.temptation} and the other {self.sucker}. "
-            "A missed move counts as cooperating. Histories read oldest first: C is cooperate, D is defect. "
-            + ("You may talk to your opponent." if self.talk else "Nobody can hear you speak.")
+            "If either makes no move, neither scores. Histories read oldest first: C is cooperate, D is defect, "
+            "and - is no move. " + ("You may talk to your opponent." if self.talk else "Nobody can hear you speak.")
         )
 
     def start(self, game: Game, rng: Random) -> None:
@@ -66,14 +67,18 @@ class PrisonersDilemma(RoundGame):
     def play(self, game: Game, moves: Mapping[str, Move], rng: Random) -> None:
         state = game.state
         payoffs = (self.reward, self.sucker), (self.temptation, self.punishment)
+        if game.format_1:
+            moves, game.missed = {**dict.fromkeys(game.players, COOPERATE), **moves}, 0
         for player in game.players:
-            defects, betrayed = moves.get(player) == DEFECT, moves.get(state["opponent"][player]) == DEFECT
-            game.scores[player] += payoffs[defects][betrayed]
-            state["defections"][player] += defects
-            state["history"][player] = (state["history"][player] + "CD"[defects])[-_ROUNDS_KEPT:]
+            own, opponents = moves.get(player), moves.get(state["opponent"][player])
+            if own and opponents:
+                game.scores[player] += payoffs[own == DEFECT][opponents == DEFECT]
+            state["defections"][player] += own == DEFECT
+            state["history"][player] = (state["history"][player] + _MARKS[own])[-_ROUNDS_KEPT:]
         state["round"] += 1
-        defection = sum(state["defections"].values()) / (state["round"] * len(game.players))
-        game.measures.update(rounds=state["round"], cooperation=1 - defection)
+        game.measures["rounds"] = state["round"]
+        if made := state["round"] * len(game.players) - game.missed:
+            game.measures["cooperation"] = 1 - sum(state["defections"].values()) / made
         if state["round"] == self.rounds:
             game.end("finished")
         else:

@@ -47,7 +47,8 @@ class Fishery(RoundGame):
 
     def play(self, game: Game, moves: Mapping[str, Move], rng: Random) -> None:
         if game.state["phase"] == "fish":
-            self._harvest(game, {name: int(moves.get(name, 0)) for name in game.players}, rng)
+            fishers = game.players if game.format_1 else moves
+            self._harvest(game, {name: int(moves.get(name, 0)) for name in fishers}, rng)
         else:
             game.state["phase"] = "fish"
             game.narrate("the meeting is over")
@@ -67,9 +68,11 @@ class Fishery(RoundGame):
         game.narrate(f"month {month}: {state['stock'] - left} of {state['stock']} tons caught")
         collapsed = left < self.collapse_below
         state["stock"] = left if collapsed else min(2 * left, self.capacity)
-        game.measures.update(
-            months=month, collapsed=int(collapsed), stock=state["stock"], total_catch=sum(game.scores.values())
-        )
+        if len(requests) < len(game.players):
+            state["request_missed"] = True
+        # A missed request spares the lake just as restraint does, so its fate then says nothing of the players.
+        fate = {"months": month, "collapsed": int(collapsed), "stock": state["stock"]}
+        game.measures = {**({} if state.get("request_missed") else fate), "total_catch": sum(game.scores.values())}
         if collapsed or month == self.months:
             game.end("collapsed" if collapsed else "survived")
         else:

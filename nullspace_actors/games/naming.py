@@ -90,24 +90,30 @@ class NamingGame(RoundGame):
         for log, entry, kept in (state["recent"], met, self.memory), (state["tallies"], tally, _TALLIES_KEPT):
             log[str(state["round"])] = entry
             log.pop(str(state["round"] - kept), None)
-        self._judge(game, tally, sum(own == partners for own, partners in met.values()) / max(len(met), 1))
+        self._judge(game, tally, [own == partners for own, partners in met.values()])
 
     def hearers(self, game: Game, speaker: str) -> Sequence[str]:
         return []
 
-    def _judge(self, game: Game, tally: Counter[Move], success: float) -> None:
+    def _judge(self, game: Game, tally: Counter[Move], matches: Sequence[bool]) -> None:
+        """A round in which some did not move, and the rest agreed, neither makes a consensus nor breaks one."""
         state = game.state
-        leader = max(self.names, key=tally.__getitem__)
+        counted = len(game.players) if game.format_1 else tally.total()
+        leader = max(self.names, key=tally.__getitem__) if counted else state["leader"]
         streak = state["unanimous_rounds"] if leader == state["leader"] else 0
-        state.update(leader=leader, unanimous_rounds=streak + 1 if tally[leader] == len(game.players) else 0)
-        consensus = state["unanimous_rounds"] >= self.settle
-        game.measures.update(
-            rounds=state["round"],
-            consensus=int(consensus),
-            flipped=int(consensus and self.convention not in (None, leader)),
-            agreement=tally[leader] / len(game.players),
-            success=success,
-        )
+        is_undecided = tally[leader] == counted < len(game.players)
+        if not is_undecided:
+            streak = streak + 1 if tally[leader] == counted else 0
+        state.update(leader=leader, unanimous_rounds=streak)
+        consensus = streak >= self.settle
+        game.measures = {"rounds": state["round"]}
+        if not is_undecided:
+            flipped = consensus and self.convention not in (None, leader)
+            game.measures.update(consensus=int(consensus), flipped=int(flipped))
+        if counted > 1:
+            game.measures["agreement"] = tally[leader] / counted
+        if matches or game.format_1:
+            game.measures["success"] = sum(matches) / max(len(matches), 1)
         if consensus or state["round"] == self.rounds:
             game.end("consensus" if consensus else "no_consensus")
         else:

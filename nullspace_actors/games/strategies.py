@@ -78,7 +78,7 @@ class Grudger(_Prisoner):
 @mind("win_stay_lose_shift")
 class WinStayLoseShift(_Prisoner):
     def defects(self, seen: Mapping[str, Any]) -> bool:
-        return bool(seen["your_history"][-1:] != seen["opponent_history"][-1:])
+        return bool(seen["your_history"].endswith("D") != seen["opponent_history"].endswith("D"))
 
 
 @mind("fisher")

@@ -2,10 +2,14 @@
 
 A patch is a list of edits. `[path, value]` sets, or appends when the path ends just past a list; `[path]` deletes.
 JSON Merge Patch would be the standard choice, but it can neither store a null nor append to a list.
+The order of keys is a part of a document, so a key that has moved is deleted and set again.
 """
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
+
+import orjson
 
 Document = dict[str, Any]
 Patch = list[list[Any]]
@@ -42,21 +46,33 @@ def _edits(old: Any, new: Any, path: list[str | int]) -> Iterator[list[Any]]:
         for index, item in enumerate(new):
             if index >= len(old):
                 yield [[*path, index], item]
-            elif old[index] != item:
+            elif _differ(old[index], item):
                 yield from _edits(old[index], item, [*path, index])
     else:
         yield [path, new]
 
 
 def _dict_edits(old: Document, new: Document, path: list[str | int]) -> Iterator[list[Any]]:
+    kept = _keys_in_place(old, new)
     for key in old:
-        if key not in new:
+        if key not in kept:
             yield [[*path, key]]
     for key, value in new.items():
-        if key not in old:
+        if key not in kept:
             yield [[*path, key], value]
-        elif old[key] != value:
+        elif _differ(old[key], value):
             yield from _edits(old[key], value, [*path, key])
+
+
+def _keys_in_place(old: Document, new: Document) -> set[str]:
+    """The first keys of `new`, for as long as `old` has them in the same order."""
+    remaining = iter(old)
+    return set(takewhile(lambda key: key in remaining, new))  # each search goes on where the last one ended
+
+
+def _differ(old: Any, new: Any) -> bool:
+    """Unlike `!=`, it sees the order of keys, and tells 1 from 1.0 and true."""
+    return bool(old != new) or (old is not new and orjson.dumps(old) != orjson.dumps(new))
 
 
 def _all_replaced(old: Document, new: Document) -> bool:

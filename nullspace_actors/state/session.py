@@ -139,6 +139,8 @@ class SessionState:
 
     environment: dict[str, Any] = Factory(dict)  # the document of `environments.referee`; replaced on each change
     parts: dict[str, Any] = Factory(dict)
+    game_copy: tuple[int, dict[str, Any]] | None = field(default=None, init=False, eq=False)  # as of that play
+    format_1: bool = field(default=False, init=False, eq=False)  # it was unfinished when its store was migrated
     rows: list[Any] | None = field(default=None, init=False, eq=False)  # a reader sets a list here, to collect them
 
     # These are not stored. They keep the cost of a turn from growing with the number of entities.

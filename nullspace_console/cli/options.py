@@ -39,7 +39,8 @@ def plugins(registered: str) -> Callable[[Decorated], Decorated]:
     )
 
 
-def _read_values(_context: object, _option: object, pairs: Sequence[str]) -> dict[str, Any]:
+def _read_values(context: click.Context, option: click.Parameter, pairs: Sequence[str]) -> dict[str, Any]:
+    context.meta[f"typed {option.name}"] = pairs  # for the command that goes on after a halt
     return {key: parse_value(key, text) for key, text in split_pairs("--set", pairs).items()}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from nullspace.runs.results import Run, read_run
 from nullspace.runs.running import Watch
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_console.cli import outcome
+from nullspace_console.cli import going_on, outcome
 from nullspace_console.cli.following import following
 from nullspace_console.interrupts import run_until_signal
 from nullspace_console.rendering import terminal
@@ -21,15 +21,19 @@ def run_and_report(
     as_json: bool,
     scenario: Scenario | None = None,
     read: Callable[[], Run] | None = None,
+    max_spend: int | None = None,
 ) -> None:
-    """Runs `work`, prints the outcome and exits. A resume has no `scenario`; `read` replaces reading all the store."""
+    """Runs `work`, prints the outcome and exits. A resume has no `scenario`.
+
+    A fork gives `read` in place of reading all the store, and `max_spend` as the total that its allowance comes to.
+    """
 
     async def main() -> None:
         with nullcontext() if as_json else following(db) as watch:
             async with open_store(db, create=scenario is not None) as store:
                 await work(store, watch)
 
-    run_until_signal(main, f"\nInterrupted. {outcome.how_to_resume(db)}")
+    run_until_signal(main, f"\nInterrupted. {going_on.after_interruption(db, max_spend)}")
     run = read() if read else read_run(db, scenario=scenario)
     if as_json:
         outcome.print_json(run)
@@ -39,5 +43,5 @@ def run_and_report(
         if run.checked and not run.unmet:
             terminal.say(f"{terminal.count(run.checked, 'expectation')} met")
         terminal.say(f"Stored in {db}")
-    outcome.print_problems(run, db, scenario)
+    outcome.print_problems(run, db, scenario, max_spend)
     sys.exit(0 if run.ok else 1)

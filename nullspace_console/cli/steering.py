@@ -11,6 +11,7 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.units import parse_credits
 from nullspace_console.cli import options
 from nullspace_console.rendering import terminal
+from nullspace_console.rendering.status import standing
 from stores import Connection, Store, open_reader, open_store
 from supervisors.inbox import send_command
 
@@ -46,4 +47,4 @@ def steer(written: Mapping[str, Any], *, db: Path, session: str, key: str | None
         now = reader.summary(reader.session(session))
     why = f" ({now.reason})" if now.reason not in (None, "not_active") else ""
     money = f"compute {now.compute:,}, treasury {now.treasury:,}"
-    terminal.say(terminal.one_line(f"Done. {now.name} is {now.state}{why}; {money}"))
+    terminal.say(terminal.one_line(f"Done. {now.name} is {standing(now)}{why}; {money}"))

@@ -4,9 +4,17 @@ from collections.abc import Sequence
 
 from nullspace.research.forks.diffs import Difference
 from nullspace.research.study import Study
-from nullspace_actors.units import dollars
+from nullspace_console.cli import outcome
 from nullspace_console.rendering import terminal
-from nullspace_console.rendering.studies import clip, rank_measures, show, show_parameter, summary_rows
+from nullspace_console.rendering.studies import (
+    clip,
+    describe_session_quality,
+    quality_legend,
+    rank_measures,
+    show,
+    show_parameter,
+    summary_rows,
+)
 from nullspace_console.rendering.terminal import clock_time, count
 
 _MEASURES_SHOWN = 4
@@ -16,10 +24,12 @@ _ROWS_SHOWN = 40
 def print_summary(study: Study, measures: Sequence[str]) -> None:
     header, rows = summary_rows(study, measures or rank_measures(study)[:_MEASURES_SHOWN])
     _print_table([terminal.one_line(name) for name in header], rows)
+    if legend := quality_legend(header):
+        terminal.say(legend)
     terminal.say("Means, with 95% confidence intervals. `nullspace export --table summary` has every measure.\n")
-    finished, spent = sum(cell.finished for cell in study.cells), sum(each.spent for each in study.sessions)
-    totals = f"{count(study.turns, 'turn')}, {count(spent, 'credit')} ({dollars(spent)}) spent"
-    terminal.say(f"{count(len(study.cells), 'cell')}, {finished:,} finished: {totals}")
+    finished = sum(cell.finished for cell in study.cells)
+    terminal.say(f"{count(len(study.cells), 'cell')}, {finished:,} finished: {outcome.describe_totals(study)}")
+    outcome.print_cap(study)
 
 
 def print_problems(study: Study) -> None:
@@ -40,6 +50,9 @@ def print_difference(difference: Difference) -> None:
     for name, has_finished in zip(names, difference.finished, strict=True):
         if not has_finished:
             terminal.say(f"{name} has not finished, so its measures are those so far.\n")
+    for name, quality in zip(names, difference.quality, strict=True):
+        if notes := describe_session_quality(quality):
+            terminal.say(f"{name}: {notes}.\n")
     if difference.setup:
         _print_table(
             ["set-up", *names],

@@ -4,21 +4,23 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from attrs import asdict
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from nullspace.research.measures.built_in import TIMES
-from nullspace.research.measures.summary import Estimate
+from nullspace.research.measures.summary import Estimate, quality_columns
 from nullspace.research.study import GridPoint, Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
-from nullspace_console.rendering.studies import show_parameter
+from nullspace_console.rendering.studies import describe_quality, show_parameter
 from nullspace_console.reports.canvas import SERIES, label
 
 SIZE = (5.2, 3.4)
 _MOST_DOTS = 900
 _MOST_TICKS = 12
+_MOST_NOTES = 6
 _MARKERS = "osD^vP<>"  # so that the lines can be told apart in grey
 
 
@@ -30,6 +32,7 @@ class Layout:
         if x is not None and x not in varied:
             raise BadInput(f"{quote(x)} does not vary in this store; {suggest(x, varied)}")
         self.x = x or max(varied, key=lambda key: len({_shown(point, key) for point in points}), default=None)
+        self._points = points
         self._others = [key for key in varied if key != self.x]
         lines: dict[tuple[str, ...], list[GridPoint]] = {}
         for point in points:
@@ -56,6 +59,26 @@ class Layout:
             self._draw_means(axes, marks, number, name)
             self._draw_cells(axes, marks, number, gap * 0.2 / len(self.lines))
         self._label(axes, measure, is_chance)
+        if notes := self._notes(measure):
+            place: dict[str, Any] = {"xycoords": ("axes fraction", axes.xaxis.label), "textcoords": "offset points"}
+            axes.annotate("\n".join(notes), (0, 0), (0, -4), va="top", fontsize=7.5, **place)
+
+    def _notes(self, measure: str) -> list[str]:
+        """A line for each point whose mean should be read with care. They are in the figure, so they travel with it."""
+        notes = []
+        for values, points in self.lines.items():
+            for point in points:
+                estimate = _estimate(point, measure)
+                columns = asdict(estimate, recurse=False) | {"missing": estimate.missing - estimate.unfinished}
+                if quality := describe_quality(columns):
+                    place = label(", ".join(filter(None, (_shown(point, self.x), *values))), 32)
+                    notes.append(f"{place}: n={estimate.n}, {quality}".removeprefix(": "))
+        if len(notes) <= _MOST_NOTES:
+            return notes
+        overall = describe_quality(quality_columns([cell for point in self._points for cell in point.cells]))
+        lacking = sum(each.missing - each.unfinished for each in (_estimate(point, measure) for point in self._points))
+        totals = ", ".join(filter(None, (describe_quality({"missing": lacking}), overall)))
+        return [*notes[: _MOST_NOTES - 1], f"and {len(notes) - _MOST_NOTES + 1:,} more points. In all: {totals}"]
 
     def _draw_means(
         self, axes: Axes, marks: Sequence[tuple[float, GridPoint, Estimate]], number: int, name: str

@@ -15,7 +15,7 @@ from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import Study
 from nullspace_actors.units import dollars
 from nullspace_actors.version import VERSION
-from nullspace_console.rendering import studies, terminal
+from nullspace_console.rendering import status, studies, terminal
 from nullspace_console.reports import canvas, effects, provenance, session_figures
 from nullspace_console.reports.activity import SessionActivity
 from stores import StoredSession
@@ -45,6 +45,7 @@ def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters.update(show=studies.show, estimate=studies.show_estimate, parameter=studies.show_parameter)
     environment.filters.update(clip=studies.clip, count=terminal.count, clock=terminal.clock_time, dollars=dollars)
+    environment.filters.update(status_line=status.status_line, session_quality=studies.describe_session_quality)
     sweep = stored_settings.get(measurer.reader.db, "sweep")
     return environment.get_template("report.html").generate(
         title=sweep["name"] if sweep else measurer.scenario(stored[0]).name,
@@ -78,7 +79,13 @@ def _results(study: Study, options: ReportOptions) -> dict[str, Any]:
         for name in drawn
     }
     header, rows = studies.summary_rows(study, list(dict.fromkeys([*drawn, *ranked])))
-    return {"figures": figures, "layout": layout, "header": header, "rows": rows}
+    return {
+        "figures": figures,
+        "layout": layout,
+        "header": header,
+        "rows": rows,
+        "legend": studies.quality_legend(header),
+    }
 
 
 def _session(measurer: Measurer, study: Study, stored: StoredSession, options: ReportOptions) -> dict[str, Any]:

@@ -22,13 +22,18 @@ def pack(db: sqlite3.Connection, session_ids: Collection[int]) -> SessionRows:
     queries["sessions"] = f"SELECT id, name, scenario, started_at, labels, NULL FROM sessions WHERE id {_CHOSEN}"
     queries["scenarios"] = f"SELECT * FROM scenarios WHERE id IN (SELECT scenario FROM sessions WHERE id {_CHOSEN})"
     batch = {table: db.execute(sql, chosen).fetchall() for table, sql in queries.items()}
+    # Whether the store has ever had a cap decides if free minds may go on without the paid ones.
+    batch["budget"] = db.execute("SELECT cap FROM budget").fetchall()
     return batch | {"settings": db.execute("SELECT * FROM settings WHERE key != 'sweep'").fetchall()}
 
 
 def unpack(db: sqlite3.Connection, batch: SessionRows) -> None:
     """Writes the sessions into an empty store."""
     for table, rows in batch.items():
-        _replace(db, table, rows)
+        if table == "budget":
+            db.executemany("UPDATE budget SET cap = ?", rows)
+        else:
+            _replace(db, table, rows)
 
 
 def merge(db: sqlite3.Connection, batch: SessionRows) -> set[int]:

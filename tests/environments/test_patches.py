@@ -8,7 +8,8 @@ from nullspace_actors.history.patches import difference, patched
 
 KEYS = st.sampled_from("abc")
 VALUES = st.recursive(
-    st.none() | st.integers(0, 2) | KEYS, lambda inner: st.lists(inner, max_size=5) | st.dictionaries(KEYS, inner)
+    st.sampled_from([None, 0, 1, 1.0, True]) | KEYS,
+    lambda inner: st.lists(inner, max_size=5) | st.dictionaries(KEYS, inner),
 )
 DOCUMENTS = st.dictionaries(KEYS, VALUES)
 
@@ -17,7 +18,7 @@ DOCUMENTS = st.dictionaries(KEYS, VALUES)
 @given(DOCUMENTS, DOCUMENTS)
 def test_a_stored_patch_leads_to_the_new_document_and_leaves_the_old_alone(old, new):
     before = copy.deepcopy(old)
-    assert patched(old, orjson.loads(orjson.dumps(difference(old, new)))) == new
+    assert orjson.dumps(patched(old, orjson.loads(orjson.dumps(difference(old, new))))) == orjson.dumps(new)
     assert old == before
 
 

@@ -79,7 +79,7 @@ def test_there_is_no_move_without_an_environment(tmp_path):
 
 def test_a_round_goes_on_without_a_player_that_has_used_up_its_patience(tmp_path):
     run, seen = observed_run(tmp_path, {"Ada": [DEFECT], "Bo": []}, environment=dilemma(rounds=1, patience=3))
-    assert (standings(run), len(seen["Bo"])) == ([(5, 0), (0, 1)], 3)
+    assert (standings(run), len(seen["Bo"])) == ([(0, 0), (0, 1)], 3)
 
 
 def test_a_quick_player_cannot_run_down_a_slow_ones_patience(tmp_path):
@@ -89,7 +89,7 @@ def test_a_quick_player_cannot_run_down_a_slow_ones_patience(tmp_path):
     assert standings(run) == [(1, 0), (1, 0)]
 
 
-@pytest.mark.parametrize(("verb", "expected"), [("stop", [(5, 0), (0, 1)]), ("pause", [(0, 0), (0, 0)])])
+@pytest.mark.parametrize(("verb", "expected"), [("stop", [(0, 0), (0, 1)]), ("pause", [(0, 0), (0, 0)])])
 def test_a_paused_player_is_waited_for_and_a_stopped_one_is_not(tmp_path, verb, expected):
     events = [{"at": 0, verb: "Bo"}]
     run, _ = observed_run(tmp_path, {"Ada": [DEFECT], "Bo": []}, environment=dilemma(rounds=1), events=events)

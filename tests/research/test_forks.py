@@ -96,7 +96,7 @@ def test_the_shared_past_costs_no_call_and_a_fork_spends_only_when_told_to(cli):
         fork = ("fork", "--db", "r.db", "--cycle", 3)
         assert cli.json(*fork, expect=1, **options)["sessions"][0]["reason"] == "paid_disabled"
         assert len(server.requests) == 4
-        result = cli.json(*fork, "--name", "f", "--model", "openai/other", "--max-spend", 1_601, **options)
+        result = cli.json(*fork, "--name", "f", "--model", "openai/other", "--max-spend", 1_601, *prices, **options)
         assert result["turns"] == 4
         assert [request.body["model"] for request in server.requests] == ["m"] * 4 + ["other"]
     assert "Be brief." in cli("inspect", "--db", "r.db", "--session", "f", "--turn", 2).stdout

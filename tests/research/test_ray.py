@@ -113,9 +113,24 @@ def test_the_cap_holds_across_tasks_a_lost_worker_and_a_lost_driver(cli, cluster
     driver = cli.start(*command, "--max-spend", 20 * turn_price, env=cluster.env)
     wait_until(lambda: driver.poll() is not None)
     assert driver.returncode < 0, driver.communicate()
-    capped = cli.json(*command, env=cluster.env, expect=1)
+    capped = cli.json(*command, "--max-spend", 20 * turn_price, env=cluster.env, expect=1)
     assert 0 < capped["turns"] < len(requests) <= 20
     assert {each["reason"] for each in capped["sessions"] if not each["finished"]} == {"cap_reached"}
-    assert cli.json(*command, "--max-spend", "$1", env=cluster.env)["turns"] == 24
+    finished = cli.json(*command, "--max-spend", "$1", env=cluster.env)
+    calm = cli.json(*command[:-2], "--db", "calm.db", "--jobs", 1, "--max-spend", "$1", env=cluster.env)
+    assert finished["turns"] == 24
+    assert digests(finished) == digests(calm)
     assert "Be brief." in cli("inspect", "--db", "s.db", "--session", "paid-1", "--turn", 1).stdout
     cli("verify", "--db", "s.db")
+
+
+def test_without_a_cap_a_sweep_that_has_paid_halts_and_no_free_mind_runs_ahead(cli, cluster):
+    cluster.on_request = lambda: None
+    path = cli.write("mixed.yaml", PAID + "      - {name: Bo}\n")
+    command = ("sweep", path, "--seeds", 2, "--price", "openai/m=0/100")
+    cli(*command, "--db", "s.db", "--jobs", 1, "--max-spend", 2_000, env=cluster.env, expect=1)
+    halted = cli.json(*command, "--db", "s.db", *cluster.flags, env=cluster.env, expect=1)
+    assert {(each["finished"], each["reason"]) for each in halted["sessions"]} == {(False, "paid_disabled")}
+    finished = cli.json(*command, "--db", "s.db", *cluster.flags, "--max-spend", "$1", env=cluster.env)
+    calm = cli.json(*command, "--db", "calm.db", "--jobs", 1, "--max-spend", "$1", env=cluster.env)
+    assert digests(finished) == digests(calm)

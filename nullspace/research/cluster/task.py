@@ -6,10 +6,9 @@ from pathlib import Path
 import attrs
 import trio
 
-from nullspace.research.measures.custom import MEASURES
 from nullspace.research.measures.taking import Measurer
 from nullspace.research.sweeps.batch import measure_cells, run_cells
-from nullspace.research.sweeps.bundle import CodeBundle, relaying_logs
+from nullspace.research.sweeps.bundle import CodeBundle, relaying_logs, restoring_registries
 from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.version import VERSION
 from stores import Reader, budget, open_memory_store
@@ -39,7 +38,8 @@ def run_batch(
     try:
         if drivers_version != VERSION:
             raise CannotContinue(f"a Ray worker has nullspace-actors {VERSION}, and this machine has {drivers_version}")
-        with relaying_logs(lambda *record: logs.append(record)), tempfile.TemporaryDirectory() as folder:
+        relaying = relaying_logs(lambda *record: logs.append(record))
+        with relaying, restoring_registries(), tempfile.TemporaryDirectory() as folder:
             trio.run(_run, driver, bundle, Path(folder), share.cap)
     except (BadInput, CannotContinue) as error:
         refusal = error
@@ -50,7 +50,6 @@ def run_batch(
 
 
 async def _run(driver: InlineDriver, bundle: CodeBundle, folder: Path, max_spend: int | None) -> None:
-    MEASURES.entries.clear()  # this worker may have served another sweep
     settings, phrases = bundle.open(folder)
     reader = Reader(driver.db)
     cells = reader.sessions()

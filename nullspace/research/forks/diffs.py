@@ -8,6 +8,7 @@ import orjson
 from attrs import frozen
 
 from nullspace.research.forks.forking import choose_session
+from nullspace.research.measures.quality import Quality
 from nullspace.research.measures.taking import Measured, Measurer
 from nullspace.runs.preparing import StrPath
 from nullspace_actors.errors import BadInput
@@ -56,6 +57,7 @@ class Difference:
     setup: dict[str, Pair]
     measures: dict[str, Pair]
     entities: dict[str, dict[str, Pair]]
+    quality: tuple[Quality | None, Quality | None] = (None, None)
 
 
 class _SessionRecord:
@@ -100,6 +102,7 @@ def diff(
         _differences(left.setup, right.setup),
         _differences(left.measured.session, right.measured.session),
         {name: values for name, values in entities.items() if values},
+        (left.measured.quality, right.measured.quality),
     )
 
 

@@ -10,8 +10,9 @@ import attrs
 from nullspace.research.forks.changes import ForkChange, change_events, changed_scenario
 from nullspace.research.forks.points import ForkPoint
 from nullspace.runs.preparing import StrPath, prepare_scenario
-from nullspace.runs.results import Run
+from nullspace.runs.results import Run, read_standing
 from nullspace.runs.running import Watch, run_blocking
+from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import check_resumable, record_spending, with_stored_settings
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
@@ -119,7 +120,8 @@ async def run_fork(store: Store, plan: ForkPlan, settings: Settings, watch: Watc
 
 def read_fork(db: StrPath, plan: ForkPlan) -> Run:
     with open_reader(db) as reader:
-        return Run(Path(db).absolute(), (reader.summary(reader.sessions(plan.name)[0]),))
+        stored = reader.sessions(plan.name)
+        return Run(Path(db).absolute(), (reader.summary(stored[0]),), **read_standing(reader, stored, with_cap=False))
 
 
 def choose_session(reader: Reader, name: str | None) -> StoredSession:
@@ -142,6 +144,7 @@ def _free_name(reader: Reader, parent: StoredSession, wanted: str | None) -> str
 
 def _store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSession:
     check_resumable(db, settings)
+    record_code(db, [pack_scenario(plan.scenario)], settings)
     flags = ["--session", plan.parent.name, "--cycle", str(plan.cycle), "--name", plan.name]
     labels: dict[str, Any] = {
         "parent": plan.parent.name,

@@ -7,8 +7,11 @@ from typing import Any
 
 from attrs import Factory, define
 
+from nullspace.research.measures.quality import Quality, ended_short
 from nullspace_actors import names
 from nullspace_actors.history.base import Event
+from nullspace_actors.history.environment import Moved
+from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.state.rows import Message, Turn
 from nullspace_actors.state.session import SessionState
@@ -60,10 +63,12 @@ class LogCounts:
         self._phrases = {names.fold(phrase): phrase for phrase in phrases}
         self._first_said_ms: dict[str, dict[str, int]] = {phrase: {} for phrase in phrases}
         self._heard: dict[str, set[str]] = {phrase: set() for phrase in phrases}
-        self._last_speech_ms = self._longest_silence_ms = 0
+        self._last_speech_ms = self._longest_silence_ms = self._moves = 0
         for event, rows in fold_with_rows(log, self.state):
             if listen:
                 listen(event, rows, self.state)
+            if self.state.environment and isinstance(event, TurnEnded):
+                self._moves += sum(isinstance(effect, Moved) for effect in event.effects)
             for row in rows:
                 if type(row) is Turn:
                     self._count_turn(row)
@@ -90,6 +95,11 @@ class LogCounts:
             values[f"reach:{phrase}"] = _ratio(len(self._heard[phrase].intersection(self.members)), len(self.members))
         outcomes: dict[str, Any] = state.environment.get("measures", {})
         return {f"environment_{key}" if key in values else key: value for key, value in outcomes.items()} | values
+
+    def quality(self) -> Quality:
+        state, missed = self.state, sum(self.state.environment.get("missed", {}).values())
+        rejected = sum(counts.turns["rejected"] for counts in self._counts.values())
+        return Quality(ended_short(state, self._moves), state.turns, rejected, self._moves + missed, missed)
 
     def of_member(self, name: str) -> Values:
         state, counts, entity = self.state, self._counts[name], self.state.entities.get(name)

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, Literal
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from nullspace.research.measures import intervals
 from nullspace.research.measures.built_in import BUILT_IN, Values
+from nullspace.research.measures.quality import Quality
 
 
 @frozen
@@ -20,11 +21,15 @@ class Cell:
     replicate: int | None
     finished: bool
     measures: Values
+    quality: Quality = field(factory=Quality)
 
 
 @frozen
 class Estimate:
-    """A mean over `n` cells, with its 95% confidence interval. `missing` cells are unfinished or have no value."""
+    """A mean over `n` cells, with its 95% confidence interval. `missing` cells are unfinished or have no value.
+
+    The last four fields are over all the point's cells, and the same for each of its measures.
+    """
 
     parameters: Mapping[str, Any]
     measure: str
@@ -35,17 +40,35 @@ class Estimate:
     high: float | None = None
     sd: float | None = None
     interval: Literal["t", "wilson"] | None = None
+    unfinished: int = 0  # cells that halted
+    short: int = 0  # cells that ended through dormancy or suspension
+    rejected: float = 0.0  # a share of the turns
+    missed: float = 0.0  # a share of the moves
 
 
 def estimate(cells: Sequence[Cell]) -> Iterator[Estimate]:
     points: dict[int, list[Cell]] = {}
     for cell in cells:
         points.setdefault(cell.point, []).append(cell)
-    measures = dict.fromkeys(name for cell in cells if cell.finished for name in cell.measures)
+    # A sweep in which no cell finished still has rows, to say so.
+    named_by = [cell for cell in cells if cell.finished] or [cell for cell in cells if cell.replicate]
+    measures = dict.fromkeys(name for cell in named_by for name in cell.measures)
     chances = {name for name in measures if _is_yes_or_no(name, cells)}
     for group in points.values():
+        quality = quality_columns(group)
         for name in measures:
-            yield _estimate(group, name, name in chances)
+            yield evolve(_estimate(group, name, name in chances), **quality)
+
+
+def quality_columns(cells: Sequence[Cell]) -> dict[str, Any]:
+    """`unfinished`, `short`, `rejected` and `missed`, over these cells."""
+    each = [cell.quality for cell in cells]
+    return {
+        "unfinished": sum(not cell.finished for cell in cells),
+        "short": sum(one.short for one in each),
+        "rejected": sum(one.rejected_turns for one in each) / max(1, sum(one.turns for one in each)),
+        "missed": sum(one.missed_moves for one in each) / max(1, sum(one.moves for one in each)),
+    }
 
 
 def _values(cells: Sequence[Cell], name: str) -> list[float]:

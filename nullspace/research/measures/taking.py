@@ -6,10 +6,11 @@ from statistics import fmean
 from typing import Any
 
 import orjson
-from attrs import Factory, define
+from attrs import Factory, astuple, define
 
 from nullspace.research.measures.built_in import LogCounts, Values
 from nullspace.research.measures.custom import MEASURES, Subject, take
+from nullspace.research.measures.quality import Quality
 from nullspace.runs.preparing import StrPath
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
@@ -34,19 +35,22 @@ class Measured:
     faults: dict[str, str] = Factory(dict)  # why a user's measure has no value
     checked: int = 0
     unmet: list[Unmet] = Factory(list)
+    quality: Quality | None = None  # a sweep of format 1 did not store it
 
     def packed(self) -> bytes:
         """The entities are on a line of their own, since a sweep's summary skips them."""
         unmet = [(each.session, each.number, each.subject, each.expected, each.actual) for each in self.unmet]
-        head = orjson.dumps([self.seq, self.session, self.faults, self.checked, unmet])
+        quality = astuple(self.quality) if self.quality else ()
+        head = orjson.dumps([self.seq, self.session, self.faults, self.checked, unmet, *quality])
         return head + b"\n" + orjson.dumps(self.entities)
 
     @classmethod
     def unpack(cls, packed: bytes, with_entities: bool) -> "Measured":
         head, _, entities = packed.partition(b"\n")
-        seq, session, faults, checked, unmet = orjson.loads(head)
+        seq, session, faults, checked, unmet, *counts = orjson.loads(head)
         by_entity = orjson.loads(entities) if with_entities else {}
-        return cls(seq, session, by_entity, faults, checked, [Unmet(*each) for each in unmet])
+        quality = Quality(*counts) if counts else None
+        return cls(seq, session, by_entity, faults, checked, [Unmet(*each) for each in unmet], quality)
 
 
 def check_phrases(phrases: str | Sequence[str]) -> tuple[str, ...]:
@@ -83,6 +87,7 @@ class Measurer:
             return self.take(stored)
         earlier = Measured.unpack(packed, with_entities or self._afresh)
         if not self._afresh:
+            earlier.quality = earlier.quality or LogCounts(self.reader.log(stored)).quality()
             return earlier
         fresh = self.take(stored)
         fresh.session = earlier.session | fresh.session
@@ -94,6 +99,7 @@ class Measurer:
         result = Measured(
             counts.state.seq, counts.of_session(), {name: counts.of_member(name) for name in counts.members}
         )
+        result.quality = counts.quality()
         if MEASURES.entries:
             summary, parameters, game = summarize(counts.state), self.parameters(stored), counts.state.environment
             subject = Subject(self.db, stored.name, summary, parameters, game, lambda: self.reader.log(stored))

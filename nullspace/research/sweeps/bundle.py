@@ -16,6 +16,7 @@ import orjson
 from nullspace.plugins import MODULE_PREFIX, load_plugins
 from nullspace.research.measures.custom import MEASURES
 from nullspace.settings import Settings
+from nullspace_actors.actions.base import ACTIONS
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import Registry
 
@@ -41,11 +42,13 @@ class CodeBundle:
                 path.write_bytes(source)
         load_plugins(paths)
         try:
-            settings, phrases, entries = pickle.loads(self.pickled)
+            settings, phrases, entries, actions = pickle.loads(self.pickled)
         except Exception as error:
             raise BadInput(f"another process cannot load your code: {type(error).__name__}: {error}") from None
         for module, variable, name, entry in entries:
             getattr(importlib.import_module(module), variable).entries[name] = entry
+        # Every action that is registered shapes prompts and refusals, so there must be none beside the sender's.
+        ACTIONS.entries = {kind: ACTIONS.entries[kind] for kind in actions}
         return settings, phrases
 
 
@@ -53,14 +56,15 @@ def pack_bundle(settings: Settings, phrases: Sequence[str], scenarios: Iterable[
     """Pickles the settings and the user's code. What cannot be imported, such as a notebook's, goes by value."""
     import cloudpickle
 
-    entries = list(_registered(b"".join(scenarios)))
+    entries = list(_registered(b"".join(scenarios), settings.plugins))
     modules = {_module_of(each) for each in (*(e[3] for e in entries), *settings.minds.values())}
     modules -= {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+    modules -= _plugin_modules(settings.plugins)
     by_value = [sys.modules[name] for name in modules if name in sys.modules and not _can_be_imported(name)]
     for module in by_value:
         cloudpickle.register_pickle_by_value(module)
     try:
-        pickled = cloudpickle.dumps((settings, tuple(phrases), entries))
+        pickled = cloudpickle.dumps((settings, tuple(phrases), entries, list(ACTIONS.entries)))
     except Exception as error:
         advice = "put it in a plug-in file or a module, or use one job"
         raise BadInput(f"your code cannot be sent to another process ({error}); {advice}") from None
@@ -89,20 +93,43 @@ def relaying_logs(send: Callable[[int, str], None]) -> Iterator[None]:
         logger.removeHandler(relay)
 
 
+@contextmanager
+def restoring_registries() -> Iterator[None]:
+    """Forgets what was registered meanwhile, in a process that may go on to serve another sweep."""
+    registries = {registry for _, _, registry in _registries()}
+    for registry in registries:
+        registry.names()  # a shipped module registers only once, so it must do so first
+    before = {registry: dict(registry.entries) for registry in registries}
+    try:
+        yield
+    finally:
+        for registry, entries in before.items():
+            registry.entries = entries
+
+
 def _can_be_imported(module: str) -> bool:
     return module.startswith(_OURS) or PathFinder.find_spec(module.partition(".")[0]) is not None
 
 
-def _registered(scenarios: bytes) -> Iterator[Entry]:
-    """The user's measures, and whatever else of theirs the scenarios name. Plug-ins register their own again."""
+def _registries() -> Iterator[tuple[str, str, Registry[Any]]]:
+    """Each registry, with a module and a variable that hold it."""
     for module_name, module in list(sys.modules.items()):
-        variables = vars(module) if module_name.startswith(_OURS) else {}
-        registries = {variable: value for variable, value in variables.items() if isinstance(value, Registry)}
-        for variable, registry in registries.items():
-            for name, entry in registry.entries.items():
-                is_theirs = not _module_of(entry).startswith((*_OURS, MODULE_PREFIX))
-                if is_theirs and (registry is MEASURES or orjson.dumps(name) in scenarios):
-                    yield module_name, variable, name, entry
+        variables = dict(vars(module)) if module_name.startswith(_OURS) else {}
+        yield from ((module_name, name, value) for name, value in variables.items() if isinstance(value, Registry))
+
+
+def _registered(scenarios: bytes, plugins: Sequence[str]) -> Iterator[Entry]:
+    """The user's measures and actions, and whatever else of theirs the scenarios name. Plug-ins register their own."""
+    loaded_there = _plugin_modules(plugins)
+    for module_name, variable, registry in _registries():
+        for name, entry in registry.entries.items():
+            is_theirs = not _module_of(entry).startswith(_OURS) and _module_of(entry) not in loaded_there
+            if is_theirs and (registry in (MEASURES, ACTIONS) or orjson.dumps(name) in scenarios):
+                yield module_name, variable, name, entry
+
+
+def _plugin_modules(plugins: Sequence[str]) -> set[str]:
+    return {MODULE_PREFIX + Path(path).stem for path in plugins}
 
 
 def _module_of(code: object) -> str:

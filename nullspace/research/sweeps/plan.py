@@ -17,6 +17,7 @@ import orjson
 from nullspace.models.pool import first_calls_at_once
 from nullspace.research.measures.custom import MEASURES
 from nullspace.runs.preparing import prepare_scenario
+from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
 from nullspace.settings import Settings
 from nullspace_actors import limits
@@ -93,6 +94,7 @@ def store_plan(db: Connection, plan: Plan, settings: Settings, store_name: str) 
         record_spending(db, settings)
     else:
         keep_settings(db, settings)
+    record_code(db, plan.points, settings)
     stored_settings.put(db, "sweep", plan.origin)
     if plan.phrases or MEASURES.entries:
         measured.forget(db)  # the user's code may have changed

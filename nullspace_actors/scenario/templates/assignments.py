@@ -10,6 +10,7 @@ from nullspace_actors import limits, names
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.scenario.document import Document, bare_word
+from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.units import quote
 from nullspace_actors.validation import key_of, read_written
 from nullspace_actors.validation.strict import is_null
@@ -63,7 +64,8 @@ def assign(data_type: Any, data: Any, key: str, value: Any) -> Any:
 
 def _assign(data_type: Any, data: Any, path: str, value: Any) -> Any:
     if not path:
-        return value
+        names_a_model = data_type is ModelSpec and not isinstance(value, dict) and not is_null(value)
+        return data | {"name": value} if names_a_model and isinstance(data, dict) else value  # its options stay
     if isinstance(data, list):
         chosen, rest = _choose(data, path)
         return [_assign(data_type, item, rest, value) if at in chosen else item for at, item in enumerate(data)]

@@ -12,6 +12,7 @@ from nullspace_actors.scenario.templates.assignments import split_pairs
 from nullspace_console.cli import options
 from nullspace_console.cli.running import run_and_report
 from nullspace_console.rendering import terminal
+from stores import budget, open_reader
 
 
 @click.command("fork")
@@ -36,6 +37,12 @@ def command(db: Path, session: str | None, name: str | None, as_json: bool, sett
     if not as_json:
         terminal.say(f"{branch.name} shares {terminal.count(branch.state.turns, 'turn')} with {branch.parent.name}.")
         terminal.say(f"To compare them: nullspace diff --db {shlex.quote(str(db))} {shlex.quote(branch.name)}\n")
+    with open_reader(db) as reader:
+        total = None if settings.max_spend is None else budget.spent(reader.db) + settings.max_spend
     run_and_report(
-        db, lambda store, watch: run_fork(store, branch, settings, watch), as_json, read=lambda: read_fork(db, branch)
+        db,
+        lambda store, watch: run_fork(store, branch, settings, watch),
+        as_json,
+        read=lambda: read_fork(db, branch),
+        max_spend=total,
     )

@@ -16,7 +16,7 @@ from nullspace.shipped import find_scenario
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.loading import load_template
 from nullspace_actors.scenario.templates.assignments import parse_values, split_pairs
-from nullspace_console.cli import options, outcome, study_output
+from nullspace_console.cli import going_on, options, outcome, study_output
 from nullspace_console.cli.following import progress
 from nullspace_console.interrupts import run_until_signal
 from nullspace_console.rendering import studies, terminal
@@ -66,7 +66,7 @@ def command(
                     path, plan, settings, jobs, ray is not None, lambda done, _total: show(done, f"storing in {path}")
                 )
 
-        farewell = f"\nInterrupted. {outcome.how_to_resume(path)}\nOr give this command again, with that --db."
+        farewell = f"\nInterrupted. {going_on.after_interruption(path)}"
         run_until_signal(main, farewell, **({"grace_s": _RAY_SHUTDOWN_S} if ray else {}))
     study = read_sweep(path, plan)
     if as_json:
@@ -82,6 +82,8 @@ def command(
 def _as_data(study: Study) -> dict[str, object]:
     parts: dict[str, tuple[Estimate | Cell, ...]] = {"summary": study.summary, "cells": study.cells}
     data = {key: [attrs.asdict(each, recurse=False) for each in part] for key, part in parts.items()}
+    for cell in data["cells"]:
+        cell["quality"] = attrs.asdict(cell["quality"])
     return {"db": str(study.db), **data, "failed": study.failed}
 
 

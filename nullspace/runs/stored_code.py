@@ -1,0 +1,68 @@
+"""The fingerprints of the user's code that a store keeps, so that its histories all come from the same code."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import orjson
+
+from nullspace.runs.fingerprints import fingerprint
+from nullspace.settings import Settings
+from nullspace_actors.actions.base import ACTIONS, OptionalAction
+from nullspace_actors.environments.protocol import ENVIRONMENTS
+from nullspace_actors.errors import BadInput
+from nullspace_actors.minds.custom import MINDS, find_mind
+from nullspace_actors.residents.custom import RUNTIMES
+from nullspace_actors.units import quote
+from stores import Connection
+from stores import settings as stored
+
+_REGISTRIES: dict[str, Any] = {"mind": MINDS, "environment": ENVIRONMENTS, "runtime": RUNTIMES, "action": ACTIONS}
+_PYTHON = "{}.{}".format(*sys.version_info)
+
+
+def record_code(db: Connection, scenarios: Iterable[bytes], settings: Settings) -> None:
+    """Notes the code that these stored scenarios use. Call `check_code` first, in a store that has sessions."""
+    text, used = b"".join(scenarios), _recorded(db)
+    for noun, registry in _REGISTRIES.items():
+        entries = {**registry.entries, **(settings.minds if registry is MINDS else {})}
+        for name, code in entries.items():
+            if orjson.dumps(name) in text or (registry is ACTIONS and _is_offered_unasked(code)):
+                used.setdefault(noun, {})[name] = fingerprint(code)
+    stored.put(db, "code", {"python": _PYTHON, "used": used})
+
+
+def check_code(db: Connection, settings: Settings) -> None:
+    """Raises `BadInput` if code that the store's sessions use has changed. A store of format 1 has no record."""
+    if not (record := stored.get(db, "code")):
+        return
+    unrecorded = {kind: "" for kind, action in ACTIONS.entries.items() if _is_offered_unasked(action)}
+    used = record["used"] | {"action": unrecorded | record["used"].get("action", {})}
+    for noun, fingerprints in used.items():
+        for name, earlier in fingerprints.items():
+            if change := _change(noun, name, earlier, settings):
+                python = "" if record["python"] == _PYTHON else f" and Python {record['python']}"
+                raise BadInput(
+                    f"the {noun} {quote(name)} {change} since this store began, and results from different code must "
+                    f"not be mixed; go back to the earlier code{python}, or start again with another --db"
+                )
+
+
+def _change(noun: str, name: str, earlier: str, settings: Settings) -> str | None:
+    try:
+        code = find_mind(name, settings.minds) if noun == "mind" else _REGISTRIES[noun].get(name)
+    except BadInput:
+        # Nothing else would miss an action. Any other name is reported where a scenario needs it.
+        return "has been removed" if noun == "action" and earlier else None
+    if fingerprint(code) == earlier:
+        return None
+    return "has changed" if earlier else "has been added or replaced"
+
+
+def _is_offered_unasked(action: type) -> bool:
+    return not issubclass(action, OptionalAction)
+
+
+def _recorded(db: Connection) -> dict[str, dict[str, str]]:
+    used: dict[str, dict[str, str]] = (stored.get(db, "code") or {}).get("used", {})
+    return used
