@@ -148,7 +148,7 @@ class EntityActor:
     async def _commit(self, turn: RunningTurn, reply: Reply) -> None:
         session, entity, environment = self._session, self._entity, self._session.scenario.environment
         allowed = allowed_actions(session.scenario, session.state, entity) if turn.observation.actions else (Wait.kind,)
-        action, tidied = replies.choose(reply, allowed, session.state, turn)
+        action, tidied = replies.choose(reply, allowed, session.state, entity.name, turn.observation.environment)
         outcome: Outcome | OutsideRequest
         if isinstance(action, Refusal):
             outcome = action

@@ -49,7 +49,7 @@ def affected_by_turn(scenario: Scenario, state: SessionState, entity: EntityStat
 
 def foreseen_speech(scenario: Scenario, state: SessionState, entity: EntityState, reply: Reply) -> list[Said] | None:
     """What others will hear once this reply is committed. None if they have to wait for that to know."""
-    action = replies.choose(reply, allowed_actions(scenario, state, entity))
+    action, _ = replies.choose(reply, allowed_actions(scenario, state, entity), state, entity.name)
     outcome: Outcome | OutsideRequest
     if isinstance(action, Refusal):
         outcome = action

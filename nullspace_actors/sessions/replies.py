@@ -10,6 +10,7 @@ from nullspace_actors.actions.base import Action
 from nullspace_actors.actions.env_act import EnvAct
 from nullspace_actors.actions.speak import Speak
 from nullspace_actors.actions.tidying import Tidied, read_action, tidy_move
+from nullspace_actors.environments.referee import EnvironmentView
 from nullspace_actors.failures import first_leaf, storable, without_addresses
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.history.turns import TurnEnded
@@ -22,19 +23,18 @@ _REASON_CHARS = 1_000
 
 
 def choose(
-    reply: Reply, allowed: Collection[str], state: SessionState, turn: RunningTurn
+    reply: Reply, allowed: Collection[str], state: SessionState, speaker: str, view: EnvironmentView | None = None
 ) -> tuple[Action | Refusal, Tidied]:
     """The action in a reply, and what was tidied. Text, a mapping and an action object all meet the same checks."""
 
     def is_known(name: str) -> bool:
-        return (found := state.find(name)) is not None and state.hearing.knows(turn.token.entity, found)
+        return (found := state.find(name)) is not None and state.hearing.knows(speaker, found)
 
     if reply.defect is not None:
         return Refusal(reply.defect), ()
     if reply.output is None:
         return Refusal("the mind returned None; to do nothing, return a wait"), ()
     action, tidied = read_action(reply.output, allowed, is_known, reply.without_reasoning)
-    view = turn.observation.environment
     if view and isinstance(action, EnvAct) and (move := tidy_move(action.move, view.moves)):
         return evolve(action, move=move), (*tidied, "spelling of the move")
     return _with_message_id(action, reply), tidied

@@ -4,6 +4,7 @@ import pytest
 
 import nullspace
 
+REST = '{"action": "rest"}'
 WAIT = '{"action": "wait"}'
 
 
@@ -44,15 +45,15 @@ def test_a_fence_inside_the_speech_is_just_speech(tmp_path):
     [
         ("", "empty"),
         ("I will wait.", "not valid JSON"),
-        (f"I choose {WAIT}", "not valid JSON"),
+        (f"I choose {WAIT} or {REST}", "not valid JSON"),
         ('{"action": "speak", "text": "cut o', "not valid JSON"),
         pytest.param("[" * 100_000, "not valid JSON", id="deep"),
         (f"<think>{WAIT}", "<think>"),
-        (f"{WAIT} ok?", "text after"),
-        (f"{WAIT}{WAIT}", "more than one"),
-        (f"```\n{WAIT}\n```\n```\n{WAIT}\n```", "more than one"),
-        (f"```\n{WAIT}", "closed"),
-        (f"[{WAIT}]", "one JSON object"),
+        (f"{WAIT}, {{", "text after"),
+        (f"{WAIT}{REST}", "more than one"),
+        (f"```\n{WAIT}\n```\n```\n{REST}\n```", "more than one"),
+        (f"```\n{WAIT}, {{", "closed"),
+        (f"[{WAIT}, {REST}]", "one JSON object"),
         ('{"action": "wait", "action": "rest"}', "repeats a key"),
         ('{"text": "hi"}', "name one action"),
         ('{"action": "dance"}', "unknown"),
