@@ -21,9 +21,11 @@ from nullspace_actors.scenario.loading import amend_scenario, build_scenario, lo
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Transfer, Turn
 from nullspace_actors.state.summary import EntitySummary, SessionSummary
+from nullspace_actors.tables.answers import Answer
 from supervisors.settings import RestartPolicy
 
 __all__ = [
+    "Answer",
     "Artifact",
     "BadInput",
     "Browse",

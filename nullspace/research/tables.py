@@ -17,13 +17,14 @@ from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import assemble
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
-from nullspace_actors.tables import TABLES, columns_of, read_tables
+from nullspace_actors.tables import TABLES, columns_of
+from nullspace_actors.tables.answers import ANSWERS, Answer
 from nullspace_actors.tables.calls import CALLS, Attempt
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import quote
 from nullspace_actors.validation.strict import is_union
 from stores import StoredSession, open_reader
-from stores.calls.attempts import read_attempts
+from stores.tables import read_rows
 
 log = logging.getLogger("nullspace")
 
@@ -53,7 +54,7 @@ def open_table(
     db: str | os.PathLike[str], table: str, *, session: str | None = None, phrases: Sequence[str] = ()
 ) -> Iterator[TableData]:
     """Opens one table of a store. Its rows are read lazily."""
-    if table not in (known := [*TABLES.names(load=table), CALLS, *MEASURE_TABLES]):
+    if table not in (known := [*TABLES.names(load=table), CALLS, ANSWERS, *MEASURE_TABLES]):
         raise BadInput(f"unknown table {quote(table)}; {suggest(table, known)}")
     with open_reader(db) as reader:
         measurer, chosen = Measurer(reader, db, phrases), reader.sessions(session)
@@ -71,13 +72,10 @@ def open_table(
             yield _joined(
                 contexts, _INTERACTION_COLUMNS, (_interactions(LogCounts(reader.log(stored))) for stored in chosen)
             )
-        elif table == CALLS:
-            yield _joined(
-                contexts, _declared(Attempt), (map(row_as_data, read_attempts(reader, each)) for each in chosen)
-            )
         else:
-            rows = ((row_as_data(row) for _, row in read_tables(reader.log(stored), [table])) for stored in chosen)
-            yield _joined(contexts, _declared(TABLES.get(table).row), rows)
+            row = {CALLS: Attempt, ANSWERS: Answer}.get(table) or TABLES.get(table).row
+            rows = (map(row_as_data, read_rows(reader, stored, table)) for stored in chosen)
+            yield _joined(contexts, _declared(row), rows)
 
 
 def _context(measurer: Measurer, stored: StoredSession) -> tuple[Row, Row]:

@@ -14,11 +14,12 @@ from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Transfer, Turn
 from nullspace_actors.state.summary import SessionSummary
-from nullspace_actors.tables import read_tables
+from nullspace_actors.tables.answers import ANSWERS, Answer
 from nullspace_actors.tables.calls import CALLS, Attempt
 from stores import Reader, StoredSession, budget, open_reader, sessions
+from stores.answers import read_answers
 from stores.calls import costs
-from stores.calls.attempts import read_attempts
+from stores.tables import read_rows
 
 
 @frozen
@@ -30,11 +31,7 @@ class History:
 
     def rows(self, table: str) -> Iterator[Any]:
         with open_reader(self.db) as reader:
-            if table == CALLS:
-                yield from read_attempts(reader, reader.session(self.session))
-                return
-            for _, row in read_tables(reader.log(reader.sessions(self.session)[0]), [table]):
-                yield row
+            yield from read_rows(reader, reader.session(self.session), table)
 
     @property
     def turns(self) -> list[Turn]:
@@ -63,6 +60,10 @@ class History:
     @property
     def calls(self) -> list[Attempt]:
         return list(self.rows(CALLS))
+
+    @property
+    def answers(self) -> list[Answer]:
+        return list(self.rows(ANSWERS))
 
 
 @frozen
@@ -136,5 +137,5 @@ def summarize_run(reader: Reader, db: Path, *, check: bool = True, scenario: Sce
         summaries.append(summary := reader.summary(stored))
         if check and summary.finished and (expect := expectations(stored.scenario_id)):
             checked += len(expect)
-            unmet += check_expectations(expect, stored.name, reader.log(stored))
+            unmet += check_expectations(expect, stored.name, reader.log(stored), read_answers(reader.db, stored.id))
     return Run(db, tuple(summaries), checked, tuple(unmet), **read_standing(reader, chosen))

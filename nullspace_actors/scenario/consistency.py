@@ -5,6 +5,7 @@ from nullspace_actors.actions.base import Changes
 from nullspace_actors.registry import suggest
 from nullspace_actors.rules.ledger import OPERATOR
 from nullspace_actors.scenario.phases import resolve_phases
+from nullspace_actors.scenario.question_checks import check_questions
 from nullspace_actors.scenario.spec import Scenario, ScheduledCommand
 from nullspace_actors.units import quote
 from nullspace_actors.validation import InvalidValue, inside
@@ -24,6 +25,7 @@ def check_consistency(scenario: Scenario) -> None:
     if scenario.copies * len(members) > limits.ENTITIES_IN_RUN:
         raise InvalidValue(f"a run holds at most {limits.ENTITIES_IN_RUN:,} entities over all its copies", "copies")
     _check_schedule(scenario)
+    check_questions(scenario, scenario.questions)
     if scenario.counts_only_turns and not scenario.entities:
         raise InvalidValue("residents take no turns or cycles, so this would never be reached; set until.time", "until")
     with_descendants = dict(members)

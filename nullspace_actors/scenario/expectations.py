@@ -1,6 +1,7 @@
 """`expect:` entries. Each picks rows from one table of a finished session and says what must be true of them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from attrs import frozen
@@ -15,6 +16,7 @@ from nullspace_actors.scenario.matching import (
     show,
 )
 from nullspace_actors.tables import TABLES, Column, columns_of, read_tables
+from nullspace_actors.tables.answers import ANSWERS, Answer
 from nullspace_actors.validation import InvalidValue, Raw, inside, read_written
 from nullspace_actors.validation.schema import Schema
 from nullspace_actors.validation.strict import as_mapping, refuse_unknown_keys
@@ -72,7 +74,8 @@ class Total:
         if column is _COUNT:
             label, found = "count", len(rows)
         else:
-            label, found = f"total {column.name}", sum(getattr(row, column.field) or 0 for row in rows)
+            values = (getattr(row, column.field) for row in rows)
+            label, found = f"total {column.name}", sum(each or 0 for each in values if not isinstance(each, str))
         return None if self.wanted.holds(found) else (f"{label} {self.wanted}", f"{label} {show(column, found)}")
 
 
@@ -97,11 +100,11 @@ class Expectation:
                 wanted = read_pattern(TABLES.get("sessions").row, data["session"])
             return cls("sessions", Pattern(), (Have("have", wanted),))
         tables = [key for key in data if key not in _CLAIMS]
-        if any(key not in TABLES.entries for key in tables):
-            refuse_unknown_keys(data, [*TABLES.names(), "session", *_CLAIMS])
+        if any(key not in TABLES.entries and key != ANSWERS for key in tables):
+            refuse_unknown_keys(data, [*TABLES.names(), ANSWERS, "session", *_CLAIMS])
         if len(tables) != 1 or tables == ["session"]:
             raise InvalidValue(f"an expectation is `session` alone, or names one table of: {', '.join(TABLES.names())}")
-        row = TABLES.get(tables[0]).row
+        row = Answer if tables == [ANSWERS] else TABLES.get(tables[0]).row
         with inside(tables[0]):
             where = read_pattern(row, data[tables[0]])
         claims: list[Claim] = []
@@ -112,7 +115,8 @@ class Expectation:
 
     @classmethod
     def json_schema(cls) -> Schema:
-        rows = {name: TABLES.get(name).row for name in TABLES.names()} | {"session": TABLES.get("sessions").row}
+        rows = {name: TABLES.get(name).row for name in TABLES.names()}
+        rows |= {ANSWERS: Answer, "session": TABLES.get("sessions").row}
         tables = {
             name: {
                 "type": ["object", "null"],
@@ -152,9 +156,12 @@ class Unmet:
     actual: str
 
 
-def check_expectations(expectations: Sequence[Expectation], session: str, log: Iterable[bytes]) -> list[Unmet]:
+def check_expectations(
+    expectations: Sequence[Expectation], session: str, log: Iterable[bytes], answers: Iterable[Answer] = ()
+) -> list[Unmet]:
     picked: list[list[Any]] = [[] for _ in expectations]
-    for table, row in read_tables(log, {each.table for each in expectations}):
+    from_log = read_tables(log, {each.table for each in expectations} - {ANSWERS})
+    for table, row in chain(from_log, ((ANSWERS, answer) for answer in answers)):
         for expectation, rows in zip(expectations, picked, strict=True):
             if expectation.table == table and expectation.where.matches(row):
                 rows.append(row)

@@ -86,7 +86,8 @@ def _read_operand(column: Column, test: str, written: object) -> Any:
             return read_written(column.data_type, written)
         if test != "contains":
             return read_written(require_number(column, test), written)
-        if (data_type := _never_null(column.data_type)) is not str and get_origin(data_type) is not tuple:
+        data_type = _never_null(column.data_type)
+        if str not in (data_type, *get_args(column.data_type)) and get_origin(data_type) is not tuple:
             raise InvalidValue(f"contains needs a column of text or names, and {column.name} is not one")
         return read_written(str, written)
 
@@ -100,6 +101,6 @@ def _never_null(data_type: Any) -> Any:
 def _passes(test: str, wanted: Any, value: Any) -> bool:
     if test in ("is", "not"):
         return bool(value == wanted) == (test == "is")
-    if value is None:
+    if value is None or isinstance(value, str | tuple) != (test == "contains"):  # an answer may be text or a number
         return False
     return bool(wanted in value if test == "contains" else value >= wanted if test == "min" else value <= wanted)

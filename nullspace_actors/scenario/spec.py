@@ -1,7 +1,7 @@
 """What a scenario may say. These classes are the reader's rules, the editor's schema and the stored form."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 from attrs import Factory, field, frozen
 
@@ -12,7 +12,9 @@ from nullspace_actors.rules.settings import SessionSpec
 from nullspace_actors.scenario.commands import Command
 from nullspace_actors.scenario.document import Document
 from nullspace_actors.scenario.expectations import Expectation
+from nullspace_actors.scenario.minds import MindSpec
 from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.scenario.questions import QuestionSpec
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.scenario.script import ScriptStep
 from nullspace_actors.scenario.templates.template import Template
@@ -23,13 +25,6 @@ from nullspace_actors.validation import InvalidValue, Raw, setting
 from nullspace_actors.validation.fields import require_at_most_one
 from nullspace_actors.validation.strict import is_null
 from nullspace_actors.web.small import SmallWeb
-
-
-@frozen(kw_only=True)
-class MindSpec:
-    shorthand: ClassVar[str] = "name"
-    name: str = setting("A shipped mind, or one that a plug-in registers.")
-    options: dict[str, Raw] = setting("Keyword arguments for the mind.", factory=dict)
 
 
 @frozen(kw_only=True)
@@ -45,6 +40,9 @@ class EntitySpec:
     repeat: bool = setting("Loops the script.", False)
     mind: MindSpec | None = setting("A rule-based mind, in place of a script.", None)
     model: ModelSpec | None = setting("A language model, as provider/name, in place of a script.", None)
+    answers: dict[str, tuple[Raw, ...]] = setting(
+        "Without a model: by question, its answer each time that it is asked. The last one repeats.", factory=dict
+    )
 
     def __attrs_post_init__(self) -> None:
         require_at_most_one(self, "script", "mind", "model")
@@ -94,6 +92,7 @@ class Scenario:
     environment: EnvironmentSpec | None = setting("The world or game that the entities act in.", None)
     web: SmallWeb | None = setting("What `browse` and `search` read, in place of the real web.", None)
     events: tuple[ScheduledCommand, ...] = setting("What the operator does, and when.", ())
+    questions: tuple[QuestionSpec, ...] = setting("What is asked, unheard by the session.", (), most=limits.QUESTIONS)
     expect: tuple[Expectation, ...] = setting("Assertions on each finished session.", ())
 
     written: dict[str, Any] = field(factory=dict, repr=False, metadata={"hidden": True})  # the data that was read
@@ -143,6 +142,12 @@ class Scenario:
         """Each model that it names, with the key and the index under which it stands."""
         yield from (("entities", index, each.model) for index, each in enumerate(self.entities) if each.model)
         yield from (("residents", index, each.model) for index, each in enumerate(self.residents) if each.model)
+
+    def models_and_judges(self) -> Iterator[tuple[str, int, ModelSpec]]:
+        """Each model that a run of it may call. A judge's stands under `questions`."""
+        yield from self.models()
+        for index, question in enumerate(self.questions):
+            yield from (("questions", index, judge) for judge in question.judges if isinstance(judge, ModelSpec))
 
     @property
     def counts_only_turns(self) -> bool:

@@ -12,6 +12,7 @@ from nullspace_actors.residency.decisions import check_decision
 from nullspace_actors.residency.results import Refused
 from nullspace_actors.scenario.action_lists import allowed_actions
 from nullspace_actors.scenario.opening import opening_state
+from nullspace_actors.scenario.question_checks import question_warnings
 from nullspace_actors.scenario.residents import ResidentSpec, ScriptedDecision
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.session import SessionState
@@ -37,6 +38,7 @@ def scenario_warnings(scenario: Scenario) -> Iterator[InvalidValue]:
             if isinstance(parsed, Refusal):
                 yield InvalidValue(f"this turn will be rejected: {parsed.reason}", "entities", index, "script", place)
     yield from _phase_warnings(scenario, state)
+    yield from question_warnings(scenario)
     yield from _resident_warnings(scenario.residents, known)
     for index, command in enumerate(scenario.events):
         if scenario.until.time_ms is not None and command.at_ms > scenario.until.time_ms:

@@ -12,13 +12,24 @@ from stores.bulk import insert_rows
 SessionRows = dict[str, list[tuple[Any, ...]]]
 
 # Each has the session as its first column. The index behind recall is left out, as it is rebuilt from the log.
-_HISTORY = ("log", "snapshots", "summaries", "calls", "tool_calls", "measured")
+_HISTORY = (
+    "log",
+    "snapshots",
+    "summaries",
+    "calls",
+    "tool_calls",
+    "measured",
+    "questions",
+    "answers",
+    "answered_moments",
+)
 _CHOSEN = "IN (SELECT value FROM json_each(?))"
 
 
 def pack(db: sqlite3.Connection, session_ids: Collection[int]) -> SessionRows:
     chosen = (orjson.dumps(list(session_ids)).decode(),)
     queries = {table: f"SELECT * FROM {table} WHERE session {_CHOSEN}" for table in (*_HISTORY, "commands")}
+    queries["questions"] += " ORDER BY rowid"
     queries["sessions"] = f"SELECT id, name, scenario, started_at, labels, NULL FROM sessions WHERE id {_CHOSEN}"
     queries["scenarios"] = f"SELECT * FROM scenarios WHERE id IN (SELECT scenario FROM sessions WHERE id {_CHOSEN})"
     batch = {table: db.execute(sql, chosen).fetchall() for table, sql in queries.items()}

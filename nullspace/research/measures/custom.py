@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from attrs import field, frozen
@@ -10,7 +10,6 @@ from attrs import field, frozen
 from nullspace.runs.results import History
 from nullspace_actors.registry import Registry
 from nullspace_actors.state.summary import SessionSummary
-from nullspace_actors.tables import read_tables
 from nullspace_actors.units import quote
 
 
@@ -21,10 +20,10 @@ class Subject(History):
     summary: SessionSummary
     parameters: Mapping[str, Any]
     environment: Mapping[str, Any]  # `scores`, `measures` and `state`, if the session has an environment
-    read_log: Callable[[], Iterable[bytes]] = field(repr=False)
+    read_rows: Callable[[str], Iterator[Any]] = field(repr=False)
 
     def rows(self, table: str) -> Iterator[Any]:
-        return (row for _, row in read_tables(self.read_log(), [table]))
+        return self.read_rows(table)
 
 
 Measure = Callable[[Subject], object]

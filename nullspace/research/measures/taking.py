@@ -1,6 +1,7 @@
 """Taking all of a session's measures, or reading those that a sweep took."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import orjson
 from attrs import Factory, astuple, define
 
+from nullspace.research.measures.answers import answer_measures
 from nullspace.research.measures.built_in import LogCounts, Values
 from nullspace.research.measures.custom import MEASURES, Subject, take
 from nullspace.research.measures.quality import Quality
@@ -20,7 +22,9 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.summary import summarize
 from nullspace_actors.validation import resolve
 from stores import Reader, StoredSession, sessions
+from stores.answers import read_answers
 from stores.research import measured
+from stores.tables import read_rows
 
 MOST_PHRASES = 100
 
@@ -82,6 +86,15 @@ class Measurer:
         return self._parameters[stored.scenario_id]
 
     def read(self, stored: StoredSession, *, with_entities: bool = False) -> Measured:
+        """The measures from answers are never stored, since `ask` may add to them."""
+        result = self._read_from_log(stored, with_entities)
+        session, entities = answer_measures(self.reader.db, stored.id, result.session)
+        result.session |= session
+        for name, values in result.entities.items():
+            values.update(entities.get(name, {}))
+        return result
+
+    def _read_from_log(self, stored: StoredSession, with_entities: bool) -> Measured:
         packed = measured.get(self.reader.db, stored.id)
         if packed is None:
             return self.take(stored)
@@ -102,10 +115,11 @@ class Measurer:
         result.quality = counts.quality()
         if MEASURES.entries:
             summary, parameters, game = summarize(counts.state), self.parameters(stored), counts.state.environment
-            subject = Subject(self.db, stored.name, summary, parameters, game, lambda: self.reader.log(stored))
+            subject = Subject(self.db, stored.name, summary, parameters, game, partial(read_rows, self.reader, stored))
             _add_custom(result, subject)
         if counts.state.ended and (expect := self.scenario(stored).expect):
-            result.checked, result.unmet = len(expect), check_expectations(expect, stored.name, self.reader.log(stored))
+            log, answers = self.reader.log(stored), read_answers(self.reader.db, stored.id)
+            result.checked, result.unmet = len(expect), check_expectations(expect, stored.name, log, answers)
         return result
 
 

@@ -1,0 +1,52 @@
+"""The questions that sessions were asked and the answers to them, as plain functions of a connection."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+
+import attrs
+import orjson
+
+from nullspace_actors.tables.answers import Answer, AskedQuestion
+
+
+def add_questions(db: sqlite3.Connection, session: int, questions: Iterable[AskedQuestion]) -> None:
+    """A name that the session has already keeps its question."""
+    rows = [(session, each.name, orjson.dumps(attrs.asdict(each)).decode()) for each in questions]
+    db.executemany("INSERT OR IGNORE INTO questions VALUES (?, ?, ?)", rows)
+
+
+def read_questions(db: sqlite3.Connection, session: int) -> list[AskedQuestion]:
+    """In the order in which they were added."""
+    rows = db.execute("SELECT body FROM questions WHERE session = ? ORDER BY rowid", (session,))
+    fields = [orjson.loads(body) for (body,) in rows]
+    return [AskedQuestion(**each | {key: tuple(each[key]) for key in ("choices", "judges")}) for each in fields]
+
+
+def add_answer(db: sqlite3.Connection, session: int, seq: int, place: int, answer: Answer) -> None:
+    """`seq` is the event with which the moment was reached, and `place` orders its respondents."""
+    body = orjson.dumps(attrs.asdict(answer)).decode()
+    row = (session, answer.question, answer.when, answer.respondent, seq, place, body)
+    db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def read_answers(db: sqlite3.Connection, session: int) -> Iterator[Answer]:
+    """By moment, question and respondent, whatever the order in which they arrived."""
+    sql = """SELECT answers.body FROM answers
+        JOIN questions ON questions.session = answers.session AND name = question WHERE answers.session = ?
+        ORDER BY json_extract(answers.body, '$.t_ms'), seq, moment = 'end', moment, questions.rowid, place"""
+    for (body,) in db.execute(sql, (session,)).fetchall():
+        yield Answer(**orjson.loads(body))
+
+
+def answered_at(db: sqlite3.Connection, session: int, moment: str, questions: Collection[str]) -> set[tuple[str, str]]:
+    """Each of these questions with each respondent who has a row for it at that moment."""
+    sql = "SELECT question, respondent FROM answers WHERE session = ? AND question = ? AND moment = ?"
+    return {row for question in questions for row in db.execute(sql, (session, question, moment))}
+
+
+def close_moment(db: sqlite3.Connection, session: int, moment: str) -> None:
+    db.execute("INSERT OR IGNORE INTO answered_moments VALUES (?, ?)", (session, moment))
+
+
+def closed_moments(db: sqlite3.Connection, session: int) -> set[str]:
+    return {moment for (moment,) in db.execute("SELECT moment FROM answered_moments WHERE session = ?", (session,))}
