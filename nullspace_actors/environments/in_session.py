@@ -53,7 +53,7 @@ class SessionEnvironment:
 
     def affected_by_move(self, state: SessionState, entity: EntityState) -> Collection[str] | None:
         """Whose observation the entity's move can change, unless it ends a sealed round. None means anyone's."""
-        document = state.environment
+        document = _for_reading(state)
         if document["asked"] or entity.parent or not self.referee.has_legal_move(document, entity.name):
             return ()
         return self.referee.environment.affected_by(read_game(document), entity.name)

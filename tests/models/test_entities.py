@@ -141,7 +141,7 @@ def test_calls_that_were_queued_behind_an_overbilled_one_are_not_sent(play, serv
 def test_resume_does_not_pay_for_a_fork_that_was_given_no_cap(cli, server):
     cli.write("a.yaml", solo("openai/gpt-4o-mini", 3))
     assert "of the $1.00 spending cap is used" in cli("run", "a.yaml", "--db", "a.db", "--max-spend", "$1").stdout
-    assert "--max-spend TOTAL" in cli("fork", "--db", "a.db", "--cycle", 1, expect=1).stderr
+    assert "--db a.db --max-spend '$1.00'" in cli("fork", "--db", "a.db", "--cycle", 1, expect=1).stderr
     cli("resume", "--db", "a.db", expect=1)
     assert len(server.requests) == 3
     cli("resume", "--db", "a.db", "--max-spend", "$1")
