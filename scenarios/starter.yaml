@@ -10,7 +10,7 @@ entities:
   - name: Ada
     directive: Agree on a time to meet, and write it down.
     first_turn: 5s
-    script: # one step a turn; in its place, `model: openai/gpt-4o-mini` or `mind: NAME`
+    script: # one step a turn; in its place, `model: PROVIDER/NAME` or `mind: NAME`
       - {action: speak, to: [Bo], text: "Shall we meet at noon?"}
       - {action: write_artifact, path: /room/plan.md, content: Meet at one., remember: Bo is busy at noon}
 

@@ -13,6 +13,7 @@ from nullspace.runs.running import start_run
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.loading import build_scenario
+from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.tables.calls import Attempt
 from stores import open_store
@@ -62,13 +63,13 @@ async def _try(spec: ModelSpec, settings: Settings) -> ModelTrial:
         async with open_store(db := Path(folder, "trial.db")) as store:
             await start_run(store, trial, settings)
         run = read_run(db)
-        return ModelTrial(spec, _problem(run), tuple(run.history().calls))
+        return ModelTrial(spec, _problem(run, spec.model), tuple(run.history().calls))
 
 
-def _problem(run: Run) -> str | None:
+def _problem(run: Run, model: ModelName) -> str | None:
     (session,) = run.sessions
     if not (turns := run.history().turns):
-        return f"{session.reason}: {session.detail}"
+        return f"{session.reason}: {(session.detail or '').removeprefix(f'{model}: ')}"
     if run.history().calls[-1].status == "truncated":
         return "its reply was cut off; raise max_output_tokens, or lower effort"
     # A reply that was read and then refused, as for an unknown recipient, shows that the model can be used.

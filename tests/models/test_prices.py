@@ -1,7 +1,11 @@
 import math
+import re
+from pathlib import Path
 
 import genai_prices
+import openai.types.shared.chat_model
 import pytest
+from anthropic.resources.messages.messages import DEPRECATED_MODELS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -47,3 +51,15 @@ def test_the_operator_sets_a_price():
 def test_a_malformed_price_is_refused(text):
     with pytest.raises(BadInput, match="is not a price"):
         parse_prices([text])
+
+
+def test_the_models_that_the_docs_name_have_a_price_and_are_not_being_retired():
+    root = Path(__file__).parents[2]
+    text = (root / "docs/providers.md").read_text("utf-8")
+    named = set(re.findall(r"`(\w+/[a-z][\w./-]+)` \|$", text, re.MULTILINE))
+    assert len(named) > 5
+    assert set(re.findall(r"--model (\S+)", (root / "README.md").read_text("utf-8"))) <= named
+    retiring = Path(openai.types.shared.chat_model.__file__).read_text("utf-8").partition("Deprecated values")[2]
+    for model in map(ModelName.parse, named):
+        assert list_price(model).worst_case(1000, 1000) > 0
+        assert f'"{model.name}"' not in retiring and model.name not in DEPRECATED_MODELS
