@@ -11,3 +11,7 @@ class CannotContinue(RuntimeError):
 
 class Conflict(BadInput):
     """The request is well formed, but something that is already stored rules it out."""
+
+
+class Damaged(BadInput):
+    """Something that was stored cannot be read back."""

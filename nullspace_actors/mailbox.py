@@ -6,6 +6,7 @@ two trips, so this mailbox, which hands a message straight to the parked owner, 
 
 from typing import Generic, TypeVar
 
+import outcome
 import trio
 from trio.lowlevel import Abort, Task, current_task, reschedule, wait_task_rescheduled
 
@@ -31,12 +32,20 @@ class Mailbox(Generic[Message]):
             reschedule(self._owner)
             self._owner = None
 
+    def offer(self, message: Message) -> None:
+        """Hands the message to the owner if it is waiting, and otherwise drops it. It takes no room."""
+        if self._owner is not None:
+            reschedule(self._owner, outcome.Value((message,)))
+            self._owner = None
+
     async def receive(self) -> Message:
         if self._messages:
             await trio.lowlevel.checkpoint()
         else:
             self._owner = current_task()
-            await wait_task_rescheduled(self._stop_waiting)
+            offered: tuple[Message] | None = await wait_task_rescheduled(self._stop_waiting)
+            if offered:
+                return offered[0]
         return self._messages.pop(0)
 
     def _stop_waiting(self, _raise_cancel: object) -> Abort:

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import threading
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,6 +26,8 @@ class FileDriver:
     def __init__(self, path: Path) -> None:
         self.name = str(path)
         self._path = path.resolve()
+        self._identity = files.identity(self._path)
+        self._is_open = False
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="nullspace-store", daemon=True)
         self._connection = _Connection(lambda: files.connect_to_write(path), iter_chunk_size=64)
@@ -35,16 +38,26 @@ class FileDriver:
 
         self._thread.start()
         await self._cross(connect())
+        self._is_open = True
 
     async def run(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         def after_checkpoint(db: sqlite3.Connection) -> Result:
             files.checkpoint_if_due(db, self._path)
             return work(db)
 
+        if self._has_moved():  # commits would go on, to a write-ahead log that no longer lies beside the store
+            rescue = self._connection.call(lambda db: files.rescue_moved(db, self._path, self._identity))
+            raise files.StoreMoved(self.name, await self._cross(rescue))
         return await self._cross(self._connection.call(after_checkpoint))
+
+    def _has_moved(self) -> bool:
+        return files.identity(self._path) != self._identity
 
     async def close(self) -> None:
         try:
+            if self._is_open and not self._has_moved():
+                with suppress(sqlite3.Error):  # as on a full disk, where the write-ahead log keeps it all
+                    await self._cross(self._connection.call(lambda db: files.make_whole(db, self._path)))
             await self._cross(self._connection.close())
         finally:
             self._loop.call_soon_threadsafe(self._loop.stop)

@@ -16,6 +16,8 @@ from nullspace_actors.errors import CannotContinue
 
 LEASE_S = 30.0
 
+_abandoned: set[float] = set()  # when each lease began that this process could not give up
+
 
 class LeaseLost(CannotContinue):
     def __init__(self) -> None:
@@ -46,6 +48,11 @@ def retire(db: sqlite3.Connection, writer: int) -> None:
         (writer,),
     )
     db.execute("DELETE FROM writers WHERE id = ?", (writer,))
+
+
+def abandon(born_at: float) -> None:
+    """Marks a lease of this process as dead when its store has failed, so that a notebook can resume at once."""
+    _abandoned.add(born_at)
 
 
 def evict_dead(db: sqlite3.Connection, now: float, sparing: int | None = None) -> None:
@@ -82,7 +89,7 @@ def let_go(db: sqlite3.Connection, writer: int, session_id: int) -> None:
 def _is_running(pid: int, born_at: float) -> bool:
     """Whether the process lives. One that began after the lease did has only inherited its number."""
     if pid == os.getpid():
-        return True
+        return born_at not in _abandoned
     import psutil
 
     try:

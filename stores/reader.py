@@ -4,14 +4,14 @@ import os
 import queue
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 import orjson
 import trio
 
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, Damaged
 from nullspace_actors.history import fold
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
@@ -52,20 +52,18 @@ class Reader:
 
 @contextmanager
 def open_reader(path: str | os.PathLike[str]) -> Iterator[Reader]:
-    """Migrates an older store first. Raises `BadInput` for a file that is no store, or is newer or damaged."""
+    """Reads an older store as it is. Raises `BadInput` for a file that is no store, or is newer or damaged."""
     path = Path(path)
     try:
-        with closing(files.connect_to_read(path)) as db:
-            version = schema.version_of(db, str(path))
-            if not version:
+        with files.reading(path) as db:
+            if not schema.version_of(db, str(path)):
                 raise BadInput(f"{path} is not a Nullspace store: it is empty")
-            if version < len(schema.MIGRATIONS):
-                files.connect_to_write(path).close()
             yield Reader(db)
-    except sqlite3.OperationalError as error:
-        raise files.StoreFailed(path, error) from None
-    except sqlite3.DatabaseError as error:
-        raise BadInput(f"{path} is damaged: {error}") from None
+    except (sqlite3.DatabaseError, orjson.JSONDecodeError, Damaged) as error:
+        # SQLite has no error code of its own for broken JSON.
+        if isinstance(error, sqlite3.OperationalError) and "malformed JSON" not in str(error):
+            raise files.StoreFailed(path, error) from None
+        raise BadInput(f"{path} is damaged: {error}; `nullspace verify` may say where") from None
 
 
 class ReaderPool:
@@ -81,13 +79,17 @@ class ReaderPool:
 
     def _read(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         try:
-            db = self._idle.get_nowait()
+            db, is_older = self._idle.get_nowait(), False
         except queue.Empty:
             db = files.connect_to_read(self._path)
+            is_older = schema.is_shown_as_current(db)
         try:
             return work(db)
         finally:
-            self._idle.put(db)
+            if is_older:
+                db.close()  # its views would go on hiding the tables, were the store migrated
+            else:
+                self._idle.put(db)
 
     def close(self) -> None:
         while not self._idle.empty():

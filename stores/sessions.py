@@ -64,6 +64,10 @@ def every(db: sqlite3.Connection) -> list[StoredSession]:
     return [stored_session(row) for row in db.execute(f"{_COLUMNS} ORDER BY id")]
 
 
+def first(db: sqlite3.Connection) -> StoredSession:
+    return stored_session(db.execute(f"{_COLUMNS} ORDER BY id LIMIT 1").fetchone())
+
+
 def count(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT count(*) FROM sessions").fetchone()[0])
 

@@ -28,8 +28,11 @@ class PollResult:
 
 
 class Writer:
-    def __init__(self, store: Store, writer_id: int, wall_time: Callable[[], float], poll_s: float) -> None:
+    def __init__(
+        self, store: Store, writer_id: int, born_at: float, wall_time: Callable[[], float], poll_s: float
+    ) -> None:
         self.store, self.id, self.wall_time = store, writer_id, wall_time
+        self._born_at = born_at
         self.dropped: set[int] = set()
         self.money: Callable[[], tuple[int, int]] = lambda: (0, 0)  # spent and at risk, stored with each commit
         self.on_commit: list[Callable[[Batch], None]] = []
@@ -122,6 +125,8 @@ class Writer:
                 reader(news)  # type: ignore[arg-type]
         except Exception as error:
             self._failure = error
+            if self.wall_time is time.time:  # a simulated time would name other simulations' leases too
+                leases.abandon(self._born_at)
             batch.committed.set()
             self._batch.committed.set()
             raise
@@ -135,7 +140,7 @@ async def open_writer(
     now = wall_time()
     async with open_service_nursery() as nursery:
         with trio.CancelScope(shield=True):
-            writer = Writer(store, await store.transact(lambda db: leases.enlist(db, now)), wall_time, poll_s)
+            writer = Writer(store, await store.transact(lambda db: leases.enlist(db, now)), now, wall_time, poll_s)
         nursery.start_soon(writer._serve)
         try:
             yield writer

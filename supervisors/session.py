@@ -53,6 +53,8 @@ class SessionSupervisor:
         if not self.interrupted:
             self.interrupted = True
             self.session.interrupt()
+            for actor in self._actors.values():
+                actor.mailbox.offer(None)  # dismissing an idle one is far cheaper than cancelling it
             self._scope.cancel()
 
     def deliver(self, posted: commands.PostedCommand) -> None:

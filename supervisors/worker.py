@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import trio
 
-from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.errors import BadInput, CannotContinue, Damaged
 from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.loading import unpack_scenario
@@ -99,6 +99,8 @@ class Worker:
                     await self.writer.flush()
                 if stored.id not in self.writer.dropped and not (supervisor and supervisor.session.restarts):
                     return None
+            except Damaged as error:
+                return log.error("the session %s cannot go on, as its log is damaged: %s", stored.name, error)
             except (BadInput, CannotContinue):
                 raise
             except BaseException as error:

@@ -23,7 +23,7 @@ from nullspace_actors.history.codec import encode
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.opening import opening_event
 from nullspace_actors.scenario.spec import Scenario
-from stores import Connection, NewSession, Store, StoredSession, leases, open_store, sessions
+from stores import Connection, NewSession, Store, StoredSession, copies, leases, open_store, sessions
 from supervisors.worker import Worker
 
 Result = TypeVar("Result")
@@ -31,6 +31,9 @@ Watch = Callable[[Worker, list[StoredSession]], None]
 """Called just before the sessions start, so that it can listen to the worker's commits."""
 
 RUNS_FOLDER = Path("nullspace-runs")
+# Both count the bytes of sessions' first events.
+_BATCH_BYTES = 32 * 2**20
+_MOST_BYTES_AT_ONCE = 2**30
 
 
 async def run_async(
@@ -89,20 +92,40 @@ def reserve_path(name: str) -> Path:
 def new_sessions(
     scenario: Scenario, *, started_at: float | None = None, labels: Mapping[str, Any] | None = None
 ) -> list[NewSession]:
-    return [
-        NewSession(name, [encode(opening_event(scenario, name))], started_at, labels or {})
-        for name in scenario.session_names
-    ]
+    """All the scenario's sessions at once."""
+    require_room(scenario, scenario.copies)
+    return [NewSession(name, [_opening(scenario, name)], started_at, labels or {}) for name in scenario.session_names]
+
+
+def require_room(scenario: Scenario, count: int) -> None:
+    """Raises `BadInput` if that many sessions of the scenario are too large to make at once."""
+    if count > 1 and count > (most := _MOST_BYTES_AT_ONCE // len(_opening(scenario, scenario.name))):
+        raise BadInput(f"at most {most:,} sessions of this size can be made at once, not {count:,}; ask for fewer")
+
+
+def _opening(scenario: Scenario, name: str) -> bytes:
+    return encode(opening_event(scenario, name))
+
+
+def _next_copies(scenario: Scenario, left: int) -> list[NewSession]:
+    """One batch, from the start of the scenario's last `left` copies."""
+    new, size = [], 0
+    for name in scenario.session_names[-left:]:
+        new.append(NewSession(name, [_opening(scenario, name)]))
+        if (size := size + len(new[-1].log[0])) >= _BATCH_BYTES:
+            break
+    return new
 
 
 async def start_run(store: Store, scenario: Scenario, settings: Settings, watch: Watch | None = None) -> None:
-    packed, new = pack_scenario(scenario), new_sessions(scenario)
+    packed, new = pack_scenario(scenario), _next_copies(scenario, scenario.copies)
 
     def create(db: Connection) -> list[StoredSession]:
         if sessions.count(db):
             raise BadInput(f"{store.name} already holds a run; choose another path, or finish that run with `resume`")
         keep_settings(db, settings)
         record_code(db, [packed], settings)
+        copies.set_left(db, scenario.copies - len(new))
         return sessions.create(db, packed, new)
 
     await _run(store, await store.transact(create), settings, watch, scenario)
@@ -138,4 +161,27 @@ async def _run(
         await worker.services_for(chosen[0], scenario)
         if watch:
             watch(worker, chosen)
-        await worker.run_sessions(chosen)
+        while chosen:
+            # One batch ahead, so that a run with copies left to make always has unfinished sessions.
+            following = await _store_more_copies(worker)
+            await worker.run_sessions(chosen)
+            chosen = following
+
+
+async def _store_more_copies(worker: Worker) -> list[StoredSession]:
+    """Stores and claims the next batch of the run's copies, if any are left."""
+    store = worker.store
+    if not (left := await store.read(copies.left)):
+        return []
+    first = await store.read(sessions.first)
+    packed = await store.read(lambda db: sessions.scenario(db, first.scenario_id))
+    new = _next_copies((await worker.services_for(first)).scenario, left)
+    now = worker.settings.wall_time()
+
+    def create(db: Connection) -> list[StoredSession]:
+        copies.set_left(db, left - len(new))
+        made = sessions.create(db, packed, new)
+        leases.claim(db, worker.writer.id, [each.id for each in made], now)
+        return made
+
+    return await store.transact(create)

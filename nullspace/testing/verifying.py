@@ -12,4 +12,8 @@ def verify(db: str | os.PathLike[str]) -> Verdict:
     with open_reader(db) as reader:
         if damage := raw.begin_checking(reader.db):
             return Verdict(violations=[Violation("nothing-lost", f"SQLite finds the file damaged: {damage}")])
-        return check_store(reader.db)
+        verdict = check_store(reader.db)
+    if not (verdict.sessions or verdict.residents):
+        cause = "if it is a copy of a store that was open or had crashed, the history is in the original's -wal file"
+        verdict.violations.append(Violation("nothing-lost", f"the store holds no session and no resident; {cause}"))
+    return verdict

@@ -7,7 +7,7 @@ import attrs
 import orjson
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, Damaged
 from nullspace_actors.history import cycles, economy, effects, environment, events, forks, orders, residents, turns, web  # noqa: F401
 from nullspace_actors.history.base import KINDS, Effect, Event
 from nullspace_actors.registry import suggest
@@ -53,5 +53,11 @@ def encode(event: Event) -> bytes:
 
 
 def decode(body: bytes) -> Event:
-    event: Event = _from_data(orjson.loads(body))
+    """Raises `BadInput` for an unknown kind, and `Damaged` for anything else that is no event."""
+    try:
+        event: Event = _from_data(orjson.loads(body))
+    except BadInput:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise Damaged(f"the event {quote(body.decode(errors='replace'))} cannot be read") from None
     return event

@@ -18,6 +18,7 @@ import trio
 from nullspace_actors.actions.base import Acting, Changes, OutsideRequest
 from nullspace_actors.actions.idle import Wait
 from nullspace_actors.environments.in_session import PendingPlay
+from nullspace_actors.errors import CannotContinue
 from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.history.base import Effect
 from nullspace_actors.history.outcomes import Outcome, Refusal
@@ -185,9 +186,9 @@ class EntityActor:
         if isinstance(error, NoAnswer) and session.clock.virtual:
             session.withdraw_turn(turn)
             return error.refusal
-        if not isinstance(error, TurnFailed):
+        if not isinstance(error, TurnFailed | CannotContinue):  # a store's failure is reported once, by the worker
             log.warning("a turn of %s in %s failed", self._entity.name, session.state.name, exc_info=error)
-        elif error.takes_ms:
+        elif isinstance(error, TurnFailed) and error.takes_ms:
             await self._pass_time(turn, error.takes_ms)
         session.fail_turn(turn, replies.describe_failure(error))
         return None

@@ -11,13 +11,17 @@ from pathlib import Path
 from typing import Any, cast
 
 import trio
+from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
-from hypercorn.trio import serve
+from hypercorn.trio.tcp_server import TCPServer
+from hypercorn.trio.worker_context import WorkerContext
+from hypercorn.typing import ConnectionState
 from starlette.types import ASGIApp
 
 from nullspace.live.host import open_host
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
+from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tasks import open_service_nursery
 from nullspace_console.api.access import LOOPBACK_NAMES, choose_token
 from nullspace_console.api.app import make_app
@@ -30,6 +34,7 @@ log = logging.getLogger("nullspace")
 
 DEFAULT_PORT = 8765
 SHUTDOWN_S = 4.0
+_EXIT_S = 0.75  # the part of that which a large, busy process needs to notice the signal, and to be freed
 _STALLED_CLIENT_MS = 20_000
 _BACKLOG = 1_024
 _RESTART_AFTER_S = 0.05
@@ -59,8 +64,8 @@ def run_server(
         # The server is outside the host, so that a client who stalls cannot delay the host's last commit.
         async with open_service_nursery() as nursery, AsyncExitStack() as stack:
             if settings is None:
-                with open_reader(db):
-                    backend = Backend(db, choose_token(None), None)
+                stack.enter_context(open_reader(db))
+                backend = Backend(db, choose_token(None), None)
             else:
                 store = await stack.enter_async_context(open_store(db))
                 token = choose_token(db)
@@ -77,9 +82,10 @@ def run_server(
                 await trio.sleep_forever()
             finally:
                 log.info("shutting down")
+                gc.disable()  # each collection would walk all the tasks that are about to end
                 backend.readers.close()
 
-    run_until_signal(main, None, grace_s=SHUTDOWN_S)
+    run_until_signal(main, None, grace_s=SHUTDOWN_S - _EXIT_S)
 
 
 def _tune_collector() -> None:
@@ -92,10 +98,19 @@ def _tune_collector() -> None:
 
 
 async def _answer_requests(app: ASGIApp, listener: socket.socket) -> None:
-    """Runs hypercorn, and restarts it when a malformed request raises out of it, so that the sessions go on."""
+    """Gives each connection to hypercorn. Its own `serve` drops them all when a malformed request raises out of one."""
+    wrapped, config, context = ASGIWrapper(cast(Any, app)), _config(), WorkerContext(None)
+
+    async def answer(stream: Any) -> None:
+        try:
+            await TCPServer(wrapped, config, context, ConnectionState({}), stream).run()
+        except Exception as error:
+            log.warning("a connection was dropped", extra={"cause": describe_failure(error)})
+
+    listener.listen(_BACKLOG)
     while True:
         try:
-            await serve(cast(Any, app), _config(listener))
+            await trio.serve_listeners(answer, [trio.SocketListener(trio.socket.from_stdlib_socket(listener.dup()))])
         except Exception:
             log.exception("the HTTP server failed, and starts again")
         await trio.sleep(_RESTART_AFTER_S)
@@ -117,10 +132,8 @@ def _listen(address: str, port: int | None, *, any_port_will_do: bool) -> socket
     return listener
 
 
-def _config(listener: socket.socket) -> Config:
+def _config() -> Config:
     config = Config()
-    config.bind = [f"fd://{listener.dup().detach()}"]
-    config.backlog = _BACKLOG
     config.include_server_header = False
     config.keep_alive_timeout = 30
     config.errorlog = log.getChild("http")

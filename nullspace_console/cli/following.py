@@ -10,7 +10,7 @@ from typing import cast
 from nullspace.runs.running import Watch
 from nullspace_console.rendering import terminal
 from nullspace_console.rendering.transcript import transcript
-from stores import StoredSession, open_reader
+from stores import StoredSession, copies, open_reader
 from stores.journal import Batch
 from supervisors.worker import Worker
 
@@ -22,10 +22,12 @@ def following(db: Path) -> Iterator[Watch]:
     with ExitStack() as stack:
 
         def watch(worker: Worker, chosen: list[StoredSession]) -> None:
-            if len(chosen) == 1:
+            with open_reader(db) as reader:
+                total = len(chosen) + copies.left(reader.db)
+            if total == 1:
                 _follow_transcript(worker, db, chosen[0])
             else:
-                _follow_progress(worker, len(chosen), stack)
+                _follow_progress(worker, total, stack)
 
         yield watch
 

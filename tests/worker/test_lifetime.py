@@ -7,6 +7,7 @@ import signal
 import socket
 import stat
 import threading
+import time
 from collections import Counter
 
 import httpx2
@@ -143,3 +144,27 @@ def test_the_token_is_private_and_stays_out_of_the_store_and_the_log(cli, start)
     assert any(entry.get("status") == 201 for entry in log) and worker.token not in str(log)
     assert worker.token.encode() not in (cli.folder / "worker.db").read_bytes()
     assert stat.S_IMODE((cli.folder / "worker.db.token").stat().st_mode) == 0o600
+
+
+def test_a_malformed_request_costs_only_its_own_connection(start):
+    worker = start()
+    upgrade = b"GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+    with socket.create_connection(("127.0.0.1", worker.port), timeout=30) as bystander:
+        bystander.sendall(b"GET /api/health HTTP/1.1\r\n")
+        for rest in (b"Sec-WebSocket-Protocol: \xff\r\n\r\n", b"Sec-WebSocket-Extensions: \xff\r\n\r\n", b"\r\nmore"):
+            with socket.create_connection(("127.0.0.1", worker.port), timeout=30) as client:
+                client.sendall(upgrade + rest)
+                client.recv(1000)
+        bystander.sendall(b"Host: localhost\r\n\r\n")
+        assert bystander.recv(1000).startswith(b"HTTP/1.1 200")
+    _, log = worker.end(signal.SIGTERM)
+    assert {entry["message"] for entry in log} == {"serving", "a connection was dropped", "shutting down"}
+
+
+def test_five_thousand_busy_sessions_do_not_delay_a_shutdown(start):
+    worker = start()
+    worker.create("crowd", until={"forever": True}, copies=5_000, entities=[talker("Ada", 5), talker("Bo", 5)])
+    eventually(lambda: worker.get("worker")["in_memory"] == 5_000, within_s=120)
+    began = time.monotonic()
+    assert worker.end(signal.SIGTERM)[0] == 0
+    assert time.monotonic() - began < 4

@@ -17,6 +17,7 @@ import orjson
 from nullspace.models.pool import first_calls_at_once
 from nullspace.research.measures.custom import MEASURES
 from nullspace.runs.preparing import prepare_scenario
+from nullspace.runs.running import require_room
 from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
 from nullspace.settings import Settings
@@ -76,6 +77,7 @@ def plan_sweep(
         if count * replicates > MOST_CELLS or count * replicates * len(scenario.entities) > MOST_ENTITIES:
             raise BadInput(f"a sweep holds at most {MOST_CELLS:,} cells, and {MOST_ENTITIES:,} entities over them all")
         limits_on_calls.update(first_calls_at_once(spec.model, settings) for _, _, spec in scenario.models())
+        require_room(scenario, count * replicates)
         points[pack_scenario(scenario)] = [_cell(scenario, replicate) for replicate in range(1, replicates + 1)]
     source = template.document and (Path(template.document.source).name, template.document.text)
     flags = _flags(template, axes, seeds, phrases, settings)
