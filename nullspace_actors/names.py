@@ -53,12 +53,12 @@ class Directory:
         self.names = tuple(by_folded.values())
 
     def mentioned_in(self, text: str) -> list[str]:
-        candidates: Iterable[str] = self._by_folded
-        if len(self.names) > len(text) * len(self._lengths):
-            folded = fold(text)
-            pieces = {folded[start : start + length] for length in self._lengths for start in range(len(folded))}
-            candidates = sorted(piece for piece in pieces if piece in self._by_folded)
-        return [self._by_folded[name] for name in mentioned(text, candidates)]
+        text, by_folded = fold(text), self._by_folded
+        candidates: Iterable[str] = by_folded
+        if len(by_folded) > len(text) * len(self._lengths):
+            pieces = {text[start : start + length] for length in self._lengths for start in range(len(text))}
+            candidates = sorted(piece for piece in pieces if piece in by_folded)
+        return [by_folded[name] for name in candidates if name in text and _stands_alone(name, text)]
 
 
 def _stands_alone(name: str, text: str) -> bool:

@@ -44,6 +44,8 @@ def _from_data(data: dict[str, Any], _cls: object = None) -> Any:
 
 
 converter.register_unstructure_hook_func(lambda cls: cls is Effect, _to_data)
+# The general hook for a tuple takes longer than the effect in it.
+converter.register_unstructure_hook_func(lambda cls: cls == tuple[Effect, ...], lambda each: [*map(_to_data, each)])
 converter.register_structure_hook_func(lambda cls: cls is Effect, _from_data)
 
 

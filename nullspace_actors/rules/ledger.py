@@ -35,7 +35,8 @@ def charge(state: SessionState, spender: str, account: str, amount: int, top_up:
     """Takes a charge from an account, after the operator has added `top_up` to it."""
     if not amount:
         return
-    deposit(state, OPERATOR, account, top_up, "top-up")
+    if top_up:
+        deposit(state, OPERATOR, account, top_up, "top-up")
     _debit(state, account, SPENT, amount, spender)
     state.spent += amount
     state.spent_by[spender] = state.spent_by.get(spender, 0) + amount

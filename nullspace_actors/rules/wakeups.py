@@ -26,25 +26,26 @@ def wake(state: SessionState, entity: EntityState, delay_ms: int, cause: WakeCau
 def after_speech(state: SessionState, message: Message) -> dict[str, int]:
     """Wakes all who heard it. Returns those who were addressed or mentioned, with their delay in gaps."""
     gaps = dict.fromkeys(state.directory.mentioned_in(message.text), 2)
-    for name in message.to:
-        gaps[name] = 1
+    if message.to:
+        gaps.update(dict.fromkeys(message.to, 1))
+        deliver(state, message)
     gaps.pop(message.sender, None)
-    deliver(state, message)
     if state.phases:
         return gaps
     entities = state.entities
     hearers = (
         entities.values() if message.audience is None else [entities[n] for n in message.audience if n in entities]
     )
+    gaps_of_others, now_ms = 0 if message.to else 3, state.now_ms
     for entity in hearers:
         if entity.name == message.sender:
             continue
-        gap_count = gaps.get(entity.name, 0 if message.to else 3)
+        gap_count = gaps.get(entity.name, gaps_of_others)
         delay_ms = gap_count * state.wake_gap_ms
-        if gap_count and delay_ms <= entity.heartbeat_ms:
-            wake(state, entity, delay_ms, _CAUSES[gap_count])
-        else:
+        if not gap_count or delay_ms > entity.heartbeat_ms:
             wake(state, entity, entity.heartbeat_ms, "overheard")
+        elif entity.waits or state.turn or now_ms + delay_ms < entity.due_ms:  # in a busy room, most are due sooner
+            wake(state, entity, delay_ms, _CAUSES[gap_count])
     return gaps
 
 

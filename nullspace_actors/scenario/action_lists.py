@@ -19,23 +19,25 @@ _WHAT_IT_NEEDS = {"env_act": "an `environment`", "buy_compute": "`session.contro
 
 def allowed_actions(scenario: Scenario, state: SessionState, entity: EntityState) -> tuple[str, ...]:
     """Those against which its reply is read, in the open cycle."""
-    cycle = state.open_cycle
-    return allowed_in_phase(scenario, entity, state.founder_of(entity), cycle.rules.actions if cycle else None)
+    phase_actions = state.open_cycle.rules.actions if state.open_cycle else None
+    if entity.parent is not None:
+        return allowed_in_phase(scenario, entity, state.founder_of(entity), phase_actions)
+    key = entity.name, phase_actions
+    if (allowed := scenario.allowed_cache.get(key)) is None:
+        allowed = scenario.allowed_cache[key] = allowed_in_phase(scenario, entity, entity.name, phase_actions)
+    return allowed
 
 
 def allowed_in_phase(
     scenario: Scenario, entity: EntityState, founder: str, phase_actions: tuple[str, ...] | None
 ) -> tuple[str, ...]:
     """A descendant has the list of its first ancestor, the `founder`."""
-    key = founder, entity.parent is None, phase_actions
-    if (allowed := scenario.allowed_cache.get(key)) is None:
-        spec = scenario.entity_specs[founder]
-        lists = [each for each in (scenario.session.actions, spec.actions, phase_actions) if each is not None]
-        kinds = {kind for kind, cls in ACTIONS.entries.items() if cls.allowed(scenario, entity)}.intersection(*lists)
-        if spec.model and scenario.environment and not lists:
-            kinds.difference_update(_NOT_FOR_MODELS_IN_GAMES)
-        allowed = scenario.allowed_cache[key] = tuple(sorted(kinds))
-    return allowed
+    spec = scenario.entity_specs[founder]
+    lists = [each for each in (scenario.session.actions, spec.actions, phase_actions) if each is not None]
+    kinds = {kind for kind, cls in ACTIONS.entries.items() if cls.allowed(scenario, entity)}.intersection(*lists)
+    if spec.model and scenario.environment and not lists:
+        kinds.difference_update(_NOT_FOR_MODELS_IN_GAMES)
+    return tuple(sorted(kinds))
 
 
 def offered_actions(
