@@ -149,7 +149,10 @@ class SessionJournal:
         self.save_summary(state)
         self.seal()
 
-    def commit_soon(self) -> None:
+    def commit_job(self, job: Job) -> None:
+        self.release_jobs()
+        self._batch = self._writer.open_batch()
+        self._batch.jobs.append((self.session_id, job))
         self._writer.hurry()
 
     def seal(self) -> None:

@@ -41,7 +41,8 @@ class SessionSupervisor:
         """Returns when the session has ended, has halted or was interrupted."""
         session = self.session
         with self._scope:
-            session.recover()
+            if waiting or not (session.state.turn and session.state.turn.answer):
+                session.recover()
             for posted in waiting:
                 self.deliver(posted)
             self.lift_outside_refusals()
@@ -100,6 +101,11 @@ class SessionSupervisor:
     async def _run_cycles(self, nursery: trio.Nursery) -> str | None:
         """Returns why the session is over, or None if it has halted."""
         session, state, clock = self.session, self.session.state, self.session.clock
+        if state.turn:
+            self._actor(nursery, state.turn.entity).mailbox.post(state.turn)
+            if cause := await self._reports.receive():
+                await self._halt(cause)
+                return None
         while True:
             if self.journal.crowded:
                 await self._wait_for_the_disk()

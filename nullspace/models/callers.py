@@ -52,9 +52,9 @@ class LiveCaller(ModelCaller):
 
     async def load(self, number: int) -> None:
         if self._may_have_calls:
-            key = self.session.journal.session_id, self.name
+            key, turn = (self.session.journal.session_id, self.name), self._turn_of(number)
             at_turn, ahead = await self._store.read(
-                lambda db: (records.attempts(db, *key, number), records.attempts(db, *key, AHEAD))
+                lambda db: (records.attempts(db, *key, turn), records.attempts(db, *key, AHEAD))
             )
             if self.session.clock.virtual:
                 self._answered = [call for call in (*at_turn, *ahead) if call.is_answered]
@@ -67,7 +67,8 @@ class LiveCaller(ModelCaller):
             self.log.numbered(number)
             self._answered = [evolve(call, number=number) if call.number == AHEAD else call for call in self._answered]
         self._has_calls_ahead = number == AHEAD
-        self._answered = [call for call in self._answered if (call.number, call.asked) == (number, asked)]
+        numbers = number, self._turn_of(number)
+        self._answered = [call for call in self._answered if call.number in numbers and call.asked == asked]
         if self._answered:
             return self._answer_again(self._answered[-1], prompt)
         refusal = self._pool.refusal(model)
@@ -86,6 +87,10 @@ class LiveCaller(ModelCaller):
             attempt=live.attempt,
             most_billed=lambda: live.worst_case,
         )
+
+    def _turn_of(self, number: int) -> int:
+        """Where a stored call is filed. One made ahead of the next turn may be under that turn already."""
+        return self.session.state.turns + 1 if number == AHEAD else number
 
     def _own_count(self, number: int) -> int:
         """How many turns or decisions of its own this call follows, which is known ahead of the turn too."""

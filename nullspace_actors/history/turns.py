@@ -1,6 +1,7 @@
 """The events of a turn. Its action, note, charge and wake-ups are one event, so they commit together."""
 
 from functools import cache
+from typing import Any
 
 from attrs import frozen
 
@@ -28,10 +29,14 @@ class TurnStarted(Event):
     cycle: int
     followers: tuple[str, ...] = ()
     hold: int = 0
+    answer: dict[str, Any] | None = None
+    """What a free mind has answered, if the turn only waits for its time to pass, and so can go on after a resume."""
 
     def apply(self, state: SessionState) -> None:
         schedule.take_slot(state, self.entity, self.cycle, self.followers)
-        state.turn = OpenTurn(self.entity, self.cycle, self.t_ms, state.message_count, self.followers)
+        state.turn = OpenTurn(
+            self.entity, self.cycle, self.t_ms, state.message_count, self.followers, answer=self.answer
+        )
 
 
 @recorded

@@ -11,7 +11,7 @@ Ahead of its token it may be posted an `EarlyCall`, so that its model is already
 import logging
 import math
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import trio
 
@@ -35,7 +35,7 @@ from nullspace_actors.sessions.metered_call import MeteredCall
 from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.state.rows import Artifact, ArtifactEntry
-from nullspace_actors.state.session import EntityState
+from nullspace_actors.state.session import EntityState, OpenTurn
 from nullspace_actors.threads import ThreadedCall
 from nullspace_actors.units import seconds
 
@@ -53,7 +53,7 @@ class EntityActor:
     def __init__(
         self, session: LiveSession, entity: EntityState, services: Services, reports: Mailbox[GateRefusal | None]
     ) -> None:
-        self.mailbox: Mailbox[Grant | EarlyCall | None] = Mailbox(3)  # None dismisses it
+        self.mailbox: Mailbox[Grant | EarlyCall | OpenTurn | None] = Mailbox(3)  # None dismisses it
         self._session, self._entity, self._services, self._reports = session, entity, services, reports
         self._mind: Mind | None = None
         self._turn: RunningTurn | None = None
@@ -69,6 +69,8 @@ class EntityActor:
                     if isinstance(grant, EarlyCall):
                         await grant.make(self._session, self._make_mind)
                         self._observed_ms = grant.observation.t_ms if grant.reply else None
+                    elif isinstance(grant, OpenTurn):
+                        self._report(await self._resume_turn(grant))
                     else:
                         self._report(await self._take_turn(*grant))
                 if grant is None:
@@ -88,9 +90,31 @@ class EntityActor:
         turn = await self._observe(token, seq)
         if not isinstance(turn, RunningTurn):
             return turn
+        return await self._think_and_commit(turn)
+
+    async def _resume_turn(self, opened: OpenTurn) -> GateRefusal | None:
+        """Goes on with a turn whose mind had answered, and whose time was passing, when the process ended."""
+        session, entity = self._session, self._entity
+        metered = MeteredCall(session.gate, entity.name, entity.account, None)
+        metered.hold_again()
+        try:
+            await metered.hold_under_cap()
+        except NoAnswer as failure:
+            metered.settle(answered=False)
+            return failure.refusal
+        token = TurnToken(entity.name, opened.cycle, opened.followers)
+        observation = self._look(opened.started_ms, None)
+        turn = RunningTurn(token, observation, metered, self._scope.cancel, opened.started_ms, logged=True)
+        return await self._think_and_commit(turn, opened.answer)
+
+    async def _think_and_commit(self, turn: RunningTurn, answer: dict[str, Any] | None = None) -> GateRefusal | None:
         self._turn = self._session.turn = turn
         try:
-            reply = await self._think(turn)
+            reply = replies.answer_from(answer) if answer else await self._think(turn)
+            if reply.takes_ms:
+                await self._pass_time(turn, reply)
+            if self._scope.cancel_called:  # the mind swallowed its cancellation, or held the loop past its time
+                await trio.lowlevel.checkpoint()
             await self._commit(turn, reply)
         except BaseException as error:
             reraise_if_interruption(error)
@@ -140,10 +164,6 @@ class EntityActor:
             self._start_timing()
             answer = await self._mind(turn.observation)
             reply = answer if isinstance(answer, Reply) else Reply(answer)
-        if reply.takes_ms:
-            await self._pass_time(turn, reply.takes_ms)
-        if self._scope.cancel_called:  # the mind swallowed its cancellation, or held the loop past its time
-            await trio.lowlevel.checkpoint()
         return reply
 
     async def _commit(self, turn: RunningTurn, reply: Reply) -> None:
@@ -189,7 +209,7 @@ class EntityActor:
         if not isinstance(error, TurnFailed | CannotContinue):  # a store's failure is reported once, by the worker
             log.warning("a turn of %s in %s failed", self._entity.name, session.state.name, exc_info=error)
         elif isinstance(error, TurnFailed) and error.takes_ms:
-            await self._pass_time(turn, error.takes_ms)
+            await self._pass_time(turn, error)
         session.fail_turn(turn, replies.describe_failure(error))
         return None
 
@@ -229,9 +249,10 @@ class EntityActor:
         self._stop_timing()
         return await self._session.read_artifact(entry)
 
-    async def _pass_time(self, turn: RunningTurn, takes_ms: int) -> None:
+    async def _pass_time(self, turn: RunningTurn, answer: Reply | TurnFailed) -> None:
+        turn.answer = answer
         self._stop_timing()
-        await self._session.clock.sleep_until(turn.started_ms + takes_ms, TURN_RANK)
+        await self._session.clock.sleep_until(turn.started_ms + answer.takes_ms, TURN_RANK)
 
     def _start_timing(self) -> None:
         limit_s = self._session.scenario.session.turn_timeout_ms / 1000

@@ -6,12 +6,14 @@ run goes on exactly as it would have.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import trio
 from attrs import define
 
 from nullspace_actors.clocks import END_OF_TIME, Clock, VirtualClock, WallClock
 from nullspace_actors.errors import BadInput
+from nullspace_actors.failures import storable
 from nullspace_actors.history import fold
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode, encode
@@ -19,6 +21,8 @@ from nullspace_actors.history.effects import Wrote
 from nullspace_actors.history.events import Halted, Switched
 from nullspace_actors.history.turns import TurnEnded, TurnStarted
 from nullspace_actors.minds.observation import Observation
+from nullspace_actors.minds.protocol import Reply, TurnFailed
+from nullspace_actors.models.call_records import CallOutcome
 from nullspace_actors.rules import schedule
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken, next_due_ms
@@ -47,6 +51,14 @@ class RunningTurn:
     started_ms: int  # later than the observation's time, if that is the start of a `together` cycle
     logged: bool = False
     outward: bool = False  # something has left the process, so the turn cannot be taken again
+    answer: Reply | TurnFailed | None = None  # once it only waits for its time to pass
+
+    def stored_answer(self) -> dict[str, Any] | None:
+        if self.answer is None or self.metered.call:
+            return None
+        if isinstance(self.answer, TurnFailed):
+            return {"failure": storable(str(self.answer)), "takes_ms": self.answer.takes_ms}
+        return CallOutcome.of(self.answer).own_reply
 
 
 class SessionExtension:
@@ -110,9 +122,7 @@ class LiveSession:
 
     def store_now(self, job: Job) -> None:
         """Commits the job at once, whatever becomes of the open turn. It does not wait for the disk."""
-        self.journal.attach(job)
-        self.journal.release_jobs()
-        self.journal.commit_soon()
+        self.journal.commit_job(job)
 
     async def flush_jobs(self) -> None:
         """Waits until the attached jobs, and all events before the current step, are on disk.
@@ -254,9 +264,8 @@ class LiveSession:
     def _log_turn_start(self) -> None:
         if (turn := self.turn) and not turn.logged:
             turn.logged, token = True, turn.token
-            self._append(
-                TurnStarted(turn.started_ms, token.entity, token.cycle, token.followers, turn.metered.hold.amount)
-            )
+            answer = turn.stored_answer() if self.clock.virtual else None
+            self._append(TurnStarted(turn.started_ms, *token, turn.metered.hold.amount, answer))
 
     def _append(self, event: Event, body: bytes | None = None) -> None:
         body = body or encode(event)

@@ -29,8 +29,8 @@ class Journal(Protocol):
     def release_jobs(self) -> None:
         """Release the attached jobs alone, and go on holding back the events."""
 
-    def commit_soon(self) -> None:
-        """Start the commit of what was released, without waiting for it."""
+    def commit_job(self, job: Job) -> None:
+        """Start committing the job and those attached before it. It is kept even if the journal is sealed."""
 
     def seal(self) -> None:
         """Drop what is held back, and all that is added later."""

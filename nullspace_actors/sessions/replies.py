@@ -1,6 +1,7 @@
 """From a mind's reply to the event that ends its turn."""
 
 from collections.abc import Collection
+from typing import Any
 
 import orjson
 from attrs import evolve
@@ -98,3 +99,10 @@ def _changed_state(mind_state: object, old: str | None) -> str | None:
     if len(text) > limits.MIND_STATE_CHARS:
         raise TurnFailed(f"mind_state is longer than {limits.MIND_STATE_CHARS:,} characters")
     return None if text == old else text
+
+
+def answer_from(stored: dict[str, Any]) -> Reply:
+    """Gives the reply, or raises the failure, that `RunningTurn.stored_answer` described."""
+    if "failure" in stored:
+        raise TurnFailed(stored["failure"], takes_ms=stored["takes_ms"])
+    return Reply(**stored)

@@ -88,6 +88,7 @@ class OpenTurn:
     seen: int
     followers: tuple[str, ...] = ()
     kept_wake_ms: int = END_OF_TIME
+    answer: dict[str, Any] | None = None  # as in `TurnStarted`
 
 
 @define

@@ -29,7 +29,11 @@ ROOM = {
     "entities": [
         {"name": "Ada", "model": MODEL},
         {"name": "Bo", "model": MODEL, "compute": 9_000},
-        {"name": "Cy", "repeat": True, "script": [{"action": "speak", "text": "the key", "takes": 2}]},
+        {
+            "name": "Cy",
+            "repeat": True,
+            "script": [{"action": "speak", "text": "the key", "takes": 6}, {"crash": "boom", "takes": 7}],
+        },
     ],
     "residents": [{"name": "Iris", "model": MODEL}],
     "events": [{"at": 10, "say": {"text": "who has the key?", "to": ["Iris", "Ada"]}}],
