@@ -230,7 +230,9 @@ def test_every_prompt_comes_back_exactly_from_a_small_record(play, server):
     for number in (1, 2, 200, 201, 210):
         shown, sent = inspect(run.db, number), server.requests[number - 1]
         assert (shown.system, shown.prompt) == (sent.system, sent.user)
-    assert run.db.stat().st_size < sum(len(sent.system + sent.user) for sent in server.requests) / 2
+    sent_bytes = sum(len(sent.system + sent.user) for sent in server.requests)
+    smallest = play("until: {turns: 1}\nentities: [{name: Ada, model: local/m}]")
+    assert run.db.stat().st_size - smallest.db.stat().st_size < sent_bytes / 4
 
 
 @given(st.lists(st.sampled_from(["", "a", "b", '"\\', "語\r"])), st.lists(st.sampled_from(["", "a", "b", "c"])))
