@@ -48,7 +48,7 @@ async def main(db):
     )
     settings = nullspace.Settings(minds={"model": SlowModel if chat.latency else instant_model})
     async with open_store(db) as store:
-        await start_run(store, scenario, settings)
+        await start_run(store, [scenario], settings)
         return chat.rate()
 
 

@@ -74,7 +74,9 @@ class LiveCaller(ModelCaller):
         refusal = self._pool.refusal(model)
         if refusal and refusal.reason != "paid_disabled":  # which the gate gives, after the session's own refusals
             return evolve(refusal, until_ms=now_ms + ASK_AGAIN_MS)
-        seed = derive(session.state.seed, session.state.name, "model", self.name, self._own_count(number)) % 2**31
+        seed = (
+            derive(session.state.seed, session.state.random_name, "model", self.name, self._own_count(number)) % 2**31
+        )
         request = request_for(spec, prompt, seed)
         record = CallRecord(number, now_ms, asked, self._pool.worst_case(model, request), memories, model=str(model))
         self.log.planned(record)

@@ -3,6 +3,7 @@
 from nullspace.research.forks.diffs import Difference, Parting, diff
 from nullspace.research.forks.forking import fork
 from nullspace.research.frames import frame
+from nullspace.research.measures.contrasts import Contrast
 from nullspace.research.measures.custom import Subject, measure
 from nullspace.research.measures.summary import Cell, Estimate
 from nullspace.research.study import Study, read_study
@@ -10,6 +11,7 @@ from nullspace.research.sweeping import sweep
 
 __all__ = [
     "Cell",
+    "Contrast",
     "Difference",
     "Estimate",
     "Parting",

@@ -15,13 +15,19 @@ _DTYPES = {"integer": "Int64", "number": "float64", "truth": "boolean"}
 
 
 def frame(
-    source: Run | str | os.PathLike[str], table: str, *, session: str | None = None, phrases: Sequence[str] = ()
+    source: Run | str | os.PathLike[str],
+    table: str,
+    *,
+    session: str | None = None,
+    phrases: Sequence[str] = (),
+    by: str | None = None,
 ) -> "pandas.DataFrame":
     """A table of a run, a study or a store's file, with the columns that `nullspace export` gives."""
     require_extra("data", "a data frame", "pandas")
     import pandas
 
-    with open_table(source.db if isinstance(source, Run) else source, table, session=session, phrases=phrases) as data:
+    db = source.db if isinstance(source, Run) else source
+    with open_table(db, table, session=session, phrases=phrases, by=by) as data:
         values: dict[str, list[object]] = {name: [] for name in data.columns}
         for row in data.rows:
             for name, column in values.items():

@@ -3,14 +3,20 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import groupby
+from typing import Any
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
+from nullspace.research.measures.contrasts import Contrast, find_contrasts
+from nullspace.research.measures.groups import group_measures
 from nullspace.research.measures.summary import Cell, Estimate, estimate
 from nullspace.research.measures.taking import Measurer
 from nullspace.runs.results import Run, read_standing
+from nullspace_actors.errors import BadInput
 from stores import StoredSession, open_reader
+from stores import settings as stored_settings
 
 
 @frozen
@@ -26,6 +32,8 @@ class Study(Run):
     cells: tuple[Cell, ...] = ()
     summary: tuple[Estimate, ...] = ()
     faults: Mapping[str, int] = Factory(dict)  # in how many cells each of a user's measures failed, and how
+    paired: bool = False
+    baselines: Mapping[str, Any] = Factory(dict)  # the first value of each of the sweep's axes
 
     @property
     def varied(self) -> list[str]:
@@ -33,6 +41,30 @@ class Study(Run):
         points = list({cell.point: cell.parameters for cell in self.cells}.values())
         keys = dict.fromkeys(key for point in points for key in point)
         return [key for key in keys if any(point.get(key) != points[0].get(key) for point in points)]
+
+    @property
+    def cases(self) -> list[str]:
+        return list(dict.fromkeys(cell.case for cell in self.cells if cell.case is not None))
+
+    @cached_property
+    def contrasts(self) -> tuple[Contrast, ...]:
+        """For every measure, each value of each axis against that axis's first."""
+        return self.contrasts_of(list(dict.fromkeys(each.measure for each in self.summary)))
+
+    def contrasts_of(self, measures: Sequence[str]) -> tuple[Contrast, ...]:
+        chances = {each.measure for each in self.summary if each.interval == "wilson"}
+        baselines = {axis: self.baselines.get(axis, self.cells[0].parameters.get(axis)) for axis in self.varied}
+        points = [point.cells for point in self.by_point()]
+        return tuple(find_contrasts(points, baselines, {name: name in chances for name in measures}, self.paired))
+
+    @cached_property
+    def by_group(self) -> dict[str, "Study"]:
+        """For each group of entities, the same study with the means of that group's members as its measures."""
+        studies = {}
+        for group in dict.fromkeys(group for cell in self.cells for group in cell.groups):
+            cells = [evolve(cell, measures=cell.groups.get(group, {}), groups={}) for cell in self.cells]
+            studies[group] = evolve(self, cells=tuple(cells), summary=tuple(estimate(cells)))
+        return studies
 
     def by_point(self) -> list[GridPoint]:
         groups = [tuple(group) for _, group in groupby(self.cells, lambda cell: cell.point)]
@@ -50,6 +82,13 @@ class Study(Run):
         return super().ok and not self.faults
 
 
+def split_by_group(study: Study) -> dict[str, Study]:
+    """Raises `BadInput` if there is nothing to split by."""
+    if not study.by_group:
+        raise BadInput("no entity has a `group`, so there is nothing to split by")
+    return study.by_group
+
+
 def read_study(db: str | os.PathLike[str], *, phrases: Sequence[str] = ()) -> Study:
     """Reads any store as a study. Registered measures are taken anew, and the rest are as a sweep took them."""
     with open_reader(db) as reader:
@@ -59,24 +98,44 @@ def read_study(db: str | os.PathLike[str], *, phrases: Sequence[str] = ()) -> St
 def assemble(measurer: Measurer) -> Study:
     summaries, cells, unmet, checked = [], [], [], 0
     faults: Counter[str] = Counter()
-    chosen = _by_point(measurer.reader.sessions())
-    for stored in chosen:
+    points = _by_point(measurer.reader.sessions())
+    chosen = [stored for _, stored in points]
+    for point, stored in points:
         summaries.append(summary := measurer.reader.summary(stored))
-        taken, parameters = measurer.read(stored), measurer.parameters(stored)
-        replicate = stored.labels.get("replicate")
+        groups, labels = measurer.groups(stored), stored.labels
+        taken = measurer.read(stored, with_entities=bool(groups))
         assert taken.quality is not None
         cells.append(
-            Cell(stored.name, stored.scenario_id, parameters, replicate, summary.finished, taken.session, taken.quality)
+            Cell(
+                session=stored.name,
+                point=point,
+                parameters=measurer.parameters(stored),
+                replicate=labels.get("replicate"),
+                finished=summary.finished,
+                measures=taken.session,
+                quality=taken.quality,
+                case=labels.get("case"),
+                groups=group_measures(groups, taken.entities),
+            )
         )
         checked += taken.checked
         unmet += taken.unmet
         if summary.finished:
             faults.update(f"the measure {name!r} failed: {why}" for name, why in taken.faults.items())
-    results = tuple(cells), tuple(estimate(cells)), dict(faults)
+    sweep = stored_settings.get(measurer.reader.db, "sweep") or {}
+    results = tuple(cells), tuple(estimate(cells)), dict(faults), sweep.get("paired", False), sweep.get("baselines", {})
     standing = read_standing(measurer.reader, chosen)
     return Study(measurer.db, tuple(summaries), checked, tuple(unmet), *results, **standing)
 
 
-def _by_point(stored: Sequence[StoredSession]) -> list[StoredSession]:
-    """Replicates that were added later stand with their point."""
-    return sorted((each for each in stored if "parent" not in each.labels), key=lambda each: each.scenario_id)
+def _by_point(stored: Sequence[StoredSession]) -> list[tuple[int, StoredSession]]:
+    """Each cell with the number of its point, in that order. Cells that were added later stand with their point."""
+    numbers: dict[object, int] = {}
+    numbered = []
+    for each in stored:
+        if "parent" not in each.labels:
+            point = (
+                each.labels.get("point") if "case" in each.labels else each.scenario_id
+            )  # a case has its own scenario
+            numbered.append((numbers.setdefault(point, each.scenario_id), each))
+    return sorted(numbered, key=lambda pair: pair[0])

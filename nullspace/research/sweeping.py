@@ -36,6 +36,8 @@ def sweep(
     seeds: int = 1,
     grid: Mapping[str, Any] | None = None,
     values: Mapping[str, Any] | None = None,
+    limit: int | None = None,
+    paired: bool = False,
     phrases: Sequence[str] = (),
     db: StrPath | None = None,
     jobs: int | None = None,
@@ -43,12 +45,13 @@ def sweep(
     progress: Progress | None = None,
     **settings: Any,
 ) -> Study:
-    """Runs each point of the grid `seeds` times. The other keywords are the fields of `Settings`.
+    """Runs each point of the grid `seeds` times, for each case. The other keywords are the fields of `Settings`.
 
     Given the store of an earlier sweep, it runs only the cells that are new or unfinished.
     """
     chosen = Settings(**settings)
-    plan = plan_sweep(_template_of(scenario).choosing(values or {}), grid or {}, seeds, check_phrases(phrases), chosen)
+    template = _template_of(scenario).choosing(values or {})
+    plan = plan_sweep(template, grid or {}, seeds, check_phrases(phrases), chosen, limit=limit, paired=paired)
     with open_backend(ray, jobs, chosen):
         path = Path(db) if db is not None else reserve_path(plan.name)
         run_blocking(functools.partial(run_plan, path, plan, chosen, jobs, ray is not None, progress))

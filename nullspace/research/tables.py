@@ -12,9 +12,11 @@ import orjson
 from attrs import frozen
 
 from nullspace.research.measures.built_in import LogCounts
+from nullspace.research.measures.contrasts import Contrast
+from nullspace.research.measures.groups import group_measures
 from nullspace.research.measures.summary import Estimate
 from nullspace.research.measures.taking import Measurer
-from nullspace.research.study import assemble
+from nullspace.research.study import Study, assemble, split_by_group
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.tables import TABLES, columns_of
@@ -31,7 +33,9 @@ log = logging.getLogger("nullspace")
 Row = dict[str, Any]
 Kind = Literal["integer", "number", "truth", "text", "names", "mixed"]
 Columns = dict[str, Kind]
-MEASURE_TABLES = ("measures", "entity_measures", "interactions", "summary")
+_OF_SESSIONS = ("measures", "entity_measures", "group_measures")
+_OF_STUDY = {"summary": Estimate, "contrasts": Contrast}
+MEASURE_TABLES = (*_OF_SESSIONS, "interactions", *_OF_STUDY)
 
 _KINDS: dict[object, Kind] = {int: "integer", float: "number", bool: "truth", str: "text", tuple[str, ...]: "names"}
 _INTERACTION_COLUMNS: Columns = {
@@ -51,20 +55,28 @@ class TableData:
 
 @contextmanager
 def open_table(
-    db: str | os.PathLike[str], table: str, *, session: str | None = None, phrases: Sequence[str] = ()
+    db: str | os.PathLike[str],
+    table: str,
+    *,
+    session: str | None = None,
+    phrases: Sequence[str] = (),
+    by: str | None = None,
 ) -> Iterator[TableData]:
-    """Opens one table of a store. Its rows are read lazily."""
+    """Opens one table of a store. Its rows are read lazily. `by="group"` splits a table of measures."""
     if table not in (known := [*TABLES.names(load=table), CALLS, ANSWERS, *MEASURE_TABLES]):
         raise BadInput(f"unknown table {quote(table)}; {suggest(table, known)}")
+    if by is not None and (by != "group" or table not in ("measures", "group_measures", *_OF_STUDY)):
+        raise BadInput("`measures`, `summary` and `contrasts` can be split, and only by `group`")
+    table = "group_measures" if by and table == "measures" else table
     with open_reader(db) as reader:
         measurer, chosen = Measurer(reader, db, phrases), reader.sessions(session)
-        if table == "summary":
+        if table in _OF_STUDY:
             if session is not None:
-                raise BadInput("the summary is over all sessions; one session's values are in the table `measures`")
-            yield _summary(measurer)
+                raise BadInput(f"`{table}` is over all sessions; one session's values are in the table `measures`")
+            yield _of_study(assemble(measurer), table, by)
             return
         contexts = [_context(measurer, stored) for stored in chosen]
-        if table in ("measures", "entity_measures"):
+        if table in _OF_SESSIONS:
             warned: set[str] = set()
             with _spooled(_measures(measurer, stored, table, warned) for stored in chosen) as (columns, groups):
                 yield _joined(contexts, columns, groups)
@@ -79,8 +91,8 @@ def open_table(
 
 
 def _context(measurer: Measurer, stored: StoredSession) -> tuple[Row, Row]:
-    labels = {key: stored.labels[key] for key in ("replicate", "parent") if key in stored.labels}
-    return {"session": stored.name, **labels}, measurer.parameters(stored)
+    labels = {key: stored.labels[key] for key in ("case", "replicate", "parent") if key in stored.labels}
+    return {"session": stored.name, **labels}, measurer.parameters_with_case(stored)
 
 
 def _joined(
@@ -105,21 +117,33 @@ def _joined(
     return TableData(front | columns, rows())
 
 
-def _summary(measurer: Measurer) -> TableData:
-    columns = {name: kind for name, kind in _declared(Estimate).items() if name != "parameters"}
-    estimates = assemble(measurer).summary
-    groups = ([{key: getattr(each, key) for key in columns}] for each in estimates)
-    return _joined([({}, dict(each.parameters)) for each in estimates], columns, groups, per_session=False)
+def _of_study(study: Study, table: str, by: str | None) -> TableData:
+    parts = [({"group": group}, part) for group, part in split_by_group(study).items()] if by else [({}, study)]
+    found = [(head, each) for head, part in parts for each in getattr(part, table)]
+    columns = {name: kind for name, kind in _declared(_OF_STUDY[table]).items() if name != "parameters"}
+    if table == "contrasts":
+        columns |= _inferred({"value": each.value, "baseline": each.baseline} for _, each in found)
+    rows = ([{key: getattr(each, key) for key in columns}] for _, each in found)
+    return _joined([(head, dict(each.parameters)) for head, each in found], columns, rows, per_session=False)
 
 
 def _measures(measurer: Measurer, stored: StoredSession, table: str, warned: set[str]) -> list[Row]:
-    taken = measurer.read(stored, with_entities=table == "entity_measures")
+    taken = measurer.read(stored, with_entities=table != "measures")
     for name in taken.faults.keys() - warned:
         warned.add(name)
         log.warning("note: the measure %r failed, first in %s: %s", name, stored.name, taken.faults[name])
     if table == "measures":
         return [{"finished": measurer.reader.summary(stored).finished, **taken.session}]
-    return [{"entity": name, **values} for name, values in taken.entities.items()]
+    groups = measurer.groups(stored)
+    if table == "group_measures":
+        means = group_measures(groups, taken.entities)
+        return [{"group": group, "members": len(groups[group]), **values} for group, values in means.items()]
+    joined: dict[str, list[str]] = {name: [] for name in taken.entities}
+    for group, members in groups.items():
+        for name in members:
+            joined[name].append(group)
+    heads = {name: {"group": ", ".join(own) or None} if groups else {} for name, own in joined.items()}
+    return [{"entity": name, **heads[name], **values} for name, values in taken.entities.items()]
 
 
 def _interactions(counts: LogCounts) -> Iterator[Row]:

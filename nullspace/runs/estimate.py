@@ -1,6 +1,6 @@
 """The most that a scenario can cost, worked out without running it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from attrs import evolve, frozen
@@ -39,6 +39,18 @@ def estimate(scenario: Scenario, settings: Settings) -> CostEstimate:
         return CostEstimate(costliest, None, "--max-spend")
     why = min(bounds, key=bounds.__getitem__)
     return CostEstimate(costliest, bounds[why], why)
+
+
+def estimate_cases(scenarios: Sequence[Scenario], settings: Settings) -> CostEstimate:
+    """Over the scenarios of one run together."""
+    each = [estimate(scenario, settings) for scenario in scenarios]
+    dearest = max(one.dearest_turn for one in each)
+    if any(one.most is None for one in each):
+        return CostEstimate(dearest, None, "--max-spend")
+    most = sum(one.most or 0 for one in each)
+    if settings.max_spend is not None and most > settings.max_spend:
+        return CostEstimate(dearest, settings.max_spend, "--max-spend")
+    return CostEstimate(dearest, most, each[0].bound_by)
 
 
 def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:

@@ -61,7 +61,7 @@ async def _try(spec: ModelSpec, settings: Settings) -> ModelTrial:
         return ModelTrial(spec, str(error))
     with tempfile.TemporaryDirectory() as folder:
         async with open_store(db := Path(folder, "trial.db")) as store:
-            await start_run(store, trial, settings)
+            await start_run(store, [trial], settings)
         run = read_run(db)
         return ModelTrial(spec, _problem(run, spec.model), tuple(run.history().calls))
 

@@ -11,7 +11,7 @@ from nullspace_actors.minds.custom import bind_options, find_mind
 from nullspace_actors.registry import suggest
 from nullspace_actors.residents.custom import bind_runtime
 from nullspace_actors.scenario.action_lists import check_action_lists
-from nullspace_actors.scenario.loading import amend_scenario, load_scenario
+from nullspace_actors.scenario.loading import amend_scenario, each_case, load_scenario
 from nullspace_actors.scenario.opening import opening_state
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.units import quote
@@ -32,6 +32,19 @@ def prepare_scenario(
     if to_run and (settings.replay or any(scenario.models())):
         check_ready(scenario, settings)
     return scenario
+
+
+def prepare_cases(
+    scenario: Scenario | StrPath,
+    settings: Settings,
+    seed: int | None = None,
+    limit: int | None = None,
+    *,
+    to_run: bool = True,
+) -> list[Scenario]:
+    """Prepares the scenario for each of its first `limit` cases. One without cases gives a list of one."""
+    scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
+    return [prepare_scenario(each, settings, seed, to_run=to_run) for each in each_case(scenario, limit)]
 
 
 def check_runnable(scenario: Scenario, settings: Settings) -> None:

@@ -128,7 +128,9 @@ def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: 
 def summarize_run(reader: Reader, db: Path, *, check: bool = True, scenario: Scenario | None = None) -> Run:
     @cache
     def expectations(scenario_id: int) -> tuple[Expectation, ...]:
-        return (scenario or unpack_scenario(sessions.scenario(reader.db, scenario_id))).expect
+        if scenario and not scenario.case:  # each case has expectations of its own
+            return scenario.expect
+        return unpack_scenario(sessions.scenario(reader.db, scenario_id)).expect
 
     summaries, checked = [], 0
     unmet: list[Unmet] = []

@@ -4,14 +4,14 @@ import contextlib
 import functools
 import itertools
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import trio
 
 from nullspace.models.setup import check_recording
-from nullspace.runs.preparing import StrPath, prepare_scenario
+from nullspace.runs.preparing import StrPath, prepare_cases
 from nullspace.runs.results import Run, read_run
 from nullspace.runs.signals import run_until_ctrl_c
 from nullspace.runs.stored_code import record_code
@@ -37,18 +37,24 @@ _MOST_BYTES_AT_ONCE = 2**30
 
 
 async def run_async(
-    scenario: Scenario | StrPath, *, db: StrPath | None = None, seed: int | None = None, **settings: Any
+    scenario: Scenario | StrPath,
+    *,
+    db: StrPath | None = None,
+    seed: int | None = None,
+    limit: int | None = None,
+    **settings: Any,
 ) -> Run:
     """Runs a scenario into a new store. The other keywords are the fields of `Settings`.
 
+    With `cases`, it runs each, or the first `limit`.
     If it is cancelled, no new turn starts, and `resume` finishes the run.
     """
     chosen = Settings(**settings)
-    scenario = prepare_scenario(scenario, chosen, seed)
-    path = Path(db) if db is not None else reserve_path(scenario.name)
+    scenarios = prepare_cases(scenario, chosen, seed, limit)
+    path = Path(db) if db is not None else reserve_path(scenarios[0].name_without_case)
     async with open_store(path) as store:
-        await start_run(store, scenario, chosen)
-    return await trio.to_thread.run_sync(lambda: read_run(path, scenario=scenario), abandon_on_cancel=True)
+        await start_run(store, scenarios, chosen)
+    return await trio.to_thread.run_sync(lambda: read_run(path, scenario=scenarios[0]), abandon_on_cancel=True)
 
 
 async def resume_async(db: StrPath, **settings: Any) -> Run:
@@ -58,9 +64,16 @@ async def resume_async(db: StrPath, **settings: Any) -> Run:
     return await trio.to_thread.run_sync(read_run, db, abandon_on_cancel=True)
 
 
-def run(scenario: Scenario | StrPath, *, db: StrPath | None = None, seed: int | None = None, **settings: Any) -> Run:
+def run(
+    scenario: Scenario | StrPath,
+    *,
+    db: StrPath | None = None,
+    seed: int | None = None,
+    limit: int | None = None,
+    **settings: Any,
+) -> Run:
     """`run_async` for a script or a notebook."""
-    return run_blocking(functools.partial(run_async, scenario, db=db, seed=seed, **settings))
+    return run_blocking(functools.partial(run_async, scenario, db=db, seed=seed, limit=limit, **settings))
 
 
 def resume(db: StrPath, **settings: Any) -> Run:
@@ -94,7 +107,8 @@ def new_sessions(
 ) -> list[NewSession]:
     """All the scenario's sessions at once."""
     require_room(scenario, scenario.copies)
-    return [NewSession(name, [_opening(scenario, name)], started_at, labels or {}) for name in scenario.session_names]
+    labels = {**(labels or {}), **({"case": scenario.case.id} if scenario.case else {})}
+    return [NewSession(name, [_opening(scenario, name)], started_at, labels) for name in scenario.session_names]
 
 
 def require_room(scenario: Scenario, count: int) -> None:
@@ -117,18 +131,27 @@ def _next_copies(scenario: Scenario, left: int) -> list[NewSession]:
     return new
 
 
-async def start_run(store: Store, scenario: Scenario, settings: Settings, watch: Watch | None = None) -> None:
-    packed, new = pack_scenario(scenario), _next_copies(scenario, scenario.copies)
+async def start_run(
+    store: Store, scenarios: Sequence[Scenario], settings: Settings, watch: Watch | None = None
+) -> None:
+    """Runs one scenario, whose copies are made as they are needed, or those of its cases, which are made at once."""
+    first, left = scenarios[0], 0
+    if first.case:
+        require_room(first, sum(each.copies for each in scenarios))
+        planned = {pack_scenario(each): new_sessions(each) for each in scenarios}
+    else:
+        batch = _next_copies(first, first.copies)
+        planned, left = {pack_scenario(first): batch}, first.copies - len(batch)
 
     def create(db: Connection) -> list[StoredSession]:
         if sessions.count(db):
             raise BadInput(f"{store.name} already holds a run; choose another path, or finish that run with `resume`")
         keep_settings(db, settings)
-        record_code(db, [packed], settings)
-        copies.set_left(db, scenario.copies - len(new))
-        return sessions.create(db, packed, new)
+        copies.set_left(db, left)
+        record_code(db, planned, settings)
+        return [stored for packed, new in planned.items() for stored in sessions.create(db, packed, new)]
 
-    await _run(store, await store.transact(create), settings, watch, scenario)
+    await _run(store, await store.transact(create), settings, watch, first)
 
 
 async def finish_run(store: Store, settings: Settings, watch: Watch | None = None) -> None:

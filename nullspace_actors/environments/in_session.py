@@ -100,7 +100,7 @@ class SessionEnvironment:
 
     def _play(self, state: SessionState, moves: Mapping[str, Move]) -> Effect:
         document = state.environment
-        rng = generator(state.seed, state.name, "environment", document["plays"])
+        rng = generator(state.seed, state.random_name, "environment", document["plays"])
         play = functools.partial(self.referee.play, document, moves, rng, format_1=state.format_1)
         is_shipped = type(self.referee.environment).__module__.startswith("nullspace_actors.")
         return play() if is_shipped else PendingPlay(play)

@@ -25,8 +25,10 @@ class Opened(Event):
     caps: Caps = Caps()
     others: tuple[str, ...] = ()
     effects: tuple[Effect, ...] = ()
+    paired_as: str | None = None
 
     def apply(self, state: SessionState) -> None:
+        state.paired_as = self.paired_as
         state.name, state.seed, state.caps = self.name, self.seed, self.caps
         state.wake_gap_ms, state.window = self.wake_gap_ms, self.window
         state.balances = {COMPUTE: 0, TREASURY: 0}

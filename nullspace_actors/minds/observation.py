@@ -42,6 +42,7 @@ class Observation(Timed):
     round: int | None = None
     phase: str | None = None
     phase_prompt: str | None = None
+    _paired_as: str | None = None
 
     @property
     def new_messages(self) -> tuple[Message, ...]:
@@ -55,7 +56,7 @@ class Observation(Timed):
 
     def random(self) -> Random:
         """A generator for this turn. Each call, and a resumed run, starts it from the same point."""
-        return generator(self.seed, self.session, "mind", self.name, self.turn)
+        return generator(self.seed, self._paired_as or self.session, "mind", self.name, self.turn)
 
 
 def observe(
@@ -108,4 +109,5 @@ def observe(
         state.round,
         state.phase,
         cycle.rules.prompt if cycle else None,
+        state.paired_as,
     )

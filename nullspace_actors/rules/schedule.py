@@ -69,7 +69,9 @@ def next_cycle(state: SessionState, now_ms: int) -> NextCycle | None:
 
 
 def _in_order(state: SessionState, members: list[str], rules: CycleRules) -> tuple[str, ...]:
-    return tuple(members if rules.order == "listed" else shuffled(members, state.seed, state.name, state.cycle + 1))
+    return tuple(
+        members if rules.order == "listed" else shuffled(members, state.seed, state.random_name, state.cycle + 1)
+    )
 
 
 def has_had_rounds(state: SessionState, rounds: int, now_ms: int) -> bool:
@@ -142,7 +144,7 @@ def next_token(state: SessionState, now_ms: int) -> TurnToken | None:
     due = [entity.name for entity in state.entities.values() if entity.due_ms <= now_ms]
     if not due:
         return None
-    first, *followers = shuffled(due, state.seed, state.name, state.cycle + 1) if len(due) > 1 else due
+    first, *followers = shuffled(due, state.seed, state.random_name, state.cycle + 1) if len(due) > 1 else due
     return TurnToken(first, state.cycle + 1, tuple(followers))
 
 

@@ -13,6 +13,7 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.consistency import check_consistency
 from nullspace_actors.scenario.document import Document, bare_word, read_limited
 from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.scenario.templates.sheet_files import SheetFiles
 from nullspace_actors.scenario.templates.template import Template
 from nullspace_actors.validation import InvalidValue, read_written, resolve
 from nullspace_actors.validation.strict import as_mapping, is_null
@@ -23,7 +24,8 @@ _UNQUOTED = "\0unquoted"
 def load_scenario(path: str | os.PathLike[str], values: Mapping[str, Any] | None = None) -> Scenario:
     """Reads a YAML or JSON file. Raises `BadInput`, with the file, the line and the cause.
 
-    `values` sets parameters, or other keys by their paths, such as `session.compute`.
+    `values` sets parameters, or other keys by their paths, such as `session.compute`. With `cases`, the
+    result is the first case's scenario, and `run` and `sweep` go through them all.
     """
     return fill_template(load_template(path).choosing(values or {}))
 
@@ -35,7 +37,7 @@ def load_template(path: str | os.PathLike[str]) -> Template:
         data = _named(document.data, path.stem[: limits.NAME_CHARS].strip())
     except InvalidValue as error:
         raise BadInput(document.locate(error)) from None
-    return Template(data, document, path.parent)
+    return Template(data, document, SheetFiles(path.parent))
 
 
 def build_scenario(**fields: Any) -> Scenario:
@@ -48,7 +50,24 @@ def amend_scenario(scenario: Scenario, **fields: Any) -> Scenario:
     """The scenario with some of its top-level keys replaced. Its parameters stay as they were filled in."""
     if "parameters" in fields:
         raise BadInput("the parameters are already filled in; give their values to load_scenario")
+    if scenario.template and scenario.template.has_many_cases:
+        return fill_template(scenario.template.replacing(fields))
+    if "cases" in fields:
+        raise BadInput("the scenario is already filled in; give its cases to load_scenario or build_scenario")
     return read_scenario({**scenario.written, **fields}, scenario.document)
+
+
+def each_case(scenario: Scenario, limit: int | None = None) -> list[Scenario]:
+    """The scenario of each of the first `limit` cases, or just this one if it has no cases."""
+    template = scenario.template or Template({})
+    templates = template.each_case(limit)
+    if not template.has_many_cases:
+        return [scenario]
+    sessions = len(templates) * scenario.copies
+    if sessions > limits.COPIES or sessions * len(scenario.entities) > limits.ENTITIES_IN_RUN:
+        most = f"{limits.COPIES:,} sessions, and {limits.ENTITIES_IN_RUN:,} entities over them all"
+        raise BadInput(f"a run holds at most {most}; take fewer cases with --limit")
+    return [fill_template(each) for each in templates]
 
 
 def fill_template(template: Template) -> Scenario:

@@ -32,10 +32,12 @@ def opening_event(scenario: Scenario, session_name: str) -> Opened:
         effects.append(SpawningEnabled())
     if scenario.phases or session.order != "shuffled":
         effects.append(ScheduleSet(session.order, resolve_phases(scenario)))
+    paired_as = scenario.paired_as and scenario.paired_as + session_name.removeprefix(scenario.name)
     if scenario.environment:
         players = [entity.name for entity in scenario.entities]
-        effects.append(scenario.environment.in_session.opening(players, scenario.seed, session_name))
-    return Opened(0, session_name, scenario.seed, session.wake_gap_ms, session.window, session.caps, (), tuple(effects))
+        effects.append(scenario.environment.in_session.opening(players, scenario.seed, paired_as or session_name))
+    rules = session.wake_gap_ms, session.window, session.caps
+    return Opened(0, session_name, scenario.seed, *rules, effects=tuple(effects), paired_as=paired_as)
 
 
 def opening_state(scenario: Scenario, session_name: str) -> SessionState:

@@ -1,7 +1,7 @@
 """What a scenario may say. These classes are the reader's rules, the editor's schema and the stored form."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 from attrs import Factory, field, frozen
 
@@ -74,6 +74,13 @@ class ScheduledCommand(Command):
 
 
 @frozen(kw_only=True)
+class CaseSpec:
+    shorthand: ClassVar[str] = "id"
+    id: str = setting("The row's `id`, or else its number.", most=limits.NAME_CHARS)
+    values: dict[str, Any] = setting("The row's other columns, which are filled in from `cases`.", factory=dict)
+
+
+@frozen(kw_only=True)
 class Scenario:
     """A checked scenario: who takes part, with what money, until when, and what is expected."""
 
@@ -83,6 +90,9 @@ class Scenario:
     copies: int = setting("Above 1, runs sessions NAME-1, NAME-2 and so on.", 1, least=1, most=limits.COPIES)
     parameters: dict[str, Raw] = setting("Values, by name, that $name stands for and --set replaces.", factory=dict)
     grid: dict[str, Raw] = setting("For `sweep`: the values to try, for each parameter or key named.", factory=dict)
+    cases: Raw = setting("A CSV or JSON file, or a list. Each row is a session, and each column a parameter.", None)
+    case: CaseSpec | None = setting("The one case to run. The default is all of them.", None)
+    paired_as: str | None = setting("A name that its randomness comes from, in place of its own.", None)
     until: Until = setting("When each session ends: at the first limit that it reaches.")
     session: SessionSpec = setting("Money and rules for the whole session.", SessionSpec())
     entities: tuple[EntitySpec, ...] = setting("Those who take turns.", (), most=limits.ENTITIES)
@@ -109,6 +119,10 @@ class Scenario:
     @property
     def closing_phrase(self) -> str | None:
         return self.until.said
+
+    @property
+    def name_without_case(self) -> str:
+        return self.name.partition("-case=")[0] if self.case else self.name
 
     @property
     def session_names(self) -> list[str]:

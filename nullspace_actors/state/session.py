@@ -95,6 +95,7 @@ class OpenTurn:
 class SessionState:
     name: str = ""
     alias: str | None = None  # a fork's own name; it keeps its parent's in `name`, and so its randomness
+    paired_as: str | None = None  # the name that it shares with the cells that it is paired with
     seed: int = 0
     wake_gap_ms: int = 0
     window: int = 0
@@ -180,6 +181,11 @@ class SessionState:
         while parent := self.entities[line[-1]].parent:
             line.append(parent)
         return line
+
+    @property
+    def random_name(self) -> str:
+        """With the seed, the source of all its randomness."""
+        return self.paired_as or self.name
 
     @property
     def directory(self) -> names.Directory:

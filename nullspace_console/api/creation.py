@@ -1,16 +1,16 @@
 """From a request for a new session to its scenario."""
 
 import secrets
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 from attrs import frozen
 
 from nullspace.shipped import shipped_scenarios
-from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.scenario.document import Document
 from nullspace_actors.scenario.loading import fill_template, load_template, read_scenario
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
+from nullspace_actors.scenario.templates.sheet_files import SheetFiles
 from nullspace_actors.scenario.templates.template import Template
 from nullspace_actors.state.session import Caps
 from nullspace_actors.units import CREDITS_PER_DOLLAR, Credits, quote
@@ -82,15 +82,10 @@ def _from_scenario(asked: FromScenario) -> Scenario:
     return fill_template(template.choosing(asked.set | chosen))
 
 
-class _TemplateWithoutFiles(Template):
-    def _read_file(self, written: str) -> NoReturn:
-        raise BadInput(f"a scenario that is sent to a worker cannot read {quote(written)}, or any file")
-
-
 def _sent(data: object, document: Document | None = None) -> Template:
     with inside("scenario"):
         written = as_mapping(data)
     written.pop("$schema", None)
     if is_null(written.get("name")):
         written["name"] = _spare_name()  # in place, since a document knows its lines by the identity of its parts
-    return _TemplateWithoutFiles(written, document)
+    return Template(written, document, SheetFiles(None))

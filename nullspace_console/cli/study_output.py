@@ -8,9 +8,12 @@ from nullspace_console.cli import outcome
 from nullspace_console.rendering import terminal
 from nullspace_console.rendering.studies import (
     clip,
+    contrast_rows,
     describe_session_quality,
     quality_legend,
+    rank_group_measures,
     rank_measures,
+    rows_by_group,
     show,
     show_parameter,
     summary_rows,
@@ -21,12 +24,22 @@ _MEASURES_SHOWN = 4
 _ROWS_SHOWN = 40
 
 
-def print_summary(study: Study, measures: Sequence[str]) -> None:
-    header, rows = summary_rows(study, measures or rank_measures(study)[:_MEASURES_SHOWN])
+def print_summary(study: Study, measures: Sequence[str], *, by_group: bool = False) -> None:
+    by_group = by_group and bool(study.by_group)
+    shown = measures or (rank_group_measures if by_group else rank_measures)(study)[:_MEASURES_SHOWN]
+    header, rows = rows_by_group(study, shown, summary_rows) if by_group else summary_rows(study, shown)
     _print_table([terminal.one_line(name) for name in header], rows)
     if legend := quality_legend(header):
         terminal.say(legend)
-    terminal.say("Means, with 95% confidence intervals. `nullspace export --table summary` has every measure.\n")
+    cases = f" over {len(study.cases):,} cases" if len(study.cases) > 1 else ""
+    terminal.say(
+        f"Means{cases}, with 95% confidence intervals. `nullspace export --table summary` has every measure.\n"
+    )
+    header, rows = rows_by_group(study, shown, contrast_rows) if by_group else contrast_rows(study, shown)
+    if rows:
+        _print_table([terminal.one_line(name) for name in header], rows)
+        kind = "Paired differences" if study.paired else "Differences"
+        terminal.say(f"{kind}, with 95% confidence intervals. `nullspace export --table contrasts` has them all.\n")
     finished = sum(cell.finished for cell in study.cells)
     terminal.say(f"{count(len(study.cells), 'cell')}, {finished:,} finished: {outcome.describe_totals(study)}")
     outcome.print_cap(study)

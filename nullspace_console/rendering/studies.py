@@ -1,16 +1,20 @@
 """A study's measures and parameters as text, for the command line and for reports."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from nullspace.research.measures.built_in import BUILT_IN
+from nullspace.research.measures.contrasts import Contrast
 from nullspace.research.measures.quality import Quality
 from nullspace.research.measures.summary import Estimate, quality_columns
-from nullspace.research.study import Study
+from nullspace.research.study import GridPoint, Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
+
+Rows = tuple[list[str], list[list[object]]]
+"""A header, and the rows under it."""
 
 _CELL_CHARS = 40
 QUALITY_LEGEND = {
@@ -31,8 +35,15 @@ def show(value: Any) -> str:
 
 
 def show_estimate(estimate: Estimate) -> str:
-    has_width = estimate.low is not None and estimate.low != estimate.high
-    return show(estimate.mean) + (f" [{show(estimate.low)}, {show(estimate.high)}]" if has_width else "")
+    return show(estimate.mean) + _show_interval(estimate)
+
+
+def show_contrast(contrast: Contrast) -> str:
+    return ("+" if (contrast.difference or 0) > 0 else "") + show(contrast.difference) + _show_interval(contrast)
+
+
+def _show_interval(result: Estimate | Contrast) -> str:
+    return f" [{show(result.low)}, {show(result.high)}]" if result.low != result.high else ""
 
 
 def show_quality(value: float) -> str:
@@ -65,7 +76,7 @@ def quality_legend(header: Sequence[str]) -> str:
 
 
 def rank_measures(study: Study) -> list[str]:
-    """The measures that have a value, the likeliest to matter first: phrases, then those that vary."""
+    """The measures that have a value, the likeliest to matter first: phrases, answers, then those that vary."""
     finished = [cell.measures for cell in study.cells if cell.finished]
     values = {
         name: tuple(each.get(name) for each in finished) for name in dict.fromkeys(e.measure for e in study.summary)
@@ -78,19 +89,23 @@ def rank_measures(study: Study) -> list[str]:
     def rank(name: str) -> tuple[bool, ...]:
         adds_nothing = len(set(values[name])) < 2 or (name in BUILT_IN and first_with[values[name]] != name)
         is_a_phrase = name.startswith(("spread:", "reach:"))
-        return not is_a_phrase, adds_nothing, name in BUILT_IN, name not in chances
+        question, _, suffix = name.partition(":")
+        is_an_answer = f"{question}:missing" in values and suffix != "missing"
+        is_the_point = is_an_answer and suffix in ("correct", "change", "")
+        is_minor = adds_nothing or suffix == "missing"
+        return not is_a_phrase, not is_the_point, not is_an_answer, is_minor, name in BUILT_IN, name not in chances
 
     return sorted(names, key=rank)
 
 
-def check_measures(study: Study, wanted: Sequence[str]) -> None:
-    known = dict.fromkeys(each.measure for each in study.summary)
+def check_measures(parts: Iterable[Study], wanted: Sequence[str]) -> None:
+    known = dict.fromkeys(each.measure for study in parts for each in study.summary)
     for name in wanted:
         if name not in known:
             raise BadInput(f"unknown measure {quote(name)}; {suggest(name, known)}")
 
 
-def summary_rows(study: Study, measures: Sequence[str]) -> tuple[list[str], list[list[object]]]:
+def summary_rows(study: Study, measures: Sequence[str]) -> Rows:
     """A header, and a row for each point. A column of quality is there if it is not zero at some point."""
     varied, points, rows = study.varied, study.by_point(), []
     qualities = [quality_columns(point.cells) for point in points]
@@ -98,16 +113,63 @@ def summary_rows(study: Study, measures: Sequence[str]) -> tuple[list[str], list
     for point, quality in zip(points, qualities, strict=True):
         by_name = {each.measure: each for each in point.estimates}
         values = [clip(show_parameter(point.cells[0].parameters.get(key))) for key in varied]
-        means = [_show_with_missing(by_name[name]) if name in by_name else "" for name in measures]
+        means = [
+            _show_with_missing(by_name[name], missing_answers([point], name)) if name in by_name else ""
+            for name in measures
+        ]
         finished = len(point.cells) - quality["unfinished"]
         rows.append([*values, finished, *(show_quality(quality[key]) for key in noted), *means])
     return [*varied, "n", *noted, *measures], rows
 
 
-def _show_with_missing(estimate: Estimate) -> str:
+def contrast_rows(study: Study, measures: Sequence[str]) -> Rows:
+    """A header, and a row for each comparison. The summary beside it says how good each side is."""
+    contrasts, varied, rows = study.contrasts_of(measures), study.varied, []
+    for start in range(0, len(contrasts), max(len(measures), 1)):
+        row = contrasts[start : start + len(measures)]
+        most = max(each.n for each in row)
+        shown = [show_contrast(each) + (f" (n={each.n:,})" if 0 < each.n < most else "") for each in row]
+        rows.append([describe_contrast(row[0], varied), most, *shown])
+    return ["contrast", "n", *measures], rows
+
+
+def describe_contrast(contrast: Contrast, varied: Sequence[str]) -> str:
+    """As in "size: 8 vs 2, at rounds=3"."""
+    value, baseline = (clip(show_parameter(each), 24) for each in (contrast.value, contrast.baseline))
+    others = describe_point(contrast.parameters, [key for key in varied if key != contrast.axis])
+    return f"{contrast.axis.rpartition('.')[2]}: {value} vs {baseline}" + (f", at {others}" if others else "")
+
+
+def describe_point(parameters: Mapping[str, Any], keys: Sequence[str]) -> str:
+    return ", ".join(f"{key.rpartition('.')[2]}={clip(show_parameter(parameters.get(key)), 24)}" for key in keys)
+
+
+def rows_by_group(study: Study, measures: Sequence[str], rows_of: Callable[[Study, Sequence[str]], Rows]) -> Rows:
+    """The rows that `summary_rows` or `contrast_rows` gives for each group, after a column for the group."""
+    tables = {group: rows_of(part, measures) for group, part in study.by_group.items()}
+    header = next(iter(tables.values()))[0]
+    return ["group", *header], [[clip(group), *row] for group, (_, rows) in tables.items() for row in rows]
+
+
+def rank_group_measures(study: Study) -> list[str]:
+    """The measures that some group has, in the order of `rank_measures`."""
+    found = dict.fromkeys(name for part in study.by_group.values() for name in rank_measures(part))
+    return list(dict.fromkeys([*(name for name in rank_measures(study) if name in found), *found]))
+
+
+def missing_answers(points: Iterable[GridPoint], measure: str) -> float:
+    """The share of answers that are missing at these points, if the measure comes from a question."""
+    name = f"{measure.partition(':')[0]}:missing"
+    shares = [each.mean or 0 for point in points for each in point.estimates if each.measure == name != measure]
+    return sum(shares) / max(len(shares), 1)
+
+
+def _show_with_missing(estimate: Estimate, unanswered: float) -> str:
     """It names the finished cells that have no value. The unfinished ones have a column."""
     lacking = estimate.missing - estimate.unfinished
-    return f"{show_estimate(estimate)} ({lacking:,} missing)".lstrip() if lacking else show_estimate(estimate)
+    notes = [f"{lacking:,} missing"] if lacking else []
+    notes += [f"{show_quality(unanswered)} unanswered"] if unanswered else []
+    return f"{show_estimate(estimate)} ({', '.join(notes)})".lstrip() if notes else show_estimate(estimate)
 
 
 def show_parameter(value: Any) -> str:

@@ -171,7 +171,7 @@ class Lockstep:
     async def run(self, scenario):
         async with trio.open_nursery() as nursery, open_memory_store() as store:
             nursery.start_soon(self._answer)
-            await start_run(store, scenario, nullspace.Settings(model_provider=self, max_spend=AMPLE, **PAID))
+            await start_run(store, [scenario], nullspace.Settings(model_provider=self, max_spend=AMPLE, **PAID))
             nursery.cancel_scope.cancel()
         return self.waves
 

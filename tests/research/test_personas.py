@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import nullspace
@@ -75,3 +77,22 @@ def test_personas_come_only_from_the_scenarios_folder(tmp_path):
         (inner / "town.yaml").write_text(TOWN.replace("people.csv", str(path)))
         with pytest.raises(BadInput, match="outside the scenario's folder"):
             nullspace.load_scenario(inner / "town.yaml")
+
+
+PEOPLE = [
+    {"Name": "Zoë", "age": 41.50, "traits": ["patient", "thrifty"], "group": ["a", "b"], "heartbeat": 5},
+    {"Name": 7, "age": None, "traits": {"home": {"street": "Quay $name"}, "calm": True}},
+]
+
+
+@pytest.mark.parametrize("file", ["people.json", "people.jsonl", None])
+def test_records_are_personas_and_their_lists_read_as_text(tmp_path, file):
+    (tmp_path / "people.json").write_text(json.dumps(PEOPLE))
+    (tmp_path / "people.jsonl").write_text("\n".join(map(json.dumps, PEOPLE)))
+    entry = {"personas": file or PEOPLE, "directive": "($age) $traits"}
+    (tmp_path / "town.json").write_text(json.dumps({"until": 60, "entities": [entry]}))
+    entities = nullspace.load_scenario(tmp_path / "town.json").entities
+    assert [(e.name, e.directive, e.group, e.heartbeat_ms) for e in entities] == [
+        ("Zoë", "(41.5) patient, thrifty", ("a", "b"), 5_000),
+        ("7", "() home: (street: Quay $name); calm: true", (), 30_000),
+    ]

@@ -134,3 +134,13 @@ def test_without_a_cap_a_sweep_that_has_paid_halts_and_no_free_mind_runs_ahead(c
     finished = cli.json(*command, "--db", "s.db", *cluster.flags, "--max-spend", "$1", env=cluster.env)
     calm = cli.json(*command, "--db", "calm.db", "--jobs", 1, "--max-spend", "$1", env=cluster.env)
     assert digests(finished) == digests(calm)
+
+
+def test_paired_cases_give_the_same_results_as_here(cli, cluster):
+    cli.write("sizes.csv", "id,size\nsmall,2\nlarge,4\n")
+    scenario = cli.write("chat.yaml", CHAT.replace("parameters: {size: 3}", "cases: sizes.csv"))
+    command = ("sweep", scenario, "--seeds", 2, "--grid", "until.turns=6,9", "--paired")
+    remote = cli.json(*command, "--db", "ray.db", *cluster.flags, env=cluster.env)
+    local = cli.json(*command, "--db", "local.db", "-j", 1)
+    assert len(digests(remote)) == 8
+    assert (digests(remote), remote["contrasts"]) == (digests(local), local["contrasts"])

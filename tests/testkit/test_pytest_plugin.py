@@ -22,7 +22,7 @@ async def test_order(virtual_time):
 async def test_a_cancel_reaches_the_mind(virtual_time, memory_store, fake_mind, fake_board, fake_provider):
     scenario = build_scenario(until="1m", entities=[{"name": "Ada", "mind": "fake"}])
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(start_run, memory_store, scenario, Settings(minds={"fake": fake_mind}))
+        nursery.start_soon(start_run, memory_store, [scenario], Settings(minds={"fake": fake_mind}))
         await fake_mind.stalled.wait()
         nursery.cancel_scope.cancel()
     assert fake_mind.cancellations == 1

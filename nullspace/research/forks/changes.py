@@ -21,6 +21,8 @@ from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import quote
 from nullspace_actors.validation import inside, read_written, setting
 
+_FIXED_KEYS = ("name", "copies", "parameters", "cases", "case")
+
 
 @attrs.frozen(kw_only=True)
 class ForkChange:
@@ -54,7 +56,7 @@ def changed_scenario(scenario: Scenario, change: ForkChange, state: SessionState
             advice = "name the key that it fills, such as entities.NAME.directive"
             raise BadInput(f"the parameter {quote(key)} was filled in when the session began; {advice}")
         changed = read_scenario(written := assign(Scenario, written, key, value))
-        if key.partition(".")[0] in ("name", "copies", "parameters") or not _opens_alike(scenario, changed):
+        if key.partition(".")[0] in _FIXED_KEYS or not _opens_alike(scenario, changed):
             raise BadInput(f"{quote(key)} is part of how the session began, so a fork cannot change it; sweep over it")
     before, after = (sorted(each.events, key=lambda command: command.at_ms) for each in (scenario, changed))
     done = state.scheduled_done

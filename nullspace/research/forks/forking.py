@@ -151,6 +151,8 @@ def _store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSes
         "cycle": plan.cycle,
         "flags": flags + plan.change.flags(),
     }
+    if "case" in plan.parent.labels:
+        labels["case"] = plan.parent.labels["case"]
     if plan.parent.started_at is not None or "wall_clock_past" in plan.parent.labels:
         labels["wall_clock_past"] = True  # so its first turns began a little after they were due
     (stored,) = sessions.create(db, pack_scenario(plan.scenario), [NewSession(plan.name, [], None, labels)])

@@ -22,13 +22,16 @@ class Cell:
     finished: bool
     measures: Values
     quality: Quality = field(factory=Quality)
+    case: str | None = None
+    groups: Mapping[str, Values] = field(factory=dict)  # the measures of each group of entities
 
 
 @frozen
 class Estimate:
     """A mean over `n` cells, with its 95% confidence interval. `missing` cells are unfinished or have no value.
 
-    The last four fields are over all the point's cells, and the same for each of its measures.
+    With cases, it is the mean of their means, and the interval is clustered by case. The last four fields are over
+    all the point's cells, and the same for each of its measures.
     """
 
     parameters: Mapping[str, Any]
@@ -71,22 +74,33 @@ def quality_columns(cells: Sequence[Cell]) -> dict[str, Any]:
     }
 
 
-def _values(cells: Sequence[Cell], name: str) -> list[float]:
-    return [value for cell in cells if cell.finished and (value := cell.measures.get(name)) is not None]
+def cells_with(cells: Sequence[Cell], name: str) -> list[tuple[Cell, float]]:
+    """The finished cells that have a value for this measure, each with that value."""
+    return [(cell, value) for cell in cells if cell.finished and (value := cell.measures.get(name)) is not None]
+
+
+def independent_values(cells: Sequence[Cell], name: str) -> list[float]:
+    """Each case's mean, since cells of one case are alike. With one case or none, each cell's value."""
+    if all(cell.case == cells[0].case for cell in cells):
+        return [value for _, value in cells_with(cells, name)]
+    by_case: dict[str | None, list[float]] = {}
+    for cell, value in cells_with(cells, name):
+        by_case.setdefault(cell.case, []).append(value)
+    return [fmean(values) for values in by_case.values()]
 
 
 def _is_yes_or_no(name: str, cells: Sequence[Cell]) -> bool:
-    return name not in BUILT_IN and all(type(v) is int and v in (0, 1) for v in _values(cells, name))
+    return name not in BUILT_IN and all(type(v) is int and v in (0, 1) for _, v in cells_with(cells, name))
 
 
 def _estimate(group: Sequence[Cell], name: str, is_chance: bool) -> Estimate:
-    values = _values(group, name)
+    values, units = [value for _, value in cells_with(group, name)], independent_values(group, name)
     head = group[0].parameters, name, len(values), len(group) - len(values)
     if not values:
         return Estimate(*head)
     deviation = intervals.deviation(values) if len(values) > 1 else None
     if is_chance:
-        return Estimate(*head, fmean(values), *intervals.wilson(sum(values), len(values)), deviation, "wilson")
-    if deviation is None:
-        return Estimate(*head, fmean(values))
-    return Estimate(*head, fmean(values), *intervals.student(values), deviation, "t")
+        return Estimate(*head, fmean(units), *intervals.clustered_wilson(units, len(values)), deviation, "wilson")
+    if len(units) == 1:
+        return Estimate(*head, fmean(units), sd=deviation)
+    return Estimate(*head, fmean(units), *intervals.student(units), deviation, "t")

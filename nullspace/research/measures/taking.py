@@ -12,6 +12,7 @@ from attrs import Factory, astuple, define
 from nullspace.research.measures.answers import answer_measures
 from nullspace.research.measures.built_in import LogCounts, Values
 from nullspace.research.measures.custom import MEASURES, Subject, take
+from nullspace.research.measures.groups import Groups, groups_of
 from nullspace.research.measures.quality import Quality
 from nullspace.runs.preparing import StrPath
 from nullspace_actors import limits
@@ -72,6 +73,7 @@ class Measurer:
         self._afresh = afresh and bool(self._phrases or MEASURES.entries)
         self._scenarios: dict[int, Scenario] = {}
         self._parameters: dict[int, dict[str, Any]] = {}
+        self._groups: dict[int, Groups] = {}
 
     def scenario(self, stored: StoredSession) -> Scenario:
         if stored.scenario_id not in self._scenarios:
@@ -84,6 +86,17 @@ class Measurer:
             has_any = b'"parameters":' in sessions.scenario(self.reader.db, stored.scenario_id)
             self._parameters[stored.scenario_id] = resolve(self.scenario(stored).parameters) if has_any else {}
         return self._parameters[stored.scenario_id]
+
+    def parameters_with_case(self, stored: StoredSession) -> dict[str, Any]:
+        """The columns of its case come last."""
+        case = self.scenario(stored).case if "case" in stored.labels else None
+        return self.parameters(stored) | (case.values if case else {})
+
+    def groups(self, stored: StoredSession) -> Groups:
+        if stored.scenario_id not in self._groups:
+            has_any = b'"group":' in sessions.scenario(self.reader.db, stored.scenario_id)
+            self._groups[stored.scenario_id] = groups_of(self.scenario(stored)) if has_any else {}
+        return self._groups[stored.scenario_id]
 
     def read(self, stored: StoredSession, *, with_entities: bool = False) -> Measured:
         """The measures from answers are never stored, since `ask` may add to them."""
@@ -114,7 +127,8 @@ class Measurer:
         )
         result.quality = counts.quality()
         if MEASURES.entries:
-            summary, parameters, game = summarize(counts.state), self.parameters(stored), counts.state.environment
+            summary, game = summarize(counts.state), counts.state.environment
+            parameters = self.parameters_with_case(stored)
             subject = Subject(self.db, stored.name, summary, parameters, game, partial(read_rows, self.reader, stored))
             _add_custom(result, subject)
         if counts.state.ended and (expect := self.scenario(stored).expect):

@@ -1,18 +1,17 @@
 """Which cells a sweep has, and putting them in the store before any runs.
 
-A session's randomness comes from the seed and its name. A cell is named after its values and its replicate, so
-its history depends on nothing else: not on the processes, nor on what else the grid holds.
+A session's randomness comes from the seed and its name. A cell is named after its case, its values and its
+replicate, so its history depends on nothing else: not on the processes, nor on what else the grid holds. Paired
+cells draw from the name that they would have with no grid.
 """
 
 import itertools
 import math
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import attrs
-import orjson
 
 from nullspace.models.pool import first_calls_at_once
 from nullspace.research.measures.custom import MEASURES
@@ -24,12 +23,12 @@ from nullspace.settings import Settings
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history.codec import encode
-from nullspace_actors.randomness import derive
 from nullspace_actors.scenario.loading import fill_template, pack_scenario, read_scenario
 from nullspace_actors.scenario.opening import opening_event
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.spelling import spell_value
 from nullspace_actors.scenario.templates.assignments import axis_values
+from nullspace_actors.scenario.templates.naming import name_with, value_as_text
 from nullspace_actors.scenario.templates.template import Template
 from nullspace_actors.units import quote
 from nullspace_actors.validation import inside, resolve
@@ -40,8 +39,6 @@ from stores.research import measured
 MOST_CELLS = limits.COPIES
 MOST_POINTS = 10_000
 MOST_ENTITIES = 10 * limits.ENTITIES_IN_RUN
-_READABLE = re.compile(r"[\w.+/-]{1,32}")
-_POINT_NAME_CHARS = limits.NAME_CHARS - 10  # leaves room for the replicate
 
 
 @attrs.frozen
@@ -60,9 +57,16 @@ class Plan:
 
 
 def plan_sweep(
-    template: Template, grid: Mapping[str, Any], seeds: int, phrases: tuple[str, ...], settings: Settings
+    template: Template,
+    grid: Mapping[str, Any],
+    seeds: int,
+    phrases: tuple[str, ...],
+    settings: Settings,
+    *,
+    limit: int | None = None,
+    paired: bool = False,
 ) -> Plan:
-    """Expands the grid into cells. Raises `BadInput` if the scenario is invalid at any point."""
+    """Crosses the grid, the cases and the seeds. Raises `BadInput` if the scenario is invalid at any point."""
     if type(seeds) is not int or seeds < 1:
         raise BadInput(f"the number of seeds is a whole number from 1, not {quote(seeds)}")
     axes, base = _axes(template, grid)
@@ -71,18 +75,25 @@ def plan_sweep(
         raise BadInput(f"the grid has {count:,} points; the limit is {MOST_POINTS:,}")
     points: dict[bytes, list[NewSession]] = {}
     limits_on_calls: set[int] = set()
-    for values in itertools.product(*axes.values()):
-        scenario = _scenario_at(template, dict(zip(axes, values, strict=True)), settings)
+    cases = template.each_case(limit)
+    count *= len(cases)
+    for values, case in itertools.product(itertools.product(*axes.values()), cases):
+        point = dict(zip(axes, values, strict=True))
+        scenario = _scenario_at(case, point, settings, base.name_without_case if paired else None)
         replicates = seeds * scenario.copies
         if count * replicates > MOST_CELLS or count * replicates * len(scenario.entities) > MOST_ENTITIES:
             raise BadInput(f"a sweep holds at most {MOST_CELLS:,} cells, and {MOST_ENTITIES:,} entities over them all")
         limits_on_calls.update(first_calls_at_once(spec.model, settings) for _, _, spec in scenario.models())
         require_room(scenario, count * replicates)
-        points[pack_scenario(scenario)] = [_cell(scenario, replicate) for replicate in range(1, replicates + 1)]
+        labels = {"case": scenario.case.id, "point": name_with("", point)} if scenario.case else {}
+        points[pack_scenario(scenario)] = [_cell(scenario, number, labels) for number in range(1, replicates + 1)]
     source = template.document and (Path(template.document.source).name, template.document.text)
     flags = _flags(template, axes, seeds, phrases, settings)
-    origin = {"name": base.name, "seeds": seeds, "source": source, "flags": flags}
-    return Plan(base.name, points, phrases, min(limits_on_calls, default=None), origin)
+    flags += [*(["--limit", str(limit)] if limit else []), *(["--paired"] if paired else [])]
+    name = base.name_without_case
+    firsts = {key: resolve(values[0]) for key, values in axes.items()}
+    origin = {"name": name, "seeds": seeds, "source": source, "flags": flags, "paired": paired, "baselines": firsts}
+    return Plan(name, points, phrases, min(limits_on_calls, default=None), origin)
 
 
 def store_plan(db: Connection, plan: Plan, settings: Settings, store_name: str) -> list[StoredSession]:
@@ -118,7 +129,9 @@ def _axes(template: Template, grid: Mapping[str, Any]) -> tuple[dict[str, list[A
     axes = {key: values for key, values in template.grid().items() if key not in template.chosen} | given
     for key, values in axes.items():
         with inside("grid", key):
-            if len(set(map(_spelling, values))) < len(values):
+            if key in ("cases", "case") and template.has_many_cases:
+                raise BadInput("every point runs all the cases; choose among them with --limit or --set")
+            if len(set(map(value_as_text, values))) < len(values):
                 raise BadInput("it lists a value twice")
     return axes, fill_template(template.choosing({key: values[0] for key, values in axes.items()}))
 
@@ -134,34 +147,20 @@ def _flags(
     return [word for pair in [*pairs, ("--model", settings.model)] if pair[1] for word in pair if word]
 
 
-def _scenario_at(template: Template, point: dict[str, Any], settings: Settings) -> Scenario:
+def _scenario_at(template: Template, point: dict[str, Any], settings: Settings, shared_name: str | None) -> Scenario:
     filled = fill_template(template.choosing(point))
     written = {key: value for key, value in filled.written.items() if key != "grid"}
-    scenario = read_scenario(written | {"name": _point_name(filled.name, point)}, filled.document)
+    if shared_name:  # not its own name, since a name may hold a parameter
+        written["paired_as"] = name_with(shared_name, {"case": filled.case.id} if filled.case else {})
+    scenario = read_scenario(written | {"name": name_with(filled.name, point)}, filled.document)
     scenario = prepare_scenario(scenario, settings, to_run=False)
     prepare_scenario(attrs.evolve(scenario, name=f"{scenario.name}-1", copies=1), settings.without_model())
     return scenario
 
 
-def _point_name(name: str, point: Mapping[str, Any]) -> str:
-    for key in sorted(point):
-        value = _spelling(point[key])
-        name += f"-{key.rpartition('.')[2]}={value if _READABLE.fullmatch(value) else _hashed(value)}"
-    return name if len(name) <= _POINT_NAME_CHARS else f"{name[: _POINT_NAME_CHARS - 13]}-{_hashed(name)}"
-
-
-def _spelling(value: object) -> str:
-    plain = resolve(value)
-    return plain if isinstance(plain, str) else orjson.dumps(plain, option=orjson.OPT_SORT_KEYS).decode()
-
-
-def _hashed(text: str) -> str:
-    return f"{derive(text) >> 15:012x}"
-
-
-def _cell(scenario: Scenario, replicate: int) -> NewSession:
+def _cell(scenario: Scenario, replicate: int, labels: Mapping[str, str]) -> NewSession:
     name = f"{scenario.name}-{replicate}"
-    return NewSession(name, [encode(opening_event(scenario, name))], None, {"replicate": replicate})
+    return NewSession(name, [encode(opening_event(scenario, name))], None, {**labels, "replicate": replicate})
 
 
 def _check_same_sweep(

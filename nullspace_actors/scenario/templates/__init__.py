@@ -1,1 +1,1 @@
-"""Parameters, assignments and populations. They are resolved before a scenario is read, and never stored."""
+"""Parameters, assignments, populations and cases. They are resolved before a scenario is read, and never stored."""

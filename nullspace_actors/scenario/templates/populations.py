@@ -1,18 +1,18 @@
 """An entry of `entities` with `count` or `personas` stands for many entities."""
 
 import difflib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from attrs import frozen
 
 from nullspace_actors import limits
-from nullspace_actors.scenario.document import bare_word
 from nullspace_actors.scenario.templates.assignments import MIND_KEYS
-from nullspace_actors.scenario.templates.personas import Sheet, read_sheet
-from nullspace_actors.scenario.templates.placeholders import Filler, placeholders_in
+from nullspace_actors.scenario.templates.placeholders import Filler, placeholders_in, value_under
+from nullspace_actors.scenario.templates.sheet_files import SheetFiles
+from nullspace_actors.scenario.templates.sheets import EMPTY, Sheet, Wanted
 from nullspace_actors.units import quote
-from nullspace_actors.validation import InvalidValue, inside, read_written, setting
+from nullspace_actors.validation import InvalidValue, Raw, inside, read_written, setting
 
 POPULATION_KEYS = ("count", "personas")
 _NUMBER_KEYS = ("heartbeat", "first_turn", "compute")
@@ -21,14 +21,11 @@ _COLUMN_KEYS = ("name", *_SPELL_CHECKED_KEYS, "group")
 _NUMBER = "n"  # a parameter or a column of this name comes first
 _SUFFIX = "0"  # the number again, under a name that no parameter can have
 
-ReadFile = Callable[[str], tuple[str, str]]
-"""Takes a path as the scenario wrote it, and gives the name to show for the file and its text."""
-
 
 @frozen(kw_only=True)
 class Population:
     count: int | None = setting("Makes this many entities, numbered by $n.", None, least=0, most=limits.ENTITIES)
-    personas: str | None = setting("A CSV file in the scenario's folder, with an entity in each row.", None)
+    personas: Raw = setting("A CSV or JSON file in the scenario's folder, or a list: an entity for each row.", None)
 
 
 def is_population(entry: object) -> bool:
@@ -36,10 +33,12 @@ def is_population(entry: object) -> bool:
 
 
 def members(
-    entry: dict[str, Any], parameters: Mapping[str, Any], filler: Filler, read_file: ReadFile
+    entry: dict[str, Any], parameters: Mapping[str, Any], filler: Filler, files: SheetFiles
 ) -> Iterator[tuple[dict[str, Any], str | None]]:
     """Each entity, with the file and line of its row if it has one."""
-    size = read_written(Population, filler.fill({k: entry[k] for k in POPULATION_KEYS if k in entry}, parameters))
+    written = {key: entry[key] for key in POPULATION_KEYS if key in entry}
+    rows = {"personas": written.pop("personas")} if isinstance(entry.get("personas"), list) else {}  # stay as written
+    size = read_written(Population, filler.fill(written, parameters) | rows)
     pattern = {key: value for key, value in entry.items() if key not in POPULATION_KEYS}
     if size.personas is None:
         if size.count is None:
@@ -49,20 +48,18 @@ def members(
             yield filler.fill(pattern, {_NUMBER: number, **parameters, _SUFFIX: number}), None
         return
     with inside("personas"):
-        sheet, direct = _open_sheet(pattern, parameters, *read_file(size.personas))
-    if size.count is not None and size.count > len(sheet.personas):
-        raise InvalidValue(f"{sheet.source} has only {len(sheet.personas):,} rows, not {size.count:,}", "count")
+        sheet, direct = _open_sheet(pattern, parameters, size.personas, files)
+    if size.count is not None and size.count > len(sheet.rows):
+        raise InvalidValue(f"{sheet.source} has only {len(sheet.rows):,} rows, not {size.count:,}", "count")
     pattern = pattern if "name" in direct else _numbered(pattern, parameters)
-    for number, persona in enumerate(sheet.personas[: size.count], 1):
-        cells = {column: bare_word(text) for column, text in persona.cells.items()}
-        own = {key: cells[key] for key in direct if persona.cells[key] or key == "name"}
-        own |= {key: bare_word(sheet.number(persona, key)) for key in _NUMBER_KEYS if key in own}
+    for number, persona in enumerate(sheet.rows[: size.count], 1):
+        direct_keys = [key for key in direct if persona.cells[key] != EMPTY or key == "name"]
+        own = {key: value_under(key, persona.cells[key]) for key in direct_keys}
+        own |= {key: sheet.number(persona, key) for key in _NUMBER_KEYS if key in own}
         replaced = {*own, *(MIND_KEYS if own.keys() & MIND_KEYS else ())}
         shared = {key: value for key, value in pattern.items() if key not in replaced}
-        yield (
-            filler.fill(shared, {_NUMBER: number, **cells, **parameters, _SUFFIX: number}) | own,
-            f"{sheet.source}:{persona.line}",
-        )
+        known = {_NUMBER: number, **persona.cells, **parameters, _SUFFIX: number}
+        yield filler.fill(shared, known) | own, persona.place
 
 
 def _numbered(pattern: dict[str, Any], parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,12 +72,14 @@ def _numbered(pattern: dict[str, Any], parameters: Mapping[str, Any]) -> dict[st
 
 
 def _open_sheet(
-    pattern: dict[str, Any], parameters: Mapping[str, Any], source: str, text: str
+    pattern: dict[str, Any], parameters: Mapping[str, Any], written: Any, files: SheetFiles
 ) -> tuple[Sheet, list[str]]:
     """The sheet, and those of its columns that set an entity's key directly."""
     mentioned = dict.fromkeys(placeholders_in(pattern))
     needed = [key for key in mentioned if key not in parameters and key not in (_NUMBER, _SUFFIX)]
-    sheet = read_sheet(source, text, needed + ([] if "name" in pattern else ["name"]), _COLUMN_KEYS)
+    named = [] if "name" in pattern else ["name"]
+    sheet = files.read(written, Wanted("persona", needed + named, _COLUMN_KEYS, limits.ENTITIES))
+    source = sheet.source
     for column in sheet.columns:
         if column in mentioned and column in parameters:
             raise InvalidValue(f"{quote(column)} is both a parameter and a column of {source}; rename one")

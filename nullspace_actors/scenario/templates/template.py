@@ -10,14 +10,19 @@ import attrs
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
-from nullspace_actors.scenario.document import Document, decode_text, read_limited
+from nullspace_actors.scenario.document import Document
 from nullspace_actors.scenario.templates.assignments import assign, axis_values
+from nullspace_actors.scenario.templates.cases import Case, read_cases
+from nullspace_actors.scenario.templates.naming import name_with
 from nullspace_actors.scenario.templates.placeholders import Filler, key_for
 from nullspace_actors.scenario.templates.populations import POPULATION_KEYS, is_population, members
+from nullspace_actors.scenario.templates.sheet_files import SheetFiles
 from nullspace_actors.units import quote
-from nullspace_actors.validation import InvalidValue, inside, key_of, resolve
+from nullspace_actors.validation import InvalidValue, inside, key_of, read_written, resolve
 from nullspace_actors.validation.fields import whole_text
 from nullspace_actors.validation.strict import as_mapping, is_null
+
+_CASE_KEYS = ("cases", "case")
 
 Origin = tuple[int, str | None]
 """The entry of `entities` that an entity came from, and its row in a file of personas."""
@@ -52,15 +57,37 @@ class Expansion(Document):
 class Template:
     data: dict[str, Any]
     document: Document | None = None
-    folder: Path = Path()  # personas come from inside it
+    files: SheetFiles = attrs.Factory(lambda: SheetFiles(Path()))
     chosen: Mapping[str, Any] = attrs.Factory(dict)  # parameters, and other keys by their paths
-    files: dict[str, str] = attrs.Factory(dict)  # the text of each file that has been read
+    _cases_read: dict[str, Case] = attrs.Factory(dict)  # shared by the templates that come from this one
 
     def choosing(self, values: Mapping[str, Any]) -> "Template":
         for key, value in values.items():
             with inside(whole_text(key)):
                 resolve(value)  # refuses what a store could not hold
-        return attrs.evolve(self, chosen={**self.chosen, **values})
+        template = attrs.evolve(self, chosen={**self.chosen, **values})
+        return attrs.evolve(template, cases_read={}) if "cases" in values else template
+
+    def replacing(self, fields: Mapping[str, Any]) -> "Template":
+        """With these top-level keys in place of what was written or chosen."""
+        chosen = {key: value for key, value in self.chosen.items() if key.partition(".")[0] not in fields}
+        return Template({**self.data, **fields}, self.document, self.files, chosen)
+
+    @property
+    def has_many_cases(self) -> bool:
+        """Whether it has cases, and none of them is chosen."""
+        return not is_null(self._own("cases")) and is_null(self._own("case"))
+
+    def each_case(self, limit: int | None = None) -> list["Template"]:
+        """A template for each of the first `limit` cases, or just this one if there is no choice."""
+        if limit is not None and (type(limit) is not int or limit < 1):
+            raise BadInput(f"the limit is a number of cases, from 1, not {quote(limit)}")
+        if limit is not None and is_null(self._own("cases")):
+            raise BadInput("a limit takes the first cases, and this scenario has no `cases`")
+        if not self.has_many_cases:
+            return [self]
+        with self._locating():
+            return [attrs.evolve(self, data=self.data | {"case": case}) for case in list(self._cases())[:limit]]
 
     def grid(self) -> dict[str, list[Any]]:
         """The axes that the scenario itself gives."""
@@ -71,37 +98,90 @@ class Template:
         """Plain scenario data, whose `parameters` record what was chosen, and what locates a fault in it."""
         entries = self.data.get("entities")
         has_populations = isinstance(entries, list) and any(map(is_population, entries))
-        if not (has_populations or self.chosen or self.data.keys() & {"parameters", "grid"}):
+        if not (has_populations or self.chosen or self.data.keys() & {"parameters", "grid", "cases"}):
             return self.data, self.document
         with self._locating():
-            data, origins = self._expand(data_type)
-        return data, Expansion(self.document, origins, self.chosen)
+            case = self._case()
+        notes = {**self.chosen, "case": case.id} if case else self.chosen
+        with self._locating(notes):
+            data, origins = self._expand(data_type, case)
+        return data, Expansion(self.document, origins, notes)
 
     @contextmanager
-    def _locating(self) -> Iterator[None]:
+    def _locating(self, notes: Mapping[str, Any] | None = None) -> Iterator[None]:
         try:
             yield
         except InvalidValue as error:
-            raise BadInput(Expansion(self.document, (), self.chosen).locate(error)) from None
+            raise BadInput(Expansion(self.document, (), notes or self.chosen).locate(error)) from None
 
-    def _expand(self, data_type: type) -> tuple[dict[str, Any], list[Origin]]:
+    def _expand(self, data_type: type, case: Case | None) -> tuple[dict[str, Any], list[Origin]]:
         declared = self._declared()
         keys = [*declared, *(key_of(field.name) for field in attrs.fields(data_type) if "hidden" not in field.metadata)]
+        if case:
+            self._check_against(case)
         for key in self._axes():
             with inside("grid", key):
                 _check_key(key, keys)
+        apart = ("parameters", "grid", *(_CASE_KEYS if case else ()))
         paths = {key: value for key, value in self.chosen.items() if key not in declared}
-        data = {key: value for key, value in self.data.items() if key not in ("parameters", "grid")}
         for key in paths:
             _check_key(key, keys)
+        paths = {key: value for key, value in paths.items() if key not in apart}
+        data = {key: value for key, value in self.data.items() if key not in apart}
         for key in [key for key in paths if _sizes_population(key)]:
             data = assign(data_type, data, key, paths.pop(key))
-        data, origins = self._fill(data, {key: self.chosen.get(key, value) for key, value in declared.items()})
+        values = {key: self.chosen.get(key, value) for key, value in declared.items()}
+        defaults = {key_for(key): value for key, value in values.items()}
+        data, origins = self._fill(data, values, case.parameters(defaults) if case else {})
         for key, value in paths.items():
             data = assign(data_type, data, key, value)
         recorded = declared | {key: value for key, value in self.chosen.items() if key != "name" or key in declared}
+        if case:
+            recorded = {key: value for key, value in recorded.items() if key_for(key) not in (*case.cells, *apart)}
+            data["case"] = case.record(defaults)
+            if not {"name", "case"} <= self.chosen.keys():  # with both, the name is that of a cell to run again
+                with inside("name"):
+                    data["name"] = name_with(read_written(str, data.get("name", "scenario")), {"case": case.id})
         data |= {key: value for key, value in (("parameters", recorded), ("grid", self.data.get("grid"))) if value}
         return data, [] if "entities" in paths else origins
+
+    def _own(self, key: str) -> Any:
+        """The value of `cases` or `case`. A scenario without cases may have a parameter of either name."""
+        parameters = self.data.get("parameters")
+        is_a_parameter = isinstance(parameters, dict) and key in parameters
+        return self.data.get(key) if is_a_parameter else self.chosen.get(key, self.data.get(key))
+
+    def _cases(self) -> dict[str, Case]:
+        declared, written = self._declared(), self._own("cases")
+        with inside("cases"):
+            if isinstance(written, str) and "$" in written:
+                raise InvalidValue("a parameter cannot name the file; to use another, give --set cases=FILE")
+            if not self._cases_read:
+                rest = {
+                    key: value for key, value in self.data.items() if key not in ("parameters", "grid", *_CASE_KEYS)
+                }
+                self._cases_read.update(read_cases(written, rest, declared, self.files))
+        return self._cases_read
+
+    def _case(self) -> Case | None:
+        """The case that is chosen, or else the first."""
+        if is_null(self._own("cases")):
+            return None
+        cases = self._cases()
+        if self.has_many_cases:
+            return next(iter(cases.values()))
+        with inside("case"):
+            written = self._own("case")
+            wanted: str = str(written) if type(written) is int else read_written(str, written)
+            if wanted not in cases:
+                raise InvalidValue(f"there is no case {quote(wanted)}; {suggest(wanted, cases)}")
+        return cases[wanted]
+
+    def _check_against(self, case: Case) -> None:
+        for key in (*self.chosen, *self._axes()):
+            is_a_key = key in ("name", "seed", "description", *_CASE_KEYS) and key not in self._declared()
+            if key_for(key) in case.cells and not is_a_key:
+                raise BadInput(f"{quote(key)} is a column of the cases, so it cannot also be set or be on a grid")
 
     def _section(self, key: str) -> dict[str, Any]:
         with inside(key):
@@ -124,8 +204,10 @@ class Template:
                 axes[key] = axis_values(values)
         return axes
 
-    def _fill(self, data: dict[str, Any], values: dict[str, Any]) -> tuple[dict[str, Any], list[Origin]]:
-        filler, known = Filler(), {key_for(name): value for name, value in values.items()}
+    def _fill(
+        self, data: dict[str, Any], values: dict[str, Any], cells: dict[str, Any]
+    ) -> tuple[dict[str, Any], list[Origin]]:
+        filler, known = Filler(), {key_for(name): value for name, value in values.items()} | cells
         entries = data.get("entities")
         apart: dict[str, Any] = {"entities": []} if isinstance(entries, list) else {}
         filled = filler.fill(data | apart, known or None)
@@ -146,25 +228,9 @@ class Template:
 
     def _entities(self, entry: Any, known: dict[str, Any], filler: Filler) -> Iterator[tuple[Any, str | None]]:
         if is_population(entry):
-            yield from members(entry, known, filler, self._read_file)
+            yield from members(entry, known, filler, self.files)
         else:
             yield filler.fill(entry, known or None), None
-
-    def _read_file(self, written: str) -> tuple[str, str]:
-        path = self.folder / written.replace("\\", "/")
-        if written not in self.files:
-            try:
-                real = path.resolve()
-            except (OSError, RuntimeError, ValueError) as error:
-                raise BadInput(f"cannot read {quote(written)}: {error}") from None
-            if not real.is_relative_to(self.folder.resolve()):
-                raise BadInput(f"{quote(written)} is outside the scenario's folder; copy the file into it")
-            if real.suffix.lower() not in (".csv", ".tsv", ".txt"):
-                raise BadInput(f"{quote(written)} is not a .csv, .tsv or .txt file; save the sheet as CSV UTF-8")
-            if not real.is_file():
-                raise BadInput(f"there is no file at {path}")
-            self.files[written] = decode_text(str(path), read_limited(real))
-        return str(path), self.files[written]
 
 
 def _check_key(key: str, known: Sequence[str]) -> None:

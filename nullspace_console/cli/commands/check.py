@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from nullspace.models.setup import unknown_providers
-from nullspace.runs.estimate import estimate
+from nullspace.runs.estimate import estimate_cases
 from nullspace.runs.live_check import ModelTrial, try_models
-from nullspace.runs.preparing import prepare_scenario
+from nullspace.runs.preparing import prepare_cases, prepare_scenario
 from nullspace.settings import Settings
 from nullspace.shipped import find_scenario
 from nullspace_actors.scenario.loading import fill_template, load_scenario, load_template
@@ -26,20 +26,23 @@ _MOST_NOTES = 20
 @click.command("check")
 @options.scenario_file
 @options.set_values
+@options.limit
 @click.option("--live", is_flag=True, help="Also make one small call to each model. Paid ones need --max-spend.")
 @options.operator_settings
-def command(file: Path, values: dict[str, object], live: bool, settings: Settings) -> None:
+def command(file: Path, values: dict[str, object], limit: int | None, live: bool, settings: Settings) -> None:
     """Validate a scenario without running it, and say the most that it can cost."""
-    scenario = prepare_scenario(load_scenario(find_scenario(file), values), settings, to_run=False)
+    scenarios = prepare_cases(load_scenario(find_scenario(file), values), settings, limit=limit, to_run=False)
+    scenario = scenarios[0]
     for warning in islice(scenario_warnings(scenario), _MOST_NOTES):
         terminal.complain(f"note: {scenario.locate(warning)}")
     for advice in unknown_providers(scenario):
         terminal.complain(f"note: {advice}")
     entities = f"{len(scenario.entities):,} {'entity' if len(scenario.entities) == 1 else 'entities'}"
-    parts = [count(scenario.copies, "session"), entities, count(len(scenario.expect), "expectation")]
+    sessions = sum(each.copies for each in scenarios)
+    parts = [count(sessions, "session"), entities, count(len(scenario.expect), "expectation")]
     parts[2:2] = [count(len(scenario.residents), "resident")] if scenario.residents else []
     terminal.say(f"{file} is valid: {', '.join(parts)}")
-    cost = estimate(scenario, settings)
+    cost = estimate_cases(scenarios, settings)
     if cost.most is None:
         terminal.say("The scenario sets no limit on what it can cost; --max-spend does.")
     else:

@@ -21,10 +21,17 @@ _FORMS = [*WRITERS, "parquet"]
 @click.option("--format", "form", type=click.Choice(_FORMS), help="The default is the suffix of --out, or else jsonl.")
 @click.option("--session", help="Only this session.")
 @click.option("--out", "-o", type=options.PATH, help="Write to this file.")
+@options.by_group
 @options.phrases
 @options.plugins("measures of your own")
 def command(
-    db: Path, table: str, form: str | None, session: str | None, out: Path | None, phrases: tuple[str, ...]
+    db: Path,
+    table: str,
+    form: str | None,
+    session: str | None,
+    out: Path | None,
+    by: str | None,
+    phrases: tuple[str, ...],
 ) -> None:
     """Write a table's rows to standard output, in order. Times are seconds from the session's start."""
     suffix = out.suffix.lower().removeprefix(".") if out else ""
@@ -34,7 +41,7 @@ def command(
         if out is None and sys.stdout.isatty():
             raise BadInput("Parquet is not text; give a file with --out")
     with (
-        open_table(db, table, session=session, phrases=phrases) as tidy,
+        open_table(db, table, session=session, phrases=phrases, by=by) as tidy,
         replacing(out) if out else nullcontext(sys.stdout.buffer) as file,
     ):
         if form == "parquet":

@@ -36,7 +36,7 @@ def command(db: Path, out: Path | None, figure: Path | None, **flags: Any) -> No
         study = assemble(measurer)
         if not study.cells:
             raise BadInput(f"{db} holds no session")
-        studies.check_measures(study, chosen.measures)
+        studies.check_measures([study], chosen.measures)
         page = render(measurer, study, chosen)
         if figure:
             _save_figure(figure, study, chosen.measures or studies.rank_measures(study), chosen.x)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from nullspace.runs.preparing import prepare_scenario
+from nullspace.runs.preparing import prepare_cases
 from nullspace.runs.running import reserve_path, start_run
 from nullspace.settings import Settings
 from nullspace.shipped import find_scenario
@@ -16,12 +16,19 @@ from nullspace_console.cli.running import run_and_report
 @click.option("--db", type=options.PATH, help="Where to store the run. The default is a new file in nullspace-runs/.")
 @click.option("--seed", type=int, help="Replaces the scenario's seed.")
 @options.set_values
+@options.limit
 @options.as_json
 @options.operator_settings
 def command(
-    file: Path, db: Path | None, seed: int | None, values: dict[str, object], as_json: bool, settings: Settings
+    file: Path,
+    db: Path | None,
+    seed: int | None,
+    values: dict[str, object],
+    limit: int | None,
+    as_json: bool,
+    settings: Settings,
 ) -> None:
     """Run a scenario file, or a shipped scenario by name."""
-    scenario = prepare_scenario(load_scenario(find_scenario(file), values), settings, seed)
-    path = db or reserve_path(scenario.name)
-    run_and_report(path, lambda store, watch: start_run(store, scenario, settings, watch), as_json, scenario)
+    scenarios = prepare_cases(load_scenario(find_scenario(file), values), settings, seed, limit)
+    path = db or reserve_path(scenarios[0].name_without_case)
+    run_and_report(path, lambda store, watch: start_run(store, scenarios, settings, watch), as_json, scenarios[0])

@@ -1,9 +1,9 @@
-"""A table of personas, as spreadsheets save it: any usual separator, a title above the header, empty rows."""
+"""A table as spreadsheets save it: any usual separator, a title above the header, empty rows."""
 
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -12,38 +12,14 @@ from attrs import frozen
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
+from nullspace_actors.scenario.document import bare_word
 from nullspace_actors.scenario.templates.placeholders import key_for
+from nullspace_actors.scenario.templates.sheets import Sheet, SheetRow, Wanted
 from nullspace_actors.units import quote
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
-_THREE_PLACES = re.compile(r"\$?[1-9]\d{0,2}[.,]\d{3}\D*")
-_DECIMAL_COMMA = re.compile(r"\$?(\d+,(\d{1,2}|\d{4,})|0,\d{3})\D*")
-_SPACE_IN_NUMBER = re.compile(r"(?<=\d)[ \u202f\u2009](?=\d{3}\b)")
 _FORMULA_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|ERROR!)")
-
-
-@frozen
-class Persona:
-    line: int
-    cells: dict[str, str]
-
-
-@frozen
-class Sheet:
-    source: str
-    columns: list[str]
-    personas: list[Persona]
-    separator: str
-
-    def number(self, persona: Persona, column: str) -> str:
-        """Where a comma marks decimals, spreadsheets put semicolons between cells, and a point may group digits."""
-        text = persona.cells[column]
-        if self.separator == ";" and _THREE_PLACES.fullmatch(text):
-            advice = "could have decimals or thousands; write it without the mark, or with another number of decimals"
-            raise BadInput(f"{self.source}:{persona.line}: {column} {quote(text)} {advice}")
-        text = _SPACE_IN_NUMBER.sub("", text)
-        return text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
 
 
 @frozen
@@ -53,26 +29,25 @@ class _Header:
     columns: list[str]
 
 
-def read_sheet(source: str, text: str, needed: Collection[str], optional: Collection[str]) -> Sheet:
+def read_delimited(source: str, text: str, wanted: Wanted) -> Sheet:
     """The header is the row with most of the columns that the scenario can use. Raises `BadInput`."""
     lines = io.StringIO(text, newline=None).readlines()
-    usable = {*needed, *optional}
-    header = _find_header(lines, usable)
+    header = _find_header(lines, wanted.usable)
     if header is None:
         raise BadInput(f"{source} is empty")
     columns = [column for column in header.columns if column]
-    for column in needed:
+    for column in wanted.needed:
         if column not in columns:
             raise BadInput(
                 f"{source}:{header.line}: the header has no column {quote(column)}; {suggest(column, columns)}"
             )
-    for column in usable:
+    for column in wanted.usable:
         if columns.count(column) > 1:
             raise BadInput(f"{source}:{header.line}: two columns are named {quote(column)}")
-    personas = list(islice(_personas(source, lines, header, usable), limits.ENTITIES + 1))
-    if not personas:
+    rows = list(islice(_checked_rows(source, lines, header, wanted), wanted.most_rows + 1))
+    if not rows:
         raise BadInput(f"{source}:{header.line}: there are no rows under the header")
-    return Sheet(source, columns, personas, header.separator)
+    return Sheet(source, columns, rows, header.separator)
 
 
 def _find_header(lines: Sequence[str], usable: set[str]) -> _Header | None:
@@ -91,31 +66,31 @@ def _find_header(lines: Sequence[str], usable: set[str]) -> _Header | None:
     return max(candidates, key=fitness, default=None)
 
 
-def _personas(source: str, lines: Sequence[str], header: _Header, usable: set[str]) -> Iterator[Persona]:
+def _checked_rows(source: str, lines: Sequence[str], header: _Header, wanted: Wanted) -> Iterator[SheetRow]:
     width = max(index for index, column in enumerate(header.columns, 1) if column)
-    after_gap = False
+    usable, after_gap = wanted.usable, False
     for line, cells in _rows(source, lines, header):
         if not any(cells):
             after_gap = True
         elif [key_for(cell[: limits.NAME_CHARS]) for cell in cells] != header.columns:
-            if fault := _fault_in(cells, header, width, after_gap):
+            if fault := _fault_in(cells, header, width, after_gap, wanted.noun):
                 raise BadInput(f"{source}:{line}: {fault}")
             row = dict.fromkeys(header.columns, "") | dict(zip(header.columns, cells, strict=False))
             for column in usable.intersection(row):
                 if _FORMULA_ERROR.fullmatch(row[column]):
                     raise BadInput(f"{source}:{line}: {column} is {row[column]}, which is a spreadsheet's error")
             after_gap = False
-            yield Persona(line, row)
+            yield SheetRow(f"{source}:{line}", {column: bare_word(cell) for column, cell in row.items() if column})
 
 
-def _fault_in(cells: list[str], header: _Header, width: int, after_gap: bool) -> str | None:
+def _fault_in(cells: list[str], header: _Header, width: int, after_gap: bool, noun: str) -> str | None:
     if any(cells[len(header.columns) :]):
         advice = f"text that holds {quote(header.separator)} needs double quotes"
         return f"this row has {len(cells)} cells and the header has {len(header.columns)}; {advice}"
     first = next(filter(None, cells))
     is_alone = width > 1 and sum(map(bool, cells)) == 1
     if (is_alone and (after_gap or len(cells) == 1 or first.startswith("#"))) or key_for(first) in ("total", "totals"):
-        return f"{quote(first)} could be a note or a persona; delete the row, or make it like those above"
+        return f"{quote(first)} could be a note or a {noun}; delete the row, or make it like those above"
     return None
 
 
