@@ -1,28 +1,20 @@
 """Measures every target and prints the table of docs/performance.md. It needs Linux and a quiet machine."""
 
 import argparse
-import json
 import statistics
 import subprocess
-import sys
 import tempfile
 import venv
-from pathlib import Path
 
 from benchmarks.growth import seconds_for
+from benchmarks.processes import ROOT, figures
 
-ROOT = Path(__file__).parents[1]
 PEERS = {
     "langgraph": "langgraph==1.3.6 langgraph-checkpoint==4.4.2 langgraph-checkpoint-sqlite==3.2.0 "
     "langchain-core==1.9.8",
     "autogen": "autogen-core==0.7.5",
 }
 SHAPES = [(1, 1_000), (100, 50), (1_000, 10)]
-
-
-def figures(module, *arguments, python=sys.executable):
-    command = [python, "-m", f"benchmarks.{module}", *map(str, arguments)]
-    return json.loads(subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def install_peer(name):
