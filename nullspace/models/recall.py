@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakValueDictionary
 
 import trio
 
@@ -28,6 +29,8 @@ class RecallService:
         self._store = store
         self._vectors: OrderedDict[int, Vectors] = OrderedDict()
         self._embedding = trio.CapacityLimiter(1)
+        # Each lasts only while some entity's search is under way.
+        self._searchers: WeakValueDictionary[tuple[LiveSession, int | None], recall.Searcher] = WeakValueDictionary()
 
     async def recall(self, session: LiveSession, draft: EntityPrompt, *, embeddings: bool) -> str:
         observation = draft.observation
@@ -35,9 +38,10 @@ class RecallService:
         # Only earlier cycles are searched, so that it does not matter which turns of this one have committed.
         last_seq = session.state.cycle_seq if session.state.queue else session.state.seq
         semantic = await self._semantic_relevance(session, me, queries, last_seq) if embeddings else {}
+        searcher = self._searchers.setdefault((session, last_seq), recall.Searcher(key))
 
         def search(db: Connection) -> tuple[dict[int, MemoryItem], dict[int, float]]:
-            return recall.search(db, key, recall.scopes(db, key, me, last_seq), queries, semantic)
+            return searcher.search(db, recall.scopes(db, key, me, last_seq), queries, semantic)
 
         found, relevance = await _once_filed(session, search)
         return draft.memories(ranking.choose(found, relevance, me, observation.t_ms, draft.shown))

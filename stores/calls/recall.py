@@ -5,7 +5,7 @@ is therefore filed behind its scope's label, and ranked from that scope's matche
 """
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 import orjson
@@ -28,6 +28,7 @@ from stores import sessions
 
 EVENTS_PER_COMMIT = 1_000
 """A long log is filed in pieces, between other sessions' commits."""
+_MOST_KEPT = 512
 _ACTION_TERM = "\u2217"  # filed with every action of the entity's own; no text has this term
 
 
@@ -39,6 +40,8 @@ def catch_up(db: sqlite3.Connection, session: int) -> bool:
         rows += ((_id(session, at), _tokens(session, item)) for at, item in enumerate(memory_items(event), seq * PARTS))
         for entity, heir_of in births(event):
             db.execute("INSERT INTO recall_births VALUES (?, ?, ?, ?)", (session, entity, seq, heir_of))
+    if seq == start:
+        return True
     db.executemany("INSERT INTO recall_terms (rowid, terms) VALUES (?, ?)", rows)
     db.execute(
         "INSERT INTO recall_progress VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET filed_seq = ?2", (session, seq)
@@ -62,31 +65,60 @@ def scopes(db: sqlite3.Connection, session: int, entity: str, last_seq: int | No
     return [*found, MemoryScope(scope_label(session, None), start=born * PARTS, end=latest)]
 
 
-def search(
-    db: sqlite3.Connection,
-    session: int,
-    visible: Sequence[MemoryScope],
-    queries: Iterable[ranking.Query],
-    semantic: dict[int, float],
-) -> tuple[dict[int, MemoryItem], dict[int, float]]:
-    """The candidates and their relevance, by position."""
+class Searcher:
+    """Searches a stretch of a session's log that no longer changes, such as all before the open cycle.
 
-    @cache
-    def matches(term: str) -> list[int]:
-        return [
-            position for scope in visible for position in _matches(db, session, scope, term, ranking.MATCHES_PER_TERM)
-        ]
+    A crowd that has heard the same words asks the same of it, so what one entity has looked up serves the rest.
+    """
 
-    own_actions = _matches(db, session, visible[0], _ACTION_TERM, ranking.LATEST_ACTIONS)
-    relevance = ranking.candidates(ranking.lexical_relevance(queries, matches), semantic, own_actions)
-    return _fetch(db, session, relevance), relevance
+    def __init__(self, session: int) -> None:
+        self._session = session
+        self._matches: dict[tuple[MemoryScope, str], list[int]] = {}
+        self._relevance: dict[object, dict[int, float]] = {}
+        self._items: dict[int, Sequence[MemoryItem]] = {}
 
+    def search(
+        self,
+        db: sqlite3.Connection,
+        visible: Sequence[MemoryScope],
+        queries: Sequence[ranking.Query],
+        semantic: dict[int, float],
+    ) -> tuple[dict[int, MemoryItem], dict[int, float]]:
+        """The candidates and their relevance, by position."""
+        for kept in (self._matches, self._relevance, self._items):
+            if len(kept) > _MOST_KEPT:
+                kept.clear()
+        own_actions = _matches(db, self._session, visible[0], _ACTION_TERM, ranking.LATEST_ACTIONS)
+        relevance = ranking.candidates(self._lexical_relevance(db, visible, queries), semantic, own_actions)
+        return self._fetch(db, relevance), relevance
 
-def _fetch(db: sqlite3.Connection, session: int, positions: Collection[int]) -> dict[int, MemoryItem]:
-    sql = "SELECT seq, CAST(body AS BLOB) FROM log WHERE session = ? AND seq IN (SELECT value FROM json_each(?))"
-    wanted = orjson.dumps([position // PARTS for position in positions]).decode()
-    by_seq = {seq: memory_items(decode(body)) for seq, body in db.execute(sql, (session, wanted))}
-    return {position: by_seq[position // PARTS][position % PARTS] for position in positions}
+    def _lexical_relevance(
+        self, db: sqlite3.Connection, visible: Sequence[MemoryScope], queries: Sequence[ranking.Query]
+    ) -> dict[int, float]:
+        *own, public = visible
+
+        @cache
+        def own_matches(term: str) -> list[int]:
+            return [at for scope in own for at in _matches(db, self._session, scope, term, ranking.MATCHES_PER_TERM)]
+
+        def matches(term: str) -> list[int]:
+            if (public, term) not in self._matches:
+                self._matches[public, term] = _matches(db, self._session, public, term, ranking.MATCHES_PER_TERM)
+            return own_matches(term) + self._matches[public, term]
+
+        if any(own_matches(word) for query in queries for word in ranking.words_of(query)):
+            return ranking.lexical_relevance(queries, matches)
+        key = public, *queries
+        if key not in self._relevance:
+            self._relevance[key] = ranking.lexical_relevance(queries, matches)
+        return self._relevance[key]
+
+    def _fetch(self, db: sqlite3.Connection, positions: Collection[int]) -> dict[int, MemoryItem]:
+        sql = "SELECT seq, CAST(body AS BLOB) FROM log WHERE session = ? AND seq IN (SELECT value FROM json_each(?))"
+        if wanted := [position // PARTS for position in positions if position // PARTS not in self._items]:
+            rows = db.execute(sql, (self._session, orjson.dumps(wanted).decode()))
+            self._items.update((seq, memory_items(decode(body))) for seq, body in rows)
+        return {position: self._items[position // PARTS][position % PARTS] for position in positions}
 
 
 def unembedded(db: sqlite3.Connection, session: int, most_events: int) -> tuple[int, dict[int, MemoryItem]] | None:

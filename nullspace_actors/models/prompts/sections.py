@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 
 from nullspace_actors.models.prompts import times
 from nullspace_actors.models.prompts.quoting import as_json, data, quoted
@@ -40,11 +41,16 @@ def messages(
     return space.listing(heading, by_need, line, most_bytes, order=lambda message: message.id)
 
 
+_quoted_name = lru_cache(8192)(quoted)  # every prompt in a crowd lists the same names
+
+
 def people(space: PromptSpace, names: Sequence[str], me: str) -> str:
-    others = [name for name in names if name != me]
+    others = list(names)
+    if me in others:
+        others.remove(me)
     if not others:
         return space.put("Nobody else is here.")
-    return space.listing("Also here:", others, quoted, space.share(0.08))[0]
+    return space.listing("Also here:", others, _quoted_name, space.share(0.08))[0]
 
 
 def files(space: PromptSpace, artifacts: Mapping[str, ArtifactEntry]) -> str:

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from attrs import frozen
 
@@ -51,6 +52,10 @@ def queries(observation: Observation) -> list[Query]:
     return [Query(text[:QUERY_CHARS], weight) for text, weight in weights.items() if text]
 
 
+def words_of(query: Query) -> Sequence[str]:
+    return _both_ends(terms(query.text), TERMS_PER_QUERY)
+
+
 def lexical_relevance(queries: Iterable[Query], matches: Callable[[str], Collection[int]]) -> dict[int, float]:
     """From 0 to 1, by position. A term weighs more the rarer it is among the entity's memories.
 
@@ -59,7 +64,7 @@ def lexical_relevance(queries: Iterable[Query], matches: Callable[[str], Collect
     relevance: dict[int, float] = {}
     for query in queries:
         evidence: defaultdict[int, float] = defaultdict(float)
-        words = _both_ends(terms(query.text), TERMS_PER_QUERY)
+        words = words_of(query)
         common = [word for word in words if len(matches(word)) >= MATCHES_PER_TERM]
         pairs = _both_ends([f"{one} {other}" for one, other in itertools.pairwise(common)], PAIRS_PER_QUERY)
         for positions in map(matches, (*words, *pairs)):
@@ -93,17 +98,22 @@ def choose(
         return relevance[position] / dilution + worth, position
 
     chosen: list[Recalled] = []
-    kinds: list[set[str]] = []
+    kinds: list[frozenset[str]] = []
     passed = set(shown)
     for position in sorted(items, key=rank, reverse=True):
         item = items[position]
         if item.text not in passed and len(chosen) < RECALLED:
             passed.add(item.text)
-            kind = set(terms(item.text[:_LONG_CHARS]))
+            kind = _kind_of(item.text[:_LONG_CHARS])
             if sum(3 * len(kind & other) > len(kind) + len(other) for other in kinds) < OF_A_KIND:
                 chosen.append(Recalled(position, item))
                 kinds.append(kind)
     return tuple(chosen)
+
+
+@lru_cache(1024)
+def _kind_of(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
 
 
 def _importance(item: MemoryItem, me: str) -> float:
