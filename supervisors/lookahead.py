@@ -12,12 +12,17 @@ from collections.abc import Callable, Iterator
 
 from attrs import Factory, define, evolve
 
-from nullspace_actors.models.prompts.credits import shows_balance
 from nullspace_actors.rules import gate
 from nullspace_actors.rules.gate import Hold
 from nullspace_actors.rules.schedule import TurnToken
 from nullspace_actors.sessions.early_call import EarlyCall
-from nullspace_actors.sessions.influence import affected_by_turn, foreseen_speech, observe_ahead
+from nullspace_actors.sessions.influence import (
+    affected_by_turn,
+    foreseen_speech,
+    observe_ahead,
+    sees_every_charge,
+    taking_time,
+)
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.rows import Message
@@ -44,7 +49,7 @@ class Lookahead:
         self._session, self._services, self._post = session, services, post
         entities = session.scenario.entities
         self._on_models = {each.name for each in entities if each.model}
-        self._take_time = {each.name for each in entities if any(step.takes_ms for step in each.script or ())}
+        self._take_time = taking_time(session.scenario)
         self._open_calls: dict[str, EarlyCall] = {}
         self._last_call: EarlyCall | None = None
         self._cycle = -1
@@ -126,10 +131,7 @@ class Lookahead:
 
     def _may_go_early(self, entity: EntityState) -> bool:
         scenario, state = self._session.scenario, self._session.state
-        if state.founder_of(entity) not in self._on_models or entity.reading:
-            return False
-        sees_others_charges = entity.account == COMPUTE and shows_balance(scenario, entity)
-        return state.cycle_start is not None or not sees_others_charges
+        return state.founder_of(entity) in self._on_models and not sees_every_charge(scenario, state, entity)
 
     def _largest_hold(self, entity: EntityState) -> Hold | None:
         spend_gate, state = self._session.gate, self._session.state

@@ -104,5 +104,4 @@ def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str
 
 
 def _most_turns(phase: Phase, rounds: int, entity_count: int) -> int:
-    passes = rounds if phase.rounds is None else sum(number <= rounds for number in phase.rounds)
-    return passes * phase.cycles * phase.rules.attempts * (entity_count if phase.who is None else len(phase.who))
+    return phase.cycles_in(rounds) * phase.rules.attempts * (entity_count if phase.who is None else len(phase.who))

@@ -92,6 +92,14 @@ class Environment(ABC):
         """
         return None
 
+    def has_fixed_influence(self) -> bool:
+        """Whether `hearers` and `affected_by` stay as they start, and its moves are either all sealed or none."""
+        return False
+
+    def most_rounds(self) -> int | None:
+        """For a game of sealed rounds that each ask every player: how many it can have. None for any other."""
+        return None
+
     def turns_to_answer(self) -> int | None:
         """How many of its turns a player may take without moving, before a round goes on without it. None: any."""
         return None

@@ -84,5 +84,11 @@ class PrisonersDilemma(RoundGame):
         else:
             game.ask(game.players)
 
+    def has_fixed_influence(self) -> bool:
+        return True
+
+    def most_rounds(self) -> int:
+        return self.rounds
+
     def hearers(self, game: Game, speaker: str) -> Sequence[str]:
         return [game.state["opponent"][speaker]] if self.talk else []

@@ -54,6 +54,9 @@ class Fishery(RoundGame):
             game.narrate("the meeting is over")
         game.ask(game.players)
 
+    def most_rounds(self) -> int:
+        return 2 * self.months - 1 if self.talk else self.months
+
     def hearers(self, game: Game, speaker: str) -> Sequence[str] | None:
         return None if game.state["phase"] == "talk" else []
 

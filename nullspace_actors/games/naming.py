@@ -92,6 +92,12 @@ class NamingGame(RoundGame):
             log.pop(str(state["round"] - kept), None)
         self._judge(game, tally, [own == partners for own, partners in met.values()])
 
+    def has_fixed_influence(self) -> bool:
+        return True
+
+    def most_rounds(self) -> int:
+        return self.rounds
+
     def hearers(self, game: Game, speaker: str) -> Sequence[str]:
         return []
 

@@ -56,6 +56,9 @@ class Network(Environment):
     def play(self, game: Game, moves: Mapping[str, Move], rng: Random) -> None:
         raise AssertionError("a network has no legal moves")
 
+    def has_fixed_influence(self) -> bool:
+        return True
+
     def hearers(self, game: Game, speaker: str) -> Sequence[str]:
         neighbours: list[str] = game.state["neighbours"][speaker]
         return neighbours

@@ -69,9 +69,12 @@ def next_cycle(state: SessionState, now_ms: int) -> NextCycle | None:
 
 
 def _in_order(state: SessionState, members: list[str], rules: CycleRules) -> tuple[str, ...]:
-    return tuple(
-        members if rules.order == "listed" else shuffled(members, state.seed, state.random_name, state.cycle + 1)
-    )
+    return in_order(members, rules, state.seed, state.random_name, state.cycle + 1)
+
+
+def in_order(members: list[str], rules: CycleRules, seed: int, session: str, cycle: int) -> tuple[str, ...]:
+    """The order in which these members take their turns in that cycle."""
+    return tuple(members if rules.order == "listed" else shuffled(members, seed, session, cycle))
 
 
 def has_had_rounds(state: SessionState, rounds: int, now_ms: int) -> bool:

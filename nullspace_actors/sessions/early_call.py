@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import trio
+from attrs import evolve
 
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, Mind, OverlappingMind, Reply
@@ -33,6 +34,8 @@ class EarlyCall:
             with self._scope, suppress(Exception):
                 mind = await load_mind()
                 assert isinstance(mind, OverlappingMind)
+                if entry := session.state.entities[self.observation.name].reading:
+                    self.observation = evolve(self.observation, reading=await session.read_released_artifact(entry))
                 if isinstance(call := await mind.plan_ahead(self.observation), Call):
                     await self._send(session, call)
         finally:

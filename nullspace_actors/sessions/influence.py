@@ -10,11 +10,12 @@ from nullspace_actors.history.effects import Said
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.minds.observation import Observation, observe
 from nullspace_actors.minds.protocol import Reply
+from nullspace_actors.models.prompts.credits import shows_balance
 from nullspace_actors.scenario.action_lists import allowed_actions
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions import replies
 from nullspace_actors.state.rows import Message
-from nullspace_actors.state.session import EntityState, SessionState
+from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
 
 _AFFECTS_SOME = Changes.MESSAGES | Changes.OWN_VIEW | Changes.GAME
 
@@ -45,6 +46,16 @@ def affected_by_turn(scenario: Scenario, state: SessionState, entity: EntityStat
             return None
         affected.update(players)
     return affected
+
+
+def sees_every_charge(scenario: Scenario, state: SessionState, entity: EntityState) -> bool:
+    """Whether its prompt shows a balance that every earlier turn of the cycle changes."""
+    return state.cycle_start is None and entity.account == COMPUTE and shows_balance(scenario, entity)
+
+
+def taking_time(scenario: Scenario) -> set[str]:
+    """The scripted entities whose turns may move the clock, which everyone observes."""
+    return {each.name for each in scenario.entities if any(step.takes_ms for step in each.script or ())}
 
 
 def foreseen_speech(scenario: Scenario, state: SessionState, entity: EntityState, reply: Reply) -> list[Said] | None:

@@ -141,7 +141,12 @@ class LiveSession:
         return await self.journal.read(after_seq, most)
 
     async def read_artifact(self, entry: ArtifactEntry) -> Artifact:
-        event = decode((await self.read_log(entry.seq - 1, 1))[0])
+        self.journal.release(self.state)
+        return await self.read_released_artifact(entry)
+
+    async def read_released_artifact(self, entry: ArtifactEntry) -> Artifact:
+        """Reads a file that was written before the current step. Any task may call this, as it may `flush_jobs`."""
+        event = decode((await self.journal.read(entry.seq - 1, 1))[0])
         written = [
             each for each in getattr(event, "effects", ()) if isinstance(each, Wrote) and each.path == entry.path
         ]

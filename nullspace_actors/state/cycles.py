@@ -35,6 +35,10 @@ class Phase:
     cycles: int = 1
     rounds: tuple[int, ...] | None = None  # in rising order; None is all
 
+    def cycles_in(self, rounds: int) -> int:
+        """How many cycles it has in a session's first so many rounds."""
+        return self.cycles * (rounds if self.rounds is None else bisect_left(self.rounds, rounds + 1))
+
     def first_round_from(self, earliest: int) -> int | None:
         """The first round in which it happens, from that one on."""
         if self.rounds is None:

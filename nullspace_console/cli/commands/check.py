@@ -1,11 +1,12 @@
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import click
 
 from nullspace.models.setup import unknown_providers
+from nullspace.runs.call_estimate import estimate_calls
 from nullspace.runs.estimate import estimate_cases
 from nullspace.runs.live_check import ModelTrial, try_models
 from nullspace.runs.preparing import prepare_cases, prepare_scenario
@@ -13,6 +14,7 @@ from nullspace.settings import Settings
 from nullspace.shipped import find_scenario
 from nullspace_actors.scenario.loading import fill_template, load_scenario, load_template
 from nullspace_actors.scenario.models import MOST_THINKING_TOKENS, USUAL_OUTPUT_TOKENS, ModelSpec
+from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.warnings import scenario_warnings
 from nullspace_actors.units import dollars
 from nullspace_console.cli import options
@@ -30,7 +32,7 @@ _MOST_NOTES = 20
 @click.option("--live", is_flag=True, help="Also make one small call to each model. Paid ones need --max-spend.")
 @options.operator_settings
 def command(file: Path, values: dict[str, object], limit: int | None, live: bool, settings: Settings) -> None:
-    """Validate a scenario without running it, and say the most that it can cost."""
+    """Validate a scenario without running it, and say the most that it can cost and the calls that it can make."""
     scenarios = prepare_cases(load_scenario(find_scenario(file), values), settings, limit=limit, to_run=False)
     scenario = scenarios[0]
     for warning in islice(scenario_warnings(scenario), _MOST_NOTES):
@@ -58,8 +60,28 @@ def command(file: Path, values: dict[str, object], limit: int | None, live: bool
                 f"That is for {USUAL_OUTPUT_TOKENS:,} output tokens. A model that needs more to think gets up to "
                 f"{MOST_THINKING_TOKENS:,}, within --max-spend, unless max_output_tokens is stated."
             )
+    if any(scenario.models()):
+        terminal.say("\n".join(_describe_calls(scenarios)))
     if live:
         _check_live(list(_models_on_grid(file, values, settings)), settings)
+
+
+def _describe_calls(scenarios: Sequence[Scenario]) -> Iterator[str]:
+    calls, scenario = estimate_calls(*scenarios), scenarios[0]
+    if calls.planned is None:
+        yield "The scenario sets no limit on its entities' model calls."
+    elif calls.planned:
+        yield (
+            f"With valid replies its entities make up to {count(calls.planned, 'model call')}, "
+            f"of which up to {calls.in_sequence:,} must follow one another."
+        )
+        if calls.most != calls.planned:
+            more = "without limit" if calls.most is None else f"to {count(calls.most, 'call')}"
+            yield f"Rejected replies{' and missed moves' if scenario.environment else ''} can raise that {more}."
+    if scenario.questions:
+        yield "Its questions make further calls."
+    if any(resident.model for resident in scenario.residents):
+        yield "Residents decide for themselves how many calls they make."
 
 
 def _models_on_grid(file: Path, values: dict[str, object], settings: Settings) -> Iterator[ModelSpec]:
