@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 import trio
 
 from nullspace_actors.rules.gate import GateRefusal, Hold
+from nullspace_actors.sessions.ports import CallCount
 from nullspace_actors.units import dollars
 from stores import budget
 from stores.budget import SpendingLimit
@@ -21,6 +22,7 @@ class WorkerBudget:
     def __init__(self, writer: Writer, cap: int | None, stored: SpendingLimit, spent_separately: int = 0) -> None:
         """`spent_separately` is the part of the cap that earlier commands used up under allowances of their own."""
         self.limit = SpendingLimit(cap, stored.paid)
+        self.calls = CallCount()
         self.has_paid_before = stored.cap is not None
         self.on_change: Callable[[], None] = lambda: None
         self._writer = writer

@@ -41,6 +41,7 @@ class Worker:
         self.budget.on_change = self.lift_outside_refusals
         self.running: dict[int, SessionSupervisor] = {}
         self.stopping = False
+        self.on_start: Callable[[int, LiveSession], None] = lambda session_id, session: None
         self._make_services = make_services
         self._services: dict[int, Services] = {}  # by scenario
         writer.on_commit.append(self._interrupt_overtaken)
@@ -140,6 +141,7 @@ class Worker:
         if self.stopping:
             return None
         self.running[stored.id] = supervisor
+        self.on_start(stored.id, supervisor.session)
         try:
             await supervisor.run(waiting)
         finally:

@@ -16,6 +16,7 @@ from nullspace.research.sweeps.bundle import pack_bundle
 from nullspace.research.sweeps.plan import Plan, plan_sweep, store_plan
 from nullspace.research.sweeps.processes import count_cores, run_on_processes
 from nullspace.runs.preparing import StrPath
+from nullspace.runs.progress import OnTally
 from nullspace.runs.running import reserve_path, run_blocking
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
@@ -70,7 +71,13 @@ def open_backend(ray: str | None, jobs: int | None, settings: Settings) -> Abstr
 
 
 async def run_plan(
-    db: Path, plan: Plan, settings: Settings, jobs: int | None, on_ray: bool, progress: Progress | None
+    db: Path,
+    plan: Plan,
+    settings: Settings,
+    jobs: int | None,
+    on_ray: bool,
+    progress: Progress | None,
+    on_tally: OnTally = lambda tally: None,
 ) -> None:
     total = plan.size
     async with open_store(db) as store:
@@ -88,15 +95,15 @@ async def run_plan(
             from nullspace.research.cluster.driver import run_on_ray  # imports Ray itself
 
             await run_on_ray(
-                store, cells, settings, pack_bundle(settings, plan.phrases, plan.points), jobs, on_finished
+                store, cells, settings, pack_bundle(settings, plan.phrases, plan.points), jobs, on_finished, on_tally
             )
         elif slots > 1:
             ceiling = settings.model_concurrency  # which holds for the processes together
             share = attrs.evolve(settings, model_concurrency=ceiling and ceiling // slots)
             bundle = pack_bundle(share, plan.phrases, plan.points)
-            await run_on_processes(store, db.absolute(), cells, bundle, slots, on_finished)
+            await run_on_processes(store, db.absolute(), cells, bundle, slots, on_finished, on_tally)
         else:
-            await run_cells(store, cells, settings, on_finished)
+            await run_cells(store, cells, settings, on_finished, on_tally)
             with open_reader(db) as reader:
                 await measure_cells(store, cells, Measurer(reader, db, plan.phrases))
 

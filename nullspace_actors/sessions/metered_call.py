@@ -87,8 +87,10 @@ class MeteredCall:
                 await record_start()
             await trio.lowlevel.checkpoint_if_cancelled()
             self.in_flight, billed = True, call.attempt_worst_case()  # unless the call says otherwise
+            self._gate.cap.calls.in_flight += call.outward
             try:
                 answer = await call.send()
+                self._gate.cap.calls.answered += call.outward
                 reply = answer if isinstance(answer, Reply) else Reply(answer)
                 billed = self._gate.turn_cost + reply.cost
             except TurnFailed as failure:
@@ -96,6 +98,7 @@ class MeteredCall:
                 raise
             finally:
                 self.in_flight = False
+                self._gate.cap.calls.in_flight -= call.outward
                 self._settle_cap(billed if call.outward else 0)
         self.charge = min(billed, self.hold.amount)
         return reply

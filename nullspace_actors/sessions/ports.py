@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection
 from typing import Any, Protocol
 
+from attrs import define
+
 from nullspace_actors.rules.gate import GateRefusal, Hold
 from nullspace_actors.state.session import SessionState
 
@@ -45,9 +47,18 @@ class Journal(Protocol):
     async def read(self, after_seq: int, most: int) -> list[bytes]: ...
 
 
+@define
+class CallCount:
+    """The calls that have left this worker, over all its sessions."""
+
+    in_flight: int = 0
+    answered: int = 0
+
+
 class SpendingCap(Protocol):
     """The switch for paid execution, and the cap across all sessions."""
 
+    calls: CallCount
     has_paid_before: bool
     """Whether an earlier command on this store was given a cap."""
 

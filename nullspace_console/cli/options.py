@@ -18,7 +18,7 @@ PATH = click.Path(path_type=Path)
 
 scenario_file = click.argument("file", type=PATH)
 existing_store = click.option("--db", type=PATH, required=True, help="The store's file.")
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print only one JSON object on standard output.")
 limit = click.option("--limit", type=click.IntRange(1), metavar="N", help="Take only the first N of the cases.")
 by_group = click.option("--by", type=click.Choice(["group"]), help="Split the measures by the entities' groups.")
 phrases = click.option("--phrase", "phrases", multiple=True, help="Also measure how far this phrase has spread.")

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
 from pathlib import Path
 
 from nullspace.runs.results import Run, read_run
@@ -29,7 +28,7 @@ def run_and_report(
     """
 
     async def main() -> None:
-        with nullcontext() if as_json else following(db) as watch:
+        with following(db, as_json) as watch:
             async with open_store(db, create=scenario is not None) as store:
                 await work(store, watch)
 

@@ -68,6 +68,13 @@ class _InertFormatter(logging.Formatter):
         return inert(super().format(record))
 
 
+class _CurrentStderr:
+    """Looks `sys.stderr` up for each write, since a progress bar replaces it to keep lines above itself."""
+
+    def write(self, text: str) -> None:
+        print(text, end="", file=sys.stderr, flush=True)
+
+
 def send_logs_to_stderr() -> None:
     """Each distinct traceback is shown once, however many sessions meet it."""
     shown: set[object] = set()
@@ -81,7 +88,7 @@ def send_logs_to_stderr() -> None:
         shown.add(origin)
         return fresh
 
-    handler = logging.StreamHandler()
+    handler = logging.StreamHandler(_CurrentStderr())
     handler.setFormatter(_InertFormatter())
     handler.addFilter(is_new)
     logging.getLogger("nullspace").addHandler(handler)

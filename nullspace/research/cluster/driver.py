@@ -17,6 +17,7 @@ from nullspace.research.cluster.task import BatchResult, run_batch
 from nullspace.research.sweeps.batch import LIVE_CELLS, OnFinished
 from nullspace.research.sweeps.bundle import CodeBundle
 from nullspace.research.sweeps.retries import ProcessLost, Retries
+from nullspace.runs.progress import OnTally, TallySum
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
 from nullspace_actors.errors import CannotContinue
@@ -39,6 +40,7 @@ async def run_on_ray(
     bundle: CodeBundle,
     jobs: int | None,
     on_finished: OnFinished,
+    on_tally: OnTally,
 ) -> None:
     if not cells:
         return
@@ -46,12 +48,15 @@ async def run_on_ray(
     size = min(LIVE_CELLS, math.ceil(len(cells) / (slots * _BATCHES_PER_SLOT)))
     async with open_worker(store, settings) as worker:
         await worker.writer.claim([cell.id for cell in cells])
-        retries = Retries(store, _Driver(worker, bundle, slots, on_finished).attempt, slots, worker.writer.id)
+        retries = Retries(store, _Driver(worker, bundle, slots, on_finished, on_tally).attempt, slots, worker.writer.id)
         await retries.run([cells[start : start + size] for start in range(0, len(cells), size)])
 
 
 class _Driver:
-    def __init__(self, worker: Worker, bundle: CodeBundle, slots: int, on_finished: OnFinished) -> None:
+    def __init__(
+        self, worker: Worker, bundle: CodeBundle, slots: int, on_finished: OnFinished, on_tally: OnTally
+    ) -> None:
+        self._tallies = TallySum(on_tally)
         self._worker, self._on_finished = worker, on_finished
         self._bundle = ray.put(bundle)
         self._task: Any = ray.remote(max_retries=0)(run_batch)
@@ -82,6 +87,8 @@ class _Driver:
 
         overtaken, finished = await store.transact(merge)
         self._on_finished(list(finished))
+        with self._tallies.part() as on_tally:
+            on_tally(result.tally)
         for level, text in result.logs:
             log.log(level, "%s", text)
         if result.refusal:

@@ -6,6 +6,7 @@ import attrs
 import trio
 
 from nullspace.research.measures.taking import Measurer
+from nullspace.runs.progress import OnTally, Tallier
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
 from stores import Store, StoredSession
@@ -21,7 +22,9 @@ LIVE_CELLS = 64
 _MEASURED_PER_COMMIT = 256
 
 
-async def run_cells(store: Store, cells: Sequence[StoredSession], settings: Settings, on_finished: OnFinished) -> None:
+async def run_cells(
+    store: Store, cells: Sequence[StoredSession], settings: Settings, on_finished: OnFinished, on_tally: OnTally
+) -> None:
     def count(batch: Batch) -> None:
         if finished := [session for session, (_, has_ended, _) in batch.summaries.items() if has_ended]:
             on_finished(finished)
@@ -31,7 +34,9 @@ async def run_cells(store: Store, cells: Sequence[StoredSession], settings: Sett
         live = min(settings.live_sessions, max(LIVE_CELLS, 2 * (settings.model_concurrency or 0)))
         async with open_worker(store, attrs.evolve(settings, live_sessions=live)) as worker:
             worker.writer.on_commit.append(count)
+            tallier = Tallier(worker, on_tally)
             await worker.run_sessions(unfinished)
+            tallier.report()
 
 
 async def measure_cells(store: Store, cells: Sequence[StoredSession], measurer: Measurer) -> None:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import attrs
 import orjson
 import trio
 
@@ -50,7 +51,13 @@ async def _work(db: Path, cells: Sequence[StoredSession], bundle: CodeBundle, re
         threading.Thread(target=_watch_parent, args=(trio.lowlevel.current_trio_token(), scope), daemon=True).start()
         settings, phrases = bundle.open()
         async with open_store(db, create=False) as store:
-            await run_cells(store, cells, settings, lambda ids: report("finished", ids))
+            await run_cells(
+                store,
+                cells,
+                settings,
+                lambda ids: report("finished", ids),
+                lambda tally: report("tally", attrs.asdict(tally)),
+            )
             with open_reader(db) as reader:
                 await measure_cells(store, cells, Measurer(reader, db, phrases))
         report("done")

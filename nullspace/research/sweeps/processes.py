@@ -21,6 +21,7 @@ import trio
 from nullspace.research.sweeps.batch import OnFinished
 from nullspace.research.sweeps.bundle import CodeBundle
 from nullspace.research.sweeps.retries import ProcessLost, Retries
+from nullspace.runs.progress import OnTally, RunTally, TallySum
 from nullspace_actors.errors import BadInput, CannotContinue
 from stores import Store, StoredSession
 
@@ -40,16 +41,25 @@ def count_cores() -> int:
 
 
 async def run_on_processes(
-    store: Store, db: Path, cells: Sequence[StoredSession], bundle: CodeBundle, jobs: int, on_finished: OnFinished
+    store: Store,
+    db: Path,
+    cells: Sequence[StoredSession],
+    bundle: CodeBundle,
+    jobs: int,
+    on_finished: OnFinished,
+    on_tally: OnTally,
 ) -> None:
+    tallies = TallySum(on_tally)
+
     async def attempt(batch: Sequence[StoredSession]) -> None:
-        await _run_child(pickle.dumps((db, list(batch), bundle, gc.get_threshold())), on_finished)
+        with tallies.part() as on_childs_tally:
+            await _run_child(pickle.dumps((db, list(batch), bundle, gc.get_threshold())), on_finished, on_childs_tally)
 
     # Dealt out like cards, so that each process gets its share of every point, the slow ones too.
     await Retries(store, attempt, jobs).run([cells[job::jobs] for job in range(jobs)])
 
 
-async def _run_child(order: bytes, on_finished: OnFinished) -> None:
+async def _run_child(order: bytes, on_finished: OnFinished, on_tally: OnTally) -> None:
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(each).absolute()) for each in sys.path)}
     command = [sys.executable, "-P", "-c", _START]
     child = await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
@@ -57,7 +67,7 @@ async def _run_child(order: bytes, on_finished: OnFinished) -> None:
     try:
         with suppress(trio.BrokenResourceError):
             await child.stdin.send_all(order)
-        is_done = await _listen(child.stdout, on_finished)
+        is_done = await _listen(child.stdout, on_finished, on_tally)
         status = await child.wait()
     finally:
         with trio.CancelScope(shield=True):
@@ -67,7 +77,7 @@ async def _run_child(order: bytes, on_finished: OnFinished) -> None:
         raise ProcessLost(how)
 
 
-async def _listen(stream: trio.abc.ReceiveStream, on_finished: OnFinished) -> bool:
+async def _listen(stream: trio.abc.ReceiveStream, on_finished: OnFinished, on_tally: OnTally) -> bool:
     """Whether the child said that it was done."""
     partial = b""
     async for chunk in stream:
@@ -76,6 +86,8 @@ async def _listen(stream: trio.abc.ReceiveStream, on_finished: OnFinished) -> bo
             match orjson.loads(line):
                 case ["finished", ids]:
                     on_finished(ids)
+                case ["tally", fields]:
+                    on_tally(RunTally(**fields))
                 case ["log", level, text]:
                     log.log(level, "%s", text)
                 case ["done"]:

@@ -16,7 +16,7 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.loading import load_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_console.cli import options
-from nullspace_console.cli.following import progress
+from nullspace_console.cli.progress import ProgressLine
 from nullspace_console.rendering import terminal
 from nullspace_console.rendering.terminal import count
 
@@ -102,8 +102,13 @@ def _run(stage: StressStage, most_s: float | None) -> Failure | None:
     """Runs a stage and shows its progress, unless it is short and there is no terminal."""
     if not sys.stderr.isatty() and stage.planned <= 1_000:
         return stage.run(lambda: None, most_s)
-    with progress(stage.planned, "runs") as show:
-        return stage.run(lambda: show(stage.tally.runs, f"{stage.tally.faults.total():,} faults struck"), most_s)
+    with ProgressLine(at_once=True) as line:
+
+        def show() -> None:
+            runs, faults = stage.tally.runs, stage.tally.faults.total()
+            line.show(runs / stage.planned, f"{runs:,} of {stage.planned:,} runs done; {faults:,} faults struck")
+
+        return stage.run(show, most_s)
 
 
 def _summarize(stage: StressStage) -> str:

@@ -17,7 +17,7 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.loading import load_template
 from nullspace_actors.scenario.templates.assignments import parse_values, split_pairs
 from nullspace_console.cli import going_on, options, outcome, study_output
-from nullspace_console.cli.following import progress
+from nullspace_console.cli.progress import RunProgress
 from nullspace_console.interrupts import run_until_signal
 from nullspace_console.rendering import studies, terminal
 
@@ -64,13 +64,11 @@ def command(
     with ExitStack() as stack:
         stack.enter_context(open_backend(ray, jobs, settings))
         path = db or reserve_path(plan.name)
-        show = (lambda *_: None) if as_json else stack.enter_context(progress(plan.size, "cells"))
+        shown = stack.enter_context(RunProgress("cells", at_once=not as_json))
 
         async def main() -> None:
             with stack:  # closed in here, since a signal ends the process as soon as this returns
-                await run_plan(
-                    path, plan, settings, jobs, ray is not None, lambda done, _total: show(done, f"storing in {path}")
-                )
+                await run_plan(path, plan, settings, jobs, ray is not None, shown.set_finished, shown.set_tally)
 
         farewell = f"\nInterrupted. {going_on.after_interruption(path)}"
         run_until_signal(main, farewell, **({"grace_s": _RAY_SHUTDOWN_S} if ray else {}))
