@@ -13,6 +13,7 @@ from nullspace.testing.harness.scenario import ClockName, run_scenario
 from nullspace.testing.search import Failure, FaultSearch, Plan, Tally, failure_of
 from nullspace.testing.simulator.simulation import Simulation, Trial
 from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.scenario.templates.assignments import assign
 from nullspace_actors.state.reasons import FailureReason
 from stores import sessions
 
@@ -77,7 +78,8 @@ def _cut_to(scenario: Scenario, probe: Simulation) -> Scenario:
     turn_cost = scenario.session.turn_cost or 1
     compute = max(sum(event.get("charge", 0) for event in kept), decisions * turn_cost)
     session = attrs.evolve(scenario.session, compute=compute, turn_cost=turn_cost)
-    return _until(attrs.evolve(scenario, session=session), time_ms=events[-1]["t"] + 1)
+    written = assign(Scenario, scenario.written, "session.compute", compute)  # or it would be topped up
+    return _until(attrs.evolve(scenario, session=session, written=written), time_ms=events[-1]["t"] + 1)
 
 
 @attrs.define

@@ -123,7 +123,7 @@ def test_a_seed_decides_the_task_order():
     assert len(set(orders)) > 5
 
 
-def test_a_cancel_during_the_model_call_fails_the_turn_for_free():
+def test_a_model_call_that_is_cancelled_is_asked_again():
     scenario = nullspace.build_scenario(until={"turns": 2}, entities=[{"name": "Ada", "model": "openai/any"}])
     seen = []
 
@@ -133,7 +133,7 @@ def test_a_cancel_during_the_model_call_fails_the_turn_for_free():
         seen[:] = [len(provider.requests), *((turn.status, turn.charge > 0) for turn in played.rows("turns"))]
 
     simulate(trial, "cancel@model_call")
-    assert seen == [2, ("failed", False), ("executed", True)]
+    assert seen == [3, ("executed", True), ("executed", True)]
 
 
 def test_a_stop_between_intent_and_send_holds_the_publication_back():
