@@ -115,7 +115,12 @@ def within_orders(scheduled: Command, state: SessionState) -> Command:
         wanted, ordered = attrs.asdict(scheduled.set_caps), attrs.asdict(orders.caps)
         lowest = {key: min({wanted[key], ordered[key]} - {None}, default=None) for key in wanted}
         return Command(set_caps=Caps(**lowest))
-    if scheduled.verb in ("start", "resume") and (switch := orders.switches.get(target := _target(scheduled, state))):
+    if scheduled.verb not in ("start", "resume"):
+        return scheduled
+    target = _target(scheduled, state)
+    if target not in state.entities and orders.switches.get(WHOLE_SESSION) == "STOPPED":
+        target = WHOLE_SESSION  # stopping it stopped its residents too
+    if switch := orders.switches.get(target):
         raise BadInput(f"the operator {switch.lower()} {target or 'the session'}, and only the operator undoes that")
     return scheduled
 

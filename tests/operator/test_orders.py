@@ -74,6 +74,11 @@ async def test_a_stop_or_pause_holds(autojump_clock, verb, target, way):
     assert switch_of(state, target) == {"stop": "STOPPED", "pause": "PAUSED"}[verb]
 
 
+async def test_a_stop_of_the_session_holds_for_its_residents(autojump_clock):
+    state = await state_after([{"at": "8s", "start": "Iris"}], [{"stop": True}])
+    assert switch_of(state, "Iris") == "STOPPED"
+
+
 @pytest.mark.parametrize(("verb", "target"), ORDERS)
 async def test_it_holds_where_the_scenario_had_stopped_first(autojump_clock, verb, target):
     state = await state_after([{"at": "1s", "stop": target}, {"at": "8s", "start": target}], [{verb: target}])
