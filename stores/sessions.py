@@ -126,4 +126,21 @@ def why_none_executed(db: sqlite3.Connection, session_id: int) -> str | None:
         return None
     sql = f"SELECT json_extract(body, '$.status'), json_extract(body, '$.reason') {turns} ORDER BY seq DESC LIMIT 1"
     last = db.execute(sql, (session_id,)).fetchone()
-    return "{}: {}".format(*last) if last else None
+    return "{}: {}".format(*last) if last else _why_none_decided(db, session_id)
+
+
+def _why_none_decided(db: sqlite3.Connection, session_id: int) -> str | None:
+    """The same for residents on a model, if invalid replies ended every run before any step."""
+    if not db.execute("SELECT 1 FROM calls WHERE session = ? LIMIT 1", (session_id,)).fetchone():
+        return None
+    facts = """FROM (
+        SELECT seq, iif(json_valid(body), json_extract(body, '$.fact'), NULL) AS fact FROM log WHERE session = ?
+    )"""
+    sql = f"""SELECT 1 {facts} WHERE json_extract(fact, '$.callback') = 'step'
+        OR json_extract(fact, '$.k') = 'run_ended' AND json_extract(fact, '$.reason') != 'invalid_result' LIMIT 1"""
+    if db.execute(sql, (session_id,)).fetchone():
+        return None
+    sql = f"""SELECT json_extract(fact, '$.detail') {facts}
+        WHERE json_extract(fact, '$.k') = 'run_ended' ORDER BY seq DESC LIMIT 1"""
+    last = db.execute(sql, (session_id,)).fetchone()
+    return f"a resident's: {last[0]}" if last else None

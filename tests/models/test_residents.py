@@ -12,6 +12,7 @@ from model_server import Error, Hang, Say
 from served import eventually
 
 import nullspace
+from nullspace import research
 from nullspace.models import inspect
 
 SCENARIO = """
@@ -78,6 +79,18 @@ def test_bad_replies_are_explained_and_then_block_the_resident(play, server):
     assert "not valid JSON" in server.requests[1].user
     assert results(run) == [("waiting", "idle"), ("blocked", "invalid_result")]
     assert len(server.requests) == 5
+
+
+@pytest.mark.parametrize(
+    ("replies", "share", "ok"),
+    [([Say("hmm")], 1, False), ([Say("hmm"), WAIT], 0.5, True), ([WAIT, Say("hmm")], 0.75, True), ([WAIT], 0, True)],
+)
+def test_a_result_counts_a_residents_rejected_replies(play, server, replies, share, ok):
+    server.answer(*replies)
+    said = "events: [{at: 1m, say: {text: hello, to: [Iris]}}]" if replies[0] is WAIT else ""
+    run = play(f"{{until: 10m, residents: [{{name: Iris, role: Help., model: local/m}}], {said}}}")
+    assert run.ok == ok
+    assert {each.rejected for each in research.read_study(run.db).summary} == {share}
 
 
 def test_a_resident_that_never_waits_cannot_stop_the_clock(play, server):

@@ -11,10 +11,13 @@ from nullspace.research.measures.quality import Quality, ended_short
 from nullspace_actors import names
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.environment import Moved
+from nullspace_actors.history.residents import ResidencyChanged
 from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.models.resident.replies import is_rejection
 from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.state.rows import Message, Turn
 from nullspace_actors.state.session import SessionState
+from nullspace_actors.state.summary import summarize
 from nullspace_actors.tables import fold_with_rows
 from nullspace_actors.units import seconds
 
@@ -63,12 +66,14 @@ class LogCounts:
         self._phrases = {names.fold(phrase): phrase for phrase in phrases}
         self._first_said_ms: dict[str, dict[str, int]] = {phrase: {} for phrase in phrases}
         self._heard: dict[str, set[str]] = {phrase: set() for phrase in phrases}
-        self._last_speech_ms = self._longest_silence_ms = self._moves = 0
+        self._last_speech_ms = self._longest_silence_ms = self._moves = self._rejected_decisions = 0
         for event, rows in fold_with_rows(log, self.state):
             if listen:
                 listen(event, rows, self.state)
             if self.state.environment and isinstance(event, TurnEnded):
                 self._moves += sum(isinstance(effect, Moved) for effect in event.effects)
+            if isinstance(event, ResidencyChanged):
+                self._rejected_decisions += is_rejection(event.fact)
             for row in rows:
                 if type(row) is Turn:
                     self._count_turn(row)
@@ -98,8 +103,9 @@ class LogCounts:
 
     def quality(self) -> Quality:
         state, missed = self.state, sum(self.state.environment.get("missed", {}).values())
-        rejected = sum(counts.turns["rejected"] for counts in self._counts.values())
-        return Quality(ended_short(state, self._moves), state.turns, rejected, self._moves + missed, missed)
+        turns = state.turns + sum(resident.decisions for resident in summarize(state).residents)
+        rejected = sum(counts.turns["rejected"] for counts in self._counts.values()) + self._rejected_decisions
+        return Quality(ended_short(state, self._moves), turns, rejected, self._moves + missed, missed)
 
     def of_member(self, name: str) -> Values:
         state, counts, entity = self.state, self._counts[name], self.state.entities.get(name)

@@ -15,7 +15,7 @@ class Quality:
     """What one session adds to the columns `short`, `rejected` and `missed` of a summary."""
 
     short: bool = False
-    turns: int = 0
+    turns: int = 0  # with residents' decisions
     rejected_turns: int = 0
     moves: int = 0  # those that were made, and those that were missed
     missed_moves: int = 0

@@ -14,6 +14,7 @@ from nullspace_actors.models.resident.choices import TAG, CallTool, Choice, Paus
 from nullspace_actors.models.tools import TOOLS
 from nullspace_actors.names import fold
 from nullspace_actors.residency.decisions import ChooseNext, Continue, Decision, Done, Wait
+from nullspace_actors.residency.facts import Fact, RunEnded, Saved
 from nullspace_actors.residency.results import NotSent
 from nullspace_actors.residency.values import Json, invalid, printable
 from nullspace_actors.residents.runtime import Context
@@ -35,6 +36,14 @@ def decide(context: Context, reply: Reply, tools: Collection[str]) -> Decision:
         if rejections >= MOST_REJECTIONS:
             raise invalid(f"{rejections} replies in a row were rejected; the last: {error}") from None
         return ChooseNext(attrs.evolve(agenda, rejection=printable(str(error)), rejections=rejections).saved())
+
+
+def is_rejection(fact: Fact) -> bool:
+    """Whether this fact records a reply that was no valid decision."""
+    if isinstance(fact, RunEnded):
+        return fact.reason == "invalid_result" and fact.result == "blocked"
+    agenda = json.loads(fact.agenda_json) if isinstance(fact, Saved) and fact.agenda_json else None
+    return isinstance(agenda, dict) and {"rejection", "rejections"} <= agenda.keys()
 
 
 async def take_step(context: Context, step: Json) -> Done:
