@@ -51,6 +51,8 @@ class Settings(WorkerSettings):
     max_spend: int | None = field(default=None, converter=converters.optional(parse_credits))
     plugins: tuple[str, ...] = field(default=(), converter=_as_tuple, validator=_TEXTS)
     """The names of the plug-in files in use, so that a resume can ask for them."""
+    accept_changed_code: bool = field(default=False, validator=_TRUTH)
+    """Goes on with a store although the user's code has changed. The results then say so."""
     allow_web: bool = field(default=False, validator=_TRUTH)
     """Lets a scenario with no web of its own read the real one."""
     allow_download: bool = field(default=False, validator=_TRUTH)

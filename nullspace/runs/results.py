@@ -8,6 +8,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from nullspace.runs.stored_code import code_changes
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.expectations import Expectation, Unmet, check_expectations
 from nullspace_actors.scenario.loading import unpack_scenario
@@ -79,6 +80,8 @@ class Run:
     """By session and member, the cost of tokens that the operator paid for, and that are in no `spent`."""
     none_executed: Mapping[str, str] = field(factory=dict, kw_only=True)
     """The sessions that had turns and executed none, each with the status and reason of its last."""
+    code_changes: tuple[str, ...] = field(default=(), kw_only=True)
+    """The changes to the user's code that were accepted after the store began, each as a sentence."""
 
     @property
     def turns(self) -> int:
@@ -116,6 +119,7 @@ def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: 
     fields: dict[str, Any] = {
         "operator_paid": {(covered[session], name): cost for session, name, cost in costs.answered(db, covered)},
         "none_executed": {each.name: why for each in chosen if (why := sessions.why_none_executed(db, each.id))},
+        "code_changes": code_changes(db),
     }
     if with_cap:
         counted = budget.spent(db)

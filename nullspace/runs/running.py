@@ -15,7 +15,7 @@ from nullspace.runs.preparing import StrPath, prepare_cases
 from nullspace.runs.results import Run, read_run
 from nullspace.runs.signals import run_until_ctrl_c
 from nullspace.runs.stored_code import record_code
-from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
+from nullspace.runs.stored_settings import admit_resume, keep_settings, record_spending
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
@@ -169,7 +169,7 @@ async def finish_run(store: Store, settings: Settings, watch: Watch | None = Non
         check_recording(settings.replay, [each.name for each in unfinished])
 
     def admit(db: Connection) -> None:
-        check_resumable(db, settings)
+        admit_resume(db, settings)
         leases.require_free(db, [each.id for each in unfinished], settings.wall_time())
         record_spending(db, settings)
 

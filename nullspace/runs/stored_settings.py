@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import evolve
 
 from nullspace.models.setup import price_of
-from nullspace.runs.stored_code import check_code
+from nullspace.runs.stored_code import check_code, record_changed_code
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.prices import parse_prices
@@ -64,6 +64,12 @@ def check_resumable(db: Connection, settings: Settings) -> None:
         raise BadInput("this run had MCP tools; give them again with --tools FILE")
     check_code(db, settings)
     with_stored_settings(db, settings)
+
+
+def admit_resume(db: Connection, settings: Settings) -> None:
+    """`check_resumable`, in the transaction of a command that goes on with a store. It notes any changed code."""
+    check_resumable(db, settings)
+    record_changed_code(db, settings)
 
 
 def _prices_not_given(db: Connection, settings: Settings) -> list[str]:

@@ -13,7 +13,8 @@ from nullspace.runs.results import Run
 from nullspace.runs.stored_settings import with_stored_settings
 from nullspace.settings import Settings
 from nullspace_actors.units import CREDITS_PER_DOLLAR, dollars
-from stores import open_reader
+from stores import budget, open_reader
+from stores.calls import costs
 
 _REPLAY_HALTS = ("replay_differs", "replay_ended")  # which a resume would only meet again
 _FOR_NEW_RUNS = ("model", "temperature", "effort", "max_output_tokens")
@@ -31,16 +32,24 @@ def after_halt(run: Run, db: Path, max_spend: int | None = None) -> str | None:
         return None
     given = Settings(**{key: click.get_current_context().params[key] for key in ("max_spend", "prices")})
     cap = given.max_spend if max_spend is None else max_spend
-    if "cap_reached" not in reasons and (cap is not None or "paid_disabled" not in reasons):
-        return after_interruption(db, max_spend)
     with open_reader(db) as reader:
         prices = with_stored_settings(reader.db, attrs.evolve(given, max_spend=None)).prices
-    if cap is None and run.max_spend is not None and run.max_spend > run.counted:
-        cap = run.max_spend
+        limit, counted = budget.read_limit(reader.db), budget.spent(reader.db)
+        dearest = costs.highest_worst_case(reader.db)
+    lines = []
+    if "paid_disabled" in reasons and not limit.paid:
+        lines.append(f"First switch paid execution on: {shlex.join(['nullspace', 'paid', 'on', '--db', str(db)])}")
+    if "cap_reached" not in reasons and (cap is not None or "paid_disabled" not in reasons):
+        return "\n".join([*lines, after_interruption(db, max_spend)])
+    # Twice the dearest call, since prompts grow.
+    if cap is None and limit.cap is not None and limit.cap > counted + 2 * dearest:
+        cap = limit.cap
     else:
-        cap = max(2 * (cap or 0), run.counted + CREDITS_PER_DOLLAR)
-    advice = f"The command below lets the store spend up to {dollars(cap)} in all; choose the amount yourself."
-    return f"{advice}\nTo go on: {_command(db, cap, prices)}"
+        cap = max(2 * (cap or 0), counted + max(CREDITS_PER_DOLLAR, 2 * dearest))
+    lines.append(f"The command below lets the store spend up to {dollars(cap)} in all; choose the amount yourself.")
+    if prices != given.prices:
+        lines.append("Its prices come from the store, and the cap is only as true as they are; check them.")
+    return "\n".join([*lines, f"To go on: {_command(db, cap, prices)}"])
 
 
 def _command(db: Path, max_spend: int | None, prices: Sequence[str] = ()) -> str:
@@ -52,6 +61,8 @@ def _command(db: Path, max_spend: int | None, prices: Sequence[str] = ()) -> str
     words = ["nullspace", "sweep" if is_sweep else "resume"]
     for flag in context.command.params:
         name = flag.name or ""
+        if name == "accept_changed_code":
+            continue  # the store has noted the change, and a later one must be accepted anew
         if replaced.get(name) is not None:
             words += _words(flag, replaced[name])
         elif (is_sweep or name in kept) and context.get_parameter_source(name) is ParameterSource.COMMANDLINE:

@@ -69,6 +69,7 @@ server_flags = together(
 
 _operator_flags = together(
     click.option("--plugin", "plugins", type=PATH, multiple=True, help="A Python file that registers your own code."),
+    click.option("--accept-changed-code", is_flag=True, help="Go on with a store although your code has changed."),
     click.option(
         "--max-spend", metavar="AMOUNT", help="Switch paid models on, up to this in all: credits, or '$2.50'."
     ),

@@ -28,6 +28,8 @@ def print_json(run: Run, **more: object) -> None:
     data: dict[str, Any] = {"turns": run.turns, "sessions": sessions}
     if run.checked:
         data["expectations"] = {"checked": run.checked, "unmet": list(map(row_as_data, run.unmet))}
+    if run.code_changes:
+        data["code_changes"] = run.code_changes
     print(json.dumps(data | more), flush=True)
 
 
@@ -36,10 +38,13 @@ def print_status(run: Run, *, every_session: bool) -> None:
         _print_session(run, run.sessions[0])
     else:
         _print_sessions(run, every_session)
-    print_cap(run)
+    print_store_notes(run)
 
 
-def print_cap(run: Run) -> None:
+def print_store_notes(run: Run) -> None:
+    """What holds for the whole store: any change of code, and the use of the spending cap."""
+    for change in run.code_changes:
+        terminal.say(terminal.one_line(f"Mixed code: {change}"))
     if run.max_spend is not None:
         loss = f", of which {dollars(run.lost)} was lost to failed, interrupted or overbilled calls" if run.lost else ""
         terminal.say(f"{dollars(run.counted)} of the {dollars(run.max_spend)} spending cap is used{loss}")

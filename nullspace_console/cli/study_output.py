@@ -42,7 +42,7 @@ def print_summary(study: Study, measures: Sequence[str], *, by_group: bool = Fal
         terminal.say(f"{kind}, with 95% confidence intervals. `nullspace export --table contrasts` has them all.\n")
     finished = sum(cell.finished for cell in study.cells)
     terminal.say(f"{count(len(study.cells), 'cell')}, {finished:,} finished: {outcome.describe_totals(study)}")
-    outcome.print_cap(study)
+    outcome.print_store_notes(study)
 
 
 def print_problems(study: Study) -> None:

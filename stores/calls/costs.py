@@ -16,6 +16,11 @@ def answered(db: sqlite3.Connection, session_ids: Collection[int]) -> list[tuple
     return db.execute(sql, (orjson.dumps(list(session_ids)).decode(),)).fetchall()
 
 
+def highest_worst_case(db: sqlite3.Connection) -> int:
+    """The most that any call so far has had to hold."""
+    return int(db.execute("SELECT coalesce(max(worst_case), 0) FROM calls").fetchone()[0])
+
+
 def lost(db: sqlite3.Connection) -> int:
     """What failed and interrupted calls may have cost, with any bill's excess over its worst case.
 

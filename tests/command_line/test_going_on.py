@@ -94,6 +94,23 @@ def test_a_resume_that_may_not_pay_prints_the_cap_and_the_price_that_it_lacks(cl
     assert_finishes(cli, words)
 
 
+def test_a_resume_that_may_not_pay_does_not_print_a_cap_that_is_used_up(cli, server):
+    cli(*start(cli, "run"), "--max-spend", 2_000, expect=1)
+    advice = cli("resume", "--db", "my run.db", *FLAGS[2:], expect=1).stderr
+    assert "prices come from the store" in advice
+    assert_finishes(cli, printed(advice))
+
+
+def test_the_commands_printed_for_a_fork_allow_for_the_stores_spending_and_its_switch(cli, server):
+    flags = ("--db", "my run.db", "--plugin", "my minds.py", "--price", "openai/m=0/100000")
+    cli(*STARTS["run"], *flags, "--max-spend", "$10")
+    cli("paid", "off", "--db", "my run.db")
+    advice = cli(*STARTS["fork"], *flags, expect=1).stderr
+    cli(*shlex.split(re.search("First switch paid execution on: nullspace (.*)", advice)[1]))
+    assert "$10.00" in printed(advice)
+    cli(*printed(advice))
+
+
 def test_tokens_that_the_operator_pays_for_are_shown_and_are_not_called_lost(cli, server):
     path = cli.write("scripts.yaml", "{until: {turns: 2}, entities: [{name: Ada, script: [wait]}]}")
     command = ("run", path, "--model", "openai/m", *PRICE, "--max-spend", "$1")

@@ -72,7 +72,7 @@ def sweep(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     seeds = itertools.count(1)
 
-    def run(old="", new=""):
+    def run(old="", new="", **settings):
         assert old in PLUGIN + BESIDE
         for name, text in (("plugin.py", PLUGIN), ("beside.py", BESIDE)):
             (tmp_path / name).write_text(textwrap.dedent(text.replace(old, new)))
@@ -80,7 +80,9 @@ def sweep(tmp_path, monkeypatch):
             plugins = load_plugins([tmp_path / "plugin.py"])
             try:
                 scenario = nullspace.build_scenario(**KEYS)
-                return research.sweep(scenario, seeds=next(seeds), jobs=1, db=tmp_path / "s.db", plugins=plugins)
+                return research.sweep(
+                    scenario, seeds=next(seeds), jobs=1, db=tmp_path / "s.db", plugins=plugins, **settings
+                )
             finally:
                 del sys.modules["beside"]
 
@@ -109,6 +111,12 @@ def test_a_sweep_is_not_extended_with_changed_code(sweep, tmp_path, old, new, na
         sweep(old, new)
     assert nullspace.read_run(tmp_path / "s.db").sessions == before.sessions
 
+    mixed = sweep(old, new, accept_changed_code=True)
+    assert any(named in note and "1 of 1 sessions had finished" in note for note in mixed.code_changes)
+    assert sweep(old, new).code_changes == mixed.code_changes
+    with pytest.raises(BadInput, match="--accept-changed-code"):
+        sweep()
+
 
 @pytest.mark.parametrize(("old", "new"), [("# a remark", "\n"), ('"idle"', '"busy"'), ("return 5", "return 6")])
 def test_what_shapes_no_history_may_change(sweep, old, new):
@@ -126,6 +134,26 @@ def test_a_run_is_neither_resumed_nor_forked_with_another_mind(play):
     with pytest.raises(BadInput, match="the mind 'talker' has changed"):
         research.fork(halted.db, cycle=1, minds=saying("b"))
     assert nullspace.resume(halted.db, minds=saying("a"), max_spend=9).ok
+
+
+def test_a_run_goes_on_after_a_bug_is_fixed_and_its_results_say_so(cli):
+    plugin = """
+        import os, nullspace
+
+        @nullspace.mind("fragile")
+        async def fragile(observation):
+            return nullspace.Wait() if observation.turn < 2 else os._exit(9)
+    """
+    cli.write("fragile.py", plugin)
+    path = cli.write("a.yaml", "{until: {turns: 4}, entities: [{name: Ada, mind: fragile}]}")
+    flags = ("--db", "a.db", "--plugin", "fragile.py")
+    cli("run", path, *flags, expect=9)
+    cli.write("fragile.py", plugin.replace("os._exit(9)", "nullspace.Rest()"))
+    assert cli("fork", "--cycle", 0, *flags, expect=2).stdout == ""
+    assert "a finished" in cli("resume", *flags, "--accept-changed-code").stdout
+    assert "Mixed code: the mind 'fragile' has changed" in cli("status", "--db", "a.db").stdout
+    cli("report", "--db", "a.db", "--out", "a.html")
+    assert "Mixed code" in (cli.folder / "a.html").read_text()
 
 
 def test_a_scripts_action_reaches_every_process_and_its_fingerprint_is_the_same_in_each_run(cli):

@@ -13,7 +13,7 @@ from nullspace.runs.preparing import StrPath, prepare_scenario
 from nullspace.runs.results import Run, read_standing
 from nullspace.runs.running import Watch, run_blocking
 from nullspace.runs.stored_code import record_code
-from nullspace.runs.stored_settings import check_resumable, record_spending, with_stored_settings
+from nullspace.runs.stored_settings import admit_resume, check_resumable, record_spending, with_stored_settings
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
 from nullspace_actors import limits, names
@@ -87,6 +87,7 @@ def plan_fork(
         state = fold.restore(None, itertools.islice(reader.log(parent), seq))
         before = unpack_scenario(sessions.scenario(reader.db, parent.scenario_id))
         name = _free_name(reader, parent, name)
+        check_resumable(reader.db, settings)
         prices = with_stored_settings(reader.db, settings).prices
     if settings.model:
         paying = {} if any(before.models()) else {"session.operator_pays_tokens": True}
@@ -143,7 +144,7 @@ def _free_name(reader: Reader, parent: StoredSession, wanted: str | None) -> str
 
 
 def _store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSession:
-    check_resumable(db, settings)
+    admit_resume(db, settings)
     record_code(db, [pack_scenario(plan.scenario)], settings)
     flags = ["--session", plan.parent.name, "--cycle", str(plan.cycle), "--name", plan.name]
     labels: dict[str, Any] = {

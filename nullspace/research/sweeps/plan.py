@@ -18,7 +18,7 @@ from nullspace.research.measures.custom import MEASURES
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.runs.running import require_room
 from nullspace.runs.stored_code import record_code
-from nullspace.runs.stored_settings import check_resumable, keep_settings, record_spending
+from nullspace.runs.stored_settings import admit_resume, keep_settings, record_spending
 from nullspace.settings import Settings
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
@@ -102,7 +102,7 @@ def store_plan(db: Connection, plan: Plan, settings: Settings, store_name: str) 
     earlier = stored_settings.get(db, "sweep")
     if held:
         _check_same_sweep(db, plan, held, earlier is not None, store_name)
-        check_resumable(db, settings)
+        admit_resume(db, settings)
         leases.require_free(db, [each.id for each in held.values()], settings.wall_time())
         record_spending(db, settings)
     else:
