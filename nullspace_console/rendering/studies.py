@@ -20,7 +20,7 @@ _CELL_CHARS = 40
 QUALITY_LEGEND = {
     "missing": "cells with no value",
     "unfinished": "cells that halted, which are in no mean",
-    "short": "cells that ended early through dormancy or suspension",
+    "short": "cells that ended early through dormancy, suspension or a stop",
     "rejected": "the share of turns that were rejected",
     "missed": "the share of moves that were not made",
 }
@@ -63,7 +63,7 @@ def describe_session_quality(quality: Quality | None) -> str:
     if quality is None:
         return ""
     notes = (
-        (quality.short, "it ended early through dormancy or suspension"),
+        (quality.short, "it ended early through dormancy, suspension or a stop"),
         (quality.rejected, f"{show_quality(quality.rejected)} of its turns were rejected"),
         (quality.missed, f"{show_quality(quality.missed)} of its moves were missed"),
     )

@@ -71,6 +71,15 @@ def test_a_cell_that_ended_early_is_short(cli, scenario, key, values):
     assert [each.short for each in study.summary if each.measure == "turns"] == [0, 2]
 
 
+@pytest.mark.parametrize("verb", ["stop", "pause"])
+def test_a_session_that_the_operator_cut_off_is_short(cli, verb):
+    path = cli.write("a.yaml", "{until: 1h, entities: [{name: Ada}]}")
+    halted = nullspace.run(path, db=cli.folder / "a.db", max_spend=2)
+    cli("session", verb, "a", "--db", "a.db")
+    nullspace.resume(halted.db, max_spend="$1")
+    assert {each.short for each in research.read_study(halted.db).summary} == {1}
+
+
 def test_a_sweep_in_which_no_reply_could_be_read_has_rows_and_no_means(cli):
     path = cli.write("a.yaml", "{until: 1d, entities: [{name: Ada, model: local/m}]}")
     study = research.sweep(path, seeds=2, jobs=1, db=cli.folder / "s.db", model_provider=Rambler())

@@ -3,6 +3,7 @@
 from attrs import frozen
 
 from nullspace_actors.clocks import END_OF_TIME
+from nullspace_actors.history.orders import orders_of
 from nullspace_actors.state.reasons import EndReason
 from nullspace_actors.state.session import EntityState, SessionState
 from nullspace_actors.state.summary import summarize
@@ -30,9 +31,11 @@ class Quality:
 
 
 def ended_short(state: SessionState, moves_made: int) -> bool:
-    """Whether dormancy or suspension ended the session's activity before its `until`, or its game's end."""
+    """Whether dormancy, suspension or the operator ended the session before its `until`, or its game's end."""
     if state.ended is None or EndReason.of(state.ended) in _FULL_LENGTH:
         return False
+    if orders_of(state).switches:
+        return True
     if not state.entities:
         return summarize(state).reason is not None
     out = [entity for entity in state.entities.values() if _is_out(entity)]

@@ -44,7 +44,7 @@ class Estimate:
     sd: float | None = None
     interval: Literal["t", "wilson"] | None = None
     unfinished: int = 0  # cells that halted
-    short: int = 0  # cells that ended through dormancy or suspension
+    short: int = 0  # cells that ended through dormancy, suspension or the operator's stop
     rejected: float = 0.0  # a share of the turns
     missed: float = 0.0  # a share of the moves
 
