@@ -115,6 +115,8 @@ class _Walk:
         ]
         self._add_statements(namespace, written)
         for name, member in vars(cls).items():
+            if name.startswith("__") and name != "__doc__" and isinstance(member, type):
+                continue  # a library's mark, such as the one that attrs leaves when the class is first used
             is_method = isinstance(member, FunctionType | type | property | functools.cached_property | classmethod)
             if is_method or callable(member) or not (written or (name.startswith("__") and name != "__doc__")):
                 self.parts.append(name)

@@ -182,3 +182,12 @@ def test_a_scripts_action_reaches_every_process_and_its_fingerprint_is_the_same_
         path = cli.write("study.py", script.replace("SEEDS", str(seeds)))
         one, two = cli(path, env={"PYTHONHASHSEED": str(seeds)}).stdout.splitlines()
         assert one == two and one.startswith("True")
+
+
+def test_unchanged_code_is_resumed_and_forked_by_a_process_that_has_not_used_it_yet(cli):
+    cli.write("beside.py", BESIDE)
+    flags = ("--db", "s.db", "--plugin", cli.write("plugin.py", PLUGIN))
+    scenario = cli.write("s.yaml", "{until: {turns: 4}, environment: button, entities: [{name: Ada, mind: talker}]}")
+    assert "cap_reached" in cli("run", scenario, *flags, "--max-spend", "2", expect=1).stdout
+    assert "4 turns" in cli("resume", *flags, "--max-spend", "9").stdout
+    assert "4 turns" in cli("fork", *flags, "--cycle", "1").stdout
