@@ -1,6 +1,7 @@
 """The public API of Nullspace Actors. docs/python.md describes each name."""
 
 from nullspace import shadowing  # noqa: F401 (it must come before any import of those packages)
+from nullspace.runs.asking import Survey, ask, ask_async
 from nullspace.runs.results import History, Run, read_run
 from nullspace.runs.running import resume, resume_async, run, run_async
 from nullspace.settings import Settings
@@ -16,6 +17,8 @@ from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.minds.custom import mind
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind, Reply, TurnFailed
+from nullspace_actors.questions.asking import Question
+from nullspace_actors.questions.transcript import TranscriptLine
 from nullspace_actors.scenario.expectations import Unmet
 from nullspace_actors.scenario.loading import amend_scenario, build_scenario, load_scenario
 from nullspace_actors.scenario.spec import Scenario
@@ -42,6 +45,7 @@ __all__ = [
     "Memory",
     "Message",
     "Observation",
+    "Question",
     "ReadArtifact",
     "Reply",
     "Rest",
@@ -53,6 +57,8 @@ __all__ = [
     "Settings",
     "Spawn",
     "Speak",
+    "Survey",
+    "TranscriptLine",
     "Transfer",
     "Turn",
     "TurnFailed",
@@ -60,6 +66,8 @@ __all__ = [
     "Wait",
     "WriteArtifact",
     "amend_scenario",
+    "ask",
+    "ask_async",
     "build_scenario",
     "load_scenario",
     "mind",

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from nullspace_actors import limits
 from nullspace_actors.units import quote
@@ -42,6 +42,29 @@ def mentioned(text: str, folded_names: Iterable[str]) -> list[str]:
     return [name for name in folded_names if name in text and _stands_alone(name, text)]
 
 
+def replacer(replacements: Mapping[str, str]) -> Callable[[str], str]:
+    """What replaces each of these names wherever it stands in a text as a whole word, in any case."""
+    if not replacements:
+        return lambda text: text
+    longest_first = sorted(replacements, key=len, reverse=True)
+    candidates = re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
+    patterns = [(re.compile(re.escape(name), re.IGNORECASE), replacements[name]) for name in longest_first]
+
+    def replace(text: str) -> str:
+        pieces, done = [], 0
+        at = 0
+        while candidate := candidates.search(text, at):
+            start, at = candidate.start(), candidate.start() + 1
+            for pattern, replacement in patterns:
+                if (found := pattern.match(text, start)) and _is_whole_word(text, start, found.end()):
+                    pieces += [text[done:start], replacement]
+                    at = done = found.end()
+                    break
+        return "".join([*pieces, text[done:]])
+
+    return replace
+
+
 class Directory:
     """A session's names. It finds those that a text mentions, in a time that does not grow with their number."""
 
@@ -64,11 +87,14 @@ class Directory:
 def _stands_alone(name: str, text: str) -> bool:
     start = text.find(name)
     while start >= 0:
-        end = start + len(name)
-        if not _joined(text[max(start - 1, 0) : start], name[0]) and not _joined(text[end : end + 1], name[-1]):
+        if _is_whole_word(text, start, start + len(name)):
             return True
         start = text.find(name, start + 1)
     return False
+
+
+def _is_whole_word(text: str, start: int, end: int) -> bool:
+    return not _joined(text[max(start - 1, 0) : start], text[start]) and not _joined(text[end : end + 1], text[end - 1])
 
 
 def _joined(neighbour: str, edge: str) -> bool:

@@ -44,6 +44,13 @@ def answered_at(db: sqlite3.Connection, session: int, moment: str, questions: Co
     return {row for question in questions for row in db.execute(sql, (session, question, moment))}
 
 
+def copy_past(db: sqlite3.Connection, parent: int, fork: int, seq: int, questions: Iterable[str]) -> None:
+    """Gives a fork its parent's answers to these questions, from the moments that were reached by event `seq`."""
+    sql = """INSERT INTO answers SELECT ?, question, moment, respondent, seq, place, body FROM answers
+        WHERE session = ? AND question = ? AND seq <= ?"""
+    db.executemany(sql, [(fork, parent, question, seq) for question in questions])
+
+
 def close_moment(db: sqlite3.Connection, session: int, moment: str) -> None:
     db.execute("INSERT OR IGNORE INTO answered_moments VALUES (?, ?)", (session, moment))
 

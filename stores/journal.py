@@ -6,7 +6,7 @@ from typing import Protocol
 
 import orjson
 import trio
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from nullspace_actors.history import fold
 from nullspace_actors.sessions.ports import Job
@@ -17,6 +17,7 @@ from stores import commands, sessions
 from stores.bulk import insert_rows
 from stores.store import Store
 
+QUESTIONS_OPEN = ("questions_open", "it has ended, and its questions are not all answered")
 SNAPSHOT_EVENTS = 500
 _SNAPSHOT_BYTES = 4 * 2**20
 _MOST_ROWS_AHEAD = 8_192
@@ -60,8 +61,11 @@ def _flat(by_session: Mapping[int, tuple[object, ...]], dropped: set[int]) -> li
     return [value for session, rest in by_session.items() if session not in dropped for value in (session, *rest)]
 
 
-def summary_row(state: SessionState) -> tuple[int, bool, bytes]:
-    return state.seq, state.ended is not None, orjson.dumps(converter.unstructure(summarize(state)))
+def summary_row(state: SessionState, unanswered: tuple[str, str] | None = None) -> tuple[int, bool, bytes]:
+    summary = summarize(state)
+    if unanswered and summary.finished:
+        summary = evolve(summary, finished=False, reason=unanswered[0], detail=unanswered[1])
+    return state.seq, summary.finished, orjson.dumps(converter.unstructure(summary))
 
 
 class Committer(Protocol):
@@ -85,6 +89,8 @@ class SessionJournal:
         self.had_calls = had_calls
         self.last_command = 0
         self.sealed = False
+        self.unanswered: tuple[str, str] | None = None
+        """A reason and a sentence, for as long as questions keep the session from being finished when it ends."""
         self.has_fenced_writes = False
         self._writer = writer
         self._rows: list[object] = []
@@ -143,7 +149,12 @@ class SessionJournal:
         self.release(state)
         if not self.sealed:
             self._batch = self._writer.open_batch()
-            self._batch.summaries[self.session_id] = summary_row(state)
+            self._batch.summaries[self.session_id] = summary_row(state, self.unanswered)
+
+    def save_unanswered(self, state: SessionState, unanswered: tuple[str, str] | None) -> None:
+        """Stores whether a session that has ended, and whose journal is closed, is finished."""
+        self.unanswered = unanswered
+        self._writer.open_batch().summaries[self.session_id] = summary_row(state, unanswered)
 
     def close(self, state: SessionState) -> None:
         self.save_summary(state)

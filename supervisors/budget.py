@@ -41,6 +41,11 @@ class WorkerBudget:
         return None if self.limit.paid else _SWITCHED_OFF
 
     @property
+    def spent(self) -> int:
+        """What this worker has counted against its cap."""
+        return self._spent
+
+    @property
     def allows_paid(self) -> bool:
         return self.paid_refusal is None
 

@@ -15,7 +15,7 @@ from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.validation import read_written, resolve
 from stores import Connection, Store, StoredSession, budget, commands, leases, open_writer, sessions
-from stores.journal import SessionJournal
+from stores.journal import QUESTIONS_OPEN, SessionJournal
 from supervisors.budget import WorkerBudget
 from supervisors.residents.remote import carry_out_post
 from supervisors.residents.session_host import SessionResidents
@@ -120,6 +120,7 @@ async def carry_out_waiting(store: Store, stored: StoredSession, wall_time: Call
         state, journal, waiting = await writer.load(stored.id)
         age_ms = stored.age_ms(wall_time())
         session = LiveSession(scenario, state, journal, WorkerBudget(writer, None, limit), age_ms)
+        journal.unanswered = QUESTIONS_OPEN if scenario.questions and not stored.finished else None
         if scenario.residents:
             session.extensions.append(SessionResidents(session))
         await recover_orders(store, session)

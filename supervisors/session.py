@@ -21,14 +21,22 @@ from stores import commands
 from stores.journal import SessionJournal, WritesFenced
 from supervisors.inbox import carry_out
 from supervisors.lookahead import Lookahead
+from supervisors.questions import SessionQuestions
 from supervisors.watchdog import Watchdog
 
 
 class SessionSupervisor:
     """Runs one session: its cycles, its scheduled commands and its extensions."""
 
-    def __init__(self, session: LiveSession, journal: SessionJournal, services: Services) -> None:
+    def __init__(
+        self,
+        session: LiveSession,
+        journal: SessionJournal,
+        services: Services,
+        questions: SessionQuestions | None = None,
+    ) -> None:
         self.session, self.journal, self._services = session, journal, services
+        self.questions = questions
         self._reports: Mailbox[GateRefusal | None] = Mailbox(1)
         self._actors: dict[str, EntityActor] = {}
         # Only `interrupt` cancels a session, so that it always stops at a point from which it can go on.
@@ -46,7 +54,9 @@ class SessionSupervisor:
             for posted in waiting:
                 self.deliver(posted)
             self.lift_outside_refusals()
-            if not session.state.ended:
+            if self.questions:
+                await self._run_with_questions(self.questions)
+            elif not session.state.ended:
                 await self._run_actors()
         self.journal.close(session.state)
 
@@ -59,8 +69,12 @@ class SessionSupervisor:
             self._scope.cancel()
 
     def deliver(self, posted: commands.PostedCommand) -> None:
-        if not self.interrupted:
+        if self.interrupted:
+            return
+        if not (self.questions and self.journal.sealed):
             carry_out(self.session, self.journal, posted)
+        elif self.session.state.ended:
+            self.questions.refuse(posted)
 
     def lift_outside_refusals(self) -> None:
         """Lets entities that the operator's budget or a provider had kept out face the gate again."""
@@ -68,6 +82,14 @@ class SessionSupervisor:
         kept_out = any(entity.refused_outside for entity in session.state.entities.values())
         if kept_out and session.gate.cap.paid_refusal is None and not session.state.ended:
             session.record(RefusalsLifted(session.clock.now_ms()))
+
+    async def _run_with_questions(self, questions: SessionQuestions) -> None:
+        async with open_service_nursery(), trio.open_nursery() as nursery:
+            nursery.start_soon(questions.run)
+            if not self.session.state.ended:
+                await self._run_actors()
+            self.journal.close(self.session.state)
+            questions.finish()
 
     async def _run_actors(self) -> None:
         session, clock = self.session, self.session.clock

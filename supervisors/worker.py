@@ -19,6 +19,8 @@ from stores.journal import Batch
 from stores.writer import PollResult
 from supervisors.budget import WorkerBudget
 from supervisors.inbox import recover_orders
+from supervisors.questioner import Questioner
+from supervisors.questions import SessionQuestions
 from supervisors.session import SessionSupervisor
 from supervisors.settings import WorkerSettings
 
@@ -134,7 +136,11 @@ class Worker:
         session.ends_open_runs = stored.labels.get("format_1_end") == state.seq
         await recover_orders(self.store, session)
         session.extensions += services.extensions_for(session)
-        return SessionSupervisor(session, journal, services), waiting
+        questions = None
+        if services.scenario.questions:
+            questioner = Questioner(self.writer, self.budget, stored.id, services.respondents)
+            session.extensions.append(questions := SessionQuestions(session, journal, questioner))
+        return SessionSupervisor(session, journal, services, questions), waiting
 
     async def _run_once(self, stored: StoredSession) -> SessionSupervisor | None:
         supervisor, waiting = await self.restore(stored)

@@ -18,6 +18,7 @@ from nullspace_actors.randomness import derive
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.sessions.live import LiveSession
+from nullspace_actors.tables.calls import Purpose
 from stores.calls import records
 from stores.store import Store
 
@@ -42,10 +43,18 @@ class ModelCaller(ABC):
 class LiveCaller(ModelCaller):
     """Calls the model, unless it has the reply: from a call made ahead of the turn, or before an interruption."""
 
-    def __init__(self, session: LiveSession, name: str, spec: ModelSpec, pool: ProviderPool, store: Store) -> None:
+    def __init__(
+        self,
+        session: LiveSession,
+        name: str,
+        spec: ModelSpec,
+        pool: ProviderPool,
+        store: Store,
+        purpose: Purpose | None = None,
+    ) -> None:
         super().__init__(session, name, spec)
         self._pool, self._store = pool, store
-        self._model = spec.model
+        self._model, self._purpose = spec.model, purpose
         self._may_have_calls = session.journal.had_calls
         self._has_calls_ahead = False
         self._answered: list[CallRecord] = []
@@ -78,7 +87,8 @@ class LiveCaller(ModelCaller):
             derive(session.state.seed, session.state.random_name, "model", self.name, self._own_count(number)) % 2**31
         )
         request = request_for(spec, prompt, seed)
-        record = CallRecord(number, now_ms, asked, self._pool.worst_case(model, request), memories, model=str(model))
+        worst_case = self._pool.worst_case(model, request)
+        record = CallRecord(number, now_ms, asked, worst_case, memories, model=str(model), purpose=self._purpose)
         self.log.planned(record)
         live = _LiveCall(self._pool, self.log, spec, request, record, prompt, self._keep_answer)
         return Call(

@@ -19,13 +19,14 @@ from nullspace_actors.residents.runtime import CallingRuntime, Context
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.replies import describe_failure
+from nullspace_actors.tables.calls import Purpose
 
 
 class OwnCalls:
     """Wraps the calls that one of them plans."""
 
-    def __init__(self, session: LiveSession, name: str) -> None:
-        self._session, self._log = session, CallLog(session, name)
+    def __init__(self, session: LiveSession, name: str, purpose: Purpose = "mind") -> None:
+        self._session, self._log, self._purpose = session, CallLog(session, name), purpose
         recorded = recorded_session_of(session)
         self._recorded = RecordedCalls(self._log, name, recorded) if recorded else None
 
@@ -34,7 +35,7 @@ class OwnCalls:
             return call
         if self._recorded:
             return self._recorded.answer(number)
-        record = CallRecord(number, self._session.clock.now_ms(), OWN_CALL, call.worst_case, purpose="mind")
+        record = CallRecord(number, self._session.clock.now_ms(), OWN_CALL, call.worst_case, purpose=self._purpose)
         self._log.planned(record)
 
         @asynccontextmanager

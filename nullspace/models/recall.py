@@ -34,7 +34,7 @@ class RecallService:
 
     async def recall(self, session: LiveSession, draft: EntityPrompt, *, embeddings: bool) -> str:
         observation = draft.observation
-        key, me, queries = session.journal.session_id, observation.name, ranking.queries(observation)
+        key, me, queries = session.journal.session_id, observation.name, draft.queries
         # Only earlier cycles are searched, so that it does not matter which turns of this one have committed.
         last_seq = session.state.cycle_seq if session.state.queue else session.state.seq
         semantic = await self._semantic_relevance(session, me, queries, last_seq) if embeddings else {}

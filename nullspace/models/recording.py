@@ -77,8 +77,8 @@ class RecordedSession(SessionExtension):
         if self._state.find(name) != name:
             return f"there is no {name} in it"
         session = self._session
-        then = _seen_by(name, self.scenario, self._state, session.clock.now_ms())
-        return _first_differing(then, _seen_by(name, session.scenario, session.state, session.clock.now_ms()))
+        then = seen_by(name, self.scenario, self._state, session.clock.now_ms())
+        return first_differing(then, seen_by(name, session.scenario, session.state, session.clock.now_ms()))
 
     def on_event(self, event: Event) -> None:
         session, expected = self._session, self.next_event
@@ -96,7 +96,7 @@ class RecordedSession(SessionExtension):
                 if isinstance(event, TurnEnded)
                 else f"the {event.kind} event"
             )
-            how = _first_differing(orjson.loads(self._next_body), orjson.loads(body))
+            how = first_differing(orjson.loads(self._next_body), orjson.loads(body))
             return session.halt(self.differs(what, how or "it is stored in another form"))
         self._advance()
         if self.next_event is None and not self.stored.finished:
@@ -125,7 +125,7 @@ def _what_is_seen(scenario: Scenario) -> tuple[object, ...]:
     return scenario.session, scenario.environment, [*scenario.models()], [each.actions for each in scenario.entities]
 
 
-def _seen_by(name: str, scenario: Scenario, state: SessionState, now_ms: int) -> dict[str, Any]:
+def seen_by(name: str, scenario: Scenario, state: SessionState, now_ms: int) -> dict[str, Any]:
     """What an entity or resident observes, with its model and options, in no release's wording."""
     members: list[EntitySpec | ResidentSpec] = [*scenario.entities, *scenario.residents]
     founder = state.ancestry(name)[-1] if name in state.entities else name
@@ -139,7 +139,7 @@ def _seen_by(name: str, scenario: Scenario, state: SessionState, now_ms: int) ->
     return {"model": model and attrs.asdict(model), **seen}
 
 
-def _first_differing(recorded: dict[str, Any], now: dict[str, Any]) -> str | None:
+def first_differing(recorded: dict[str, Any], now: dict[str, Any]) -> str | None:
     for key in (*_TELLING_KEYS, *recorded, *now):
         if recorded.get(key) != now.get(key):
             old, new = (orjson.dumps(each.get(key), default=repr).decode() for each in (recorded, now))

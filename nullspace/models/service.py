@@ -5,11 +5,13 @@ import functools
 import trio
 
 from nullspace.models.callers import LiveCaller
-from nullspace.models.mind import ModelMind
+from nullspace.models.mind import ModelMind, Recall
 from nullspace.models.pool import ProviderPool
+from nullspace.models.question_calls import QuestionCalls
 from nullspace.models.recall import RecallService
 from nullspace.models.recording import RecordedSession, Recording, recorded_session_of
 from nullspace.models.replay import ReplayedCaller, ReplayedMind
+from nullspace.models.replayed_questions import RecordedQuestions
 from nullspace.models.resident import ModelRuntime
 from nullspace.models.tools import LiveTools, RecordedTools
 from nullspace.settings import Settings
@@ -30,21 +32,30 @@ class ModelServices:
         self._pool = ProviderPool(settings, cap, nursery)
         self._recall = RecallService(store)
         self._tools = LiveTools(settings.tools, nursery)
-        self._recording: Recording | None = None
+
+    @functools.cached_property
+    def _recording(self) -> Recording:
+        assert self._settings.replay is not None
+        return Recording(self._settings.replay, self._nursery)
+
+    @functools.cached_property
+    def question_calls(self) -> QuestionCalls:
+        recorded = RecordedQuestions(self._recording) if self._settings.replay else None
+        return QuestionCalls(self._pool, self._store, recorded)
 
     def follow_recording(self, session: LiveSession) -> RecordedSession:
-        assert self._settings.replay is not None
         if not session.clock.virtual:
             raise BadInput("--replay needs virtual time: use it with `run`")
-        self._recording = self._recording or Recording(self._settings.replay, self._nursery)
         return RecordedSession(session, self._recording)
 
     def mind_for(self, session: LiveSession, name: str, spec: ModelSpec) -> CallingMind:
         if recorded := recorded_session_of(session):
             return ReplayedMind(session, name, recorded)
+        return ModelMind(LiveCaller(session, name, spec, self._pool, self._store), self.recall_for(session, spec))
+
+    def recall_for(self, session: LiveSession, spec: ModelSpec) -> Recall:
         embeddings = spec.recall == "embeddings" and self._settings.threads  # a simulated run can wait for no thread
-        recall = functools.partial(self._recall.recall, session, embeddings=embeddings)
-        return ModelMind(LiveCaller(session, name, spec, self._pool, self._store), recall)
+        return functools.partial(self._recall.recall, session, embeddings=embeddings)
 
     def runtime_for(self, session: LiveSession, resident: ResidentSpec, spec: ModelSpec) -> ModelRuntime:
         name = resident.name

@@ -14,6 +14,7 @@ from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.prices import FREE, Price, parse_prices
 from nullspace_actors.models.prompts import entity
+from nullspace_actors.models.prompts.question import judge_template
 from nullspace_actors.models.resident import prompt
 from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.scenario.spec import Scenario
@@ -69,15 +70,19 @@ def endpoint_of(model: ModelName) -> Endpoint:
 
 def unknown_providers(scenario: Scenario) -> list[str]:
     """Advice for each prefix that is neither shipped nor set up by the operator, and so may be mistyped."""
-    own = {spec.model.provider for _, _, spec in scenario.models()} - PROVIDERS.keys()
+    own = {spec.model.provider for _, _, spec in scenario.models_and_judges()} - PROVIDERS.keys()
     return [missing_address(provider) for provider in sorted(own) if base_url(provider, os.environ) is None]
 
 
 def check_models(scenario: Scenario, settings: Settings) -> None:
     """Checks the scenario's templates and prices. Raises `InvalidValue`."""
-    for (key, spec), index in {(key, spec): index for key, index, spec in reversed([*scenario.models()])}.items():
-        with inside(key, index, "model"):
-            (entity.TEMPLATE if key == "entities" else prompt.TEMPLATE).override(spec.system, spec.prompt)
+    first_uses = {(key, spec): index for key, index, spec in reversed([*scenario.models_and_judges()])}
+    for (key, spec), index in first_uses.items():
+        with inside(key, index, "judge" if key == "questions" else "model"):
+            if key == "questions":
+                judge_template(spec)
+            else:
+                (entity.TEMPLATE if key == "entities" else prompt.TEMPLATE).override(spec.system, spec.prompt)
             if not settings.replay:
                 price_of(spec.model, settings)
 
@@ -87,12 +92,17 @@ def check_ready(scenario: Scenario, settings: Settings) -> None:
     if settings.replay:
         check_recording(settings.replay, scenario.session_names)
     check_embeddings(scenario, settings)
-    if settings.replay or settings.model_provider:
-        return
-    if settings.tools:
+    if settings.tools and not (settings.replay or settings.model_provider):
         require("mcp", "--tools")
         read_tool_servers(Path(settings.tools))
-    for spec in {spec for _, _, spec in scenario.models()}:
+    check_callable(scenario, settings)
+
+
+def check_callable(scenario: Scenario, settings: Settings) -> None:
+    """Checks the address and the key of each model that will be called."""
+    if settings.replay or settings.model_provider:
+        return
+    for spec in {spec for _, _, spec in scenario.models_and_judges()}:
         if settings.max_spend is not None or not is_paid(spec.model, settings):
             endpoint_of(spec.model)
 

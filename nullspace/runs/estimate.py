@@ -12,11 +12,14 @@ from nullspace_actors.minds.observation import observe
 from nullspace_actors.models.prices import FRAMING_TOKENS, most_tokens
 from nullspace_actors.models.prompts.entity import GROWTH_BYTES, TEMPLATE, EntityPrompt
 from nullspace_actors.models.prompts.options import PromptOptions
+from nullspace_actors.models.prompts.quoting import as_json
 from nullspace_actors.models.resident.prompt import TEMPLATE as FOR_RESIDENTS
 from nullspace_actors.models.resident.prompt import ResidentPrompts
+from nullspace_actors.questions.asking import TRIES
 from nullspace_actors.scenario.action_lists import allowed_in_phase
+from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.scenario.opening import opening_state
-from nullspace_actors.scenario.phases import resolve_phases
+from nullspace_actors.scenario.phases import entities_named, resolve_phases
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.state.cycles import Phase
 
@@ -32,7 +35,10 @@ class CostEstimate:
 
 def estimate(scenario: Scenario, settings: Settings) -> CostEstimate:
     costliest = scenario.session.turn_cost + max(worst_case_calls(scenario, settings), default=0)
-    bounds = {why: amount * scenario.copies for why, amount in _session_bounds(scenario, costliest)}
+    bounds = {}
+    if (asking := _questions_bound(scenario, settings)) is not None:
+        also = " and the questions" if asking else ""
+        bounds = {why + also: (most + asking) * scenario.copies for why, most in _session_bounds(scenario, costliest)}
     if settings.max_spend is not None:
         bounds["--max-spend"] = settings.max_spend
     if not bounds:
@@ -77,6 +83,33 @@ def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
             ).fixed_tokens
         tokens = FRAMING_TOKENS + fixed + spec.context_bytes + GROWTH_BYTES
         yield price(spec.model).worst_case(tokens, spec.output_tokens)
+
+
+def _questions_bound(scenario: Scenario, settings: Settings) -> int | None:
+    """The most that one session's questions can cost. None if the number of paid calls is not known."""
+    if not scenario.questions:
+        return 0
+    models = {entity.name: entity.model for entity in scenario.entities if entity.model}
+    turn_costs = dict(zip(models, worst_case_calls(scenario, settings), strict=False))
+    price = cache(lambda model: price_of(model, settings))
+    total = 0
+    for question in scenario.questions:
+        # The choices stand in the prompt and in the schema, and a blind judge's names may be longer.
+        tokens = GROWTH_BYTES + sum(map(most_tokens, (question.ask, *2 * [as_json(question.answer.choices)])))
+        once = 0
+        for judge in question.judges:
+            if isinstance(judge, ModelSpec):
+                fixed = FRAMING_TOKENS + tokens + most_tokens(f"{judge.system}{judge.prompt}")
+                once += price(judge.model).worst_case(fixed + judge.context_bytes, judge.output_tokens)
+        if not question.judges:
+            asked = models.keys() & (models if question.of is None else entities_named(scenario, question.of))
+            once += sum(turn_costs[name] + price(models[name].model).worst_case(tokens, 0) for name in asked)
+        may_grow = question.of is None and not question.judges and scenario.enables(Changes.ENTITIES)
+        if once and (may_grow or ("each_round" in question.when and scenario.until.rounds is None)):
+            return None
+        moments = sum((scenario.until.rounds or 0) if when == "each_round" else 1 for when in set(question.when))
+        total += once * moments * TRIES
+    return total
 
 
 def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str, int]]:

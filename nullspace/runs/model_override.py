@@ -10,13 +10,15 @@ from nullspace.settings import Settings
 from nullspace_actors import limits
 from nullspace_actors.scenario.loading import read_scenario, unpack_scenario
 from nullspace_actors.scenario.model_names import ModelName
+from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.scenario.questions import KeylessJudge, is_keyless
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.templates.assignments import assign
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import key_of
 from stores import open_reader, sessions
 
-_REPLACED = ("script", "repeat", "mind", "runtime")
+_REPLACED = ("script", "repeat", "mind", "runtime", "answers")
 _AIM_KEYS = {"entities": "directive", "residents": "role"}
 
 
@@ -32,8 +34,26 @@ def override_model(scenario: Scenario, settings: Settings) -> Scenario:
         for key, aim_key in _AIM_KEYS.items()
         if getattr(scenario, key)
     }
-    changed = read_scenario(scenario.written | members | {"expect": [], "descendants": []}, scenario.document)
+    written: dict[str, Any] = scenario.written | members | {"expect": [], "descendants": []}
+    for key, judges in judges_on_model(scenario, settings).items():
+        written = assign(Scenario, written, key, judges)
+    changed = read_scenario(written, scenario.document)
     return changed if any(scenario.models()) else _with_operator_paying(changed, settings)
+
+
+def judges_on_model(scenario: Scenario, settings: Settings) -> dict[str, object]:
+    """By key path, each panel with `settings.model` in place of its scripts and minds.
+
+    A judge that is a model already stays, since it is the instrument by which models are compared.
+    """
+    model = {"name": str(ModelName.parse(settings.model or "")), **settings.model_options}
+    panels: dict[str, object] = {}
+    for question, written in zip(scenario.questions, _as_list(scenario.written.get("questions", ())), strict=False):
+        if any(isinstance(judge, KeylessJudge) for judge in question.judges):
+            kept = [judge for judge in _as_list(written["judge"]) if not is_keyless(judge)]
+            has_model = any(judge.name == model["name"] for judge in question.judges if isinstance(judge, ModelSpec))
+            panels[f"questions.{question.name}.judge"] = kept if has_model else [model, *kept]
+    return panels
 
 
 def _on_model(member: dict[str, Any], model: dict[str, object], aim_key: str, description: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import os
 
 from nullspace.models.setup import check_models, check_ready
 from nullspace.runs.model_override import override_model
+from nullspace.runs.respondents import bind_answerers
 from nullspace.settings import Settings
 from nullspace_actors.actions.base import ACTIONS, OptionalAction
 from nullspace_actors.errors import BadInput
@@ -29,7 +30,7 @@ def prepare_scenario(
     if settings.model:
         scenario = override_model(scenario, settings)
     check_runnable(scenario, settings)
-    if to_run and (settings.replay or any(scenario.models())):
+    if to_run and (settings.replay or any(scenario.models_and_judges())):
         check_ready(scenario, settings)
     return scenario
 
@@ -57,6 +58,7 @@ def check_runnable(scenario: Scenario, settings: Settings) -> None:
                     with inside("options"):
                         bind_options(source, entity.mind.options)
         check_models(scenario, settings)
+        bind_answerers(scenario, settings)
         _check_residents(scenario)
         _check_world(scenario)
     except InvalidValue as error:

@@ -1,6 +1,7 @@
 """A run's results, read from its store as attrs values."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from attrs import field, frozen
 
 from nullspace.runs.stored_code import code_changes
 from nullspace_actors.errors import BadInput
+from nullspace_actors.models.call_records import split_caller
 from nullspace_actors.scenario.expectations import Expectation, Unmet, check_expectations
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import Scenario
@@ -106,6 +108,13 @@ def read_run(db: str | os.PathLike[str], *, check: bool = True, scenario: Scenar
         return summarize_run(reader, Path(db).absolute(), check=check, scenario=scenario)
 
 
+def read_run_answers(run: Run) -> list[Answer]:
+    """The answers of all its sessions."""
+    names = {summary.name for summary in run.sessions}
+    with open_reader(run.db) as reader:
+        return [row for each in reader.sessions() if each.name in names for row in read_answers(reader.db, each.id)]
+
+
 def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: bool = True) -> dict[str, Any]:
     """The keyword fields of a `Run` of these sessions."""
     db = reader.db
@@ -115,9 +124,13 @@ def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: 
         packed = sessions.scenario(db, scenario_id)
         return b'"operator_pays_tokens"' in packed and unpack_scenario(packed).session.operator_pays_tokens
 
-    covered = {each.id: each.name for each in chosen if operator_pays(each.scenario_id)}
+    names = {each.id: each.name for each in chosen}
+    covered = {each.id for each in chosen if operator_pays(each.scenario_id)}
+    operator_paid: Counter[tuple[str, str]] = Counter()
+    for session, caller, cost in (*costs.answered(db, covered), *costs.of_questions(db, names.keys() - covered)):
+        operator_paid[names[session], split_caller(caller)[0]] += cost
     fields: dict[str, Any] = {
-        "operator_paid": {(covered[session], name): cost for session, name, cost in costs.answered(db, covered)},
+        "operator_paid": dict(operator_paid),
         "none_executed": {each.name: why for each in chosen if (why := sessions.why_none_executed(db, each.id))},
         "code_changes": code_changes(db),
     }

@@ -12,6 +12,7 @@ from nullspace.models.service import ModelServices
 from nullspace.models.setup import check_embeddings, is_paid
 from nullspace.runs.estimate import worst_case_calls
 from nullspace.runs.preparing import check_runnable
+from nullspace.runs.respondents import ScenarioRespondents
 from nullspace.runs.runtimes import runtime_for
 from nullspace.settings import Settings
 from nullspace_actors.actions.base import OutsideRequest
@@ -24,6 +25,7 @@ from nullspace_actors.pacing import Pacer
 from nullspace_actors.scenario.descendants import inherited_spec
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
+from nullspace_actors.sessions.services import Respondents
 from nullspace_actors.state.session import EntityState
 from nullspace_actors.web.results import Unavailable
 from supervisors.residents.session_host import SessionResidents
@@ -65,6 +67,7 @@ class ScenarioServices:
         self.scenario = scenario
         self.pacer, self.threads = shared.pacer, shared.settings.threads
         self._shared = shared
+        self.respondents: Respondents = ScenarioRespondents(scenario, shared.settings, shared.models)
         self.overlaps_calls = not shared.settings.replay and shared.settings.model_concurrency != 1
         self._makers: dict[str, Callable[[], object]] = {}
         self.has_free_minds = any(map(self._is_free, scenario.entities)) or any(

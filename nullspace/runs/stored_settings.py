@@ -38,6 +38,12 @@ def record_spending(db: Connection, settings: Settings) -> None:
         stored.put(db, "used_tools", True)
 
 
+def record_allowance(db: Connection, settings: Settings) -> None:
+    """The same, for a command whose cap comes on top of what the store has spent."""
+    total = None if settings.max_spend is None else budget.spent(db) + settings.max_spend
+    record_spending(db, evolve(settings, max_spend=total))
+
+
 def with_stored_settings(db: Connection, settings: Settings) -> Settings:
     """The settings for going on with a store. A replay stays one.
 

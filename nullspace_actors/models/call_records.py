@@ -11,6 +11,7 @@ from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.protocol import Reply, TurnFailed
 from nullspace_actors.models.exchange import Completion, Finish, Request, Usage
 from nullspace_actors.models.prompts.template import Prompt
+from nullspace_actors.questions.asking import Asking
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.tables.calls import Purpose
 from nullspace_actors.units import quote
@@ -115,6 +116,17 @@ AHEAD = 2**62
 
 OWN_CALL = '{"model":null}\n{}\n0'
 """What stands as the request of a user's own calling mind or runtime, whose content we do not see."""
+
+
+def question_caller(asking: Asking) -> str:
+    """The caller under which the tries at one question are filed. No name holds a line break, so none is like it."""
+    return "\n".join([asking.respondent, asking.spec.name, asking.moment.name])
+
+
+def split_caller(caller: str) -> tuple[str, str | None]:
+    """Who made a call, and the question that it answered, if any."""
+    name, *rest = caller.split("\n")
+    return name, rest[0] if rest else None
 
 
 def request_for(spec: ModelSpec, prompt: Prompt, drawn_seed: int) -> Request:

@@ -6,15 +6,27 @@ from nullspace_actors.actions.base import OutsideRequest
 from nullspace_actors.history.outcomes import Outcome
 from nullspace_actors.minds.protocol import Mind
 from nullspace_actors.pacing import Pacer
+from nullspace_actors.questions.asking import Asking
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
 from nullspace_actors.state.session import EntityState
+from nullspace_actors.tables.answers import Answer
+
+
+class Respondents(Protocol):
+    """Answers a scenario's questions with its minds and judges."""
+
+    scenario: Scenario
+
+    async def answer(self, session: LiveSession, asking: Asking) -> Answer:
+        """`session` is a copy, as it stood at the moment. Raises `NoAnswer` for a cause outside the respondent."""
 
 
 class Services(Protocol):
     """Connects what a scenario names to the code that runs it."""
 
     scenario: Scenario
+    respondents: Respondents
     has_free_minds: bool
     pacer: Pacer
     overlaps_calls: bool

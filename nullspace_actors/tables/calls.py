@@ -30,3 +30,4 @@ class Attempt(Timed):
     schema_sent: bool | None
     differences: tuple[str, ...]
     error: str | None
+    question: str | None = None

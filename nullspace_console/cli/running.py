@@ -4,13 +4,14 @@ import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from nullspace.runs.results import Run, read_run
+from nullspace.runs.results import Run, read_run, read_run_answers
 from nullspace.runs.running import Watch
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_console.cli import going_on, outcome
 from nullspace_console.cli.following import following
 from nullspace_console.interrupts import run_until_signal
 from nullspace_console.rendering import terminal
+from nullspace_console.rendering.answers import tally_table
 from stores import Store, open_store
 
 
@@ -38,6 +39,8 @@ def run_and_report(
         outcome.print_json(run)
     else:
         terminal.say()
+        if answers := read_run_answers(run):
+            terminal.say(tally_table(answers) + "\n")
         outcome.print_status(run, every_session=False)
         if run.checked and not run.unmet:
             terminal.say(f"{terminal.count(run.checked, 'expectation')} met")

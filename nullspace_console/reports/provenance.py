@@ -62,7 +62,7 @@ def trace(measurer: Measurer, stored: Sequence[StoredSession]) -> Provenance:
         version=stored_settings.get(db, "version"),
         seeds=sorted({scenario.seed for scenario in roots}),
         minds=sorted({entity.mind.name for scenario in every for entity in scenario.entities if entity.mind}),
-        models=sorted({spec.name for scenario in every for _, _, spec in scenario.models()}),
+        models=sorted({spec.name for scenario in every for _, _, spec in scenario.models_and_judges()}),
         source=_source(sweep, flags) if sweep and sweep["source"] else None,
         scenarios=files,
         scenarios_left_out=len(roots) - len(files),

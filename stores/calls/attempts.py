@@ -6,7 +6,7 @@ from functools import cache
 
 import orjson
 
-from nullspace_actors.models.call_records import CallOutcome, decode_request
+from nullspace_actors.models.call_records import CallOutcome, decode_request, split_caller
 from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.tables.calls import Attempt, AttemptStatus
@@ -35,10 +35,10 @@ def read_attempts(reader: Reader, stored: StoredSession, start: int = 0, count: 
         ORDER BY t_ms, number, caller, attempt LIMIT ? OFFSET ?"""
     for t_ms, caller, number, model, purpose, body in reader.db.execute(sql, (stored.id, count, start)):
         outcome = converter.structure(orjson.loads(body), CallOutcome)
-        usage = outcome.usage
+        usage, (name, question) = outcome.usage, split_caller(caller)
         yield Attempt(
             t_ms=t_ms,
-            caller=caller,
+            caller=name,
             purpose=purpose or ("decision" if caller in residents else "turn"),
             number=number,
             model=model if model or purpose else models_in_prompts(caller)[number],  # type: ignore[arg-type]
@@ -53,6 +53,7 @@ def read_attempts(reader: Reader, stored: StoredSession, start: int = 0, count: 
             schema_sent=outcome.schema_sent,
             differences=outcome.differences,
             error=outcome.failure,
+            question=question,
         )
 
 

@@ -21,6 +21,14 @@ def highest_worst_case(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(worst_case), 0) FROM calls").fetchone()[0])
 
 
+def of_questions(db: sqlite3.Connection, session_ids: Collection[int]) -> list[tuple[int, str, int]]:
+    """The same, for the calls of questions alone."""
+    sql = f"""SELECT session, caller, sum({_COST}) FROM calls
+        WHERE session IN (SELECT session FROM questions WHERE session IN (SELECT value FROM json_each(?)))
+        AND purpose IN ('question', 'judge') AND {_ANSWERED} GROUP BY session, caller"""
+    return db.execute(sql, (orjson.dumps(list(session_ids)).decode(),)).fetchall()
+
+
 def lost(db: sqlite3.Connection) -> int:
     """What failed and interrupted calls may have cost, with any bill's excess over its worst case.
 

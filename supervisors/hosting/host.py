@@ -172,6 +172,9 @@ class SessionHost:
         session, state = supervisor.session, supervisor.session.state
         need_ms = next_need_ms(session.scenario, state)
         idle_s = (need_ms - session.clock.now_ms()) / 1000
+        if supervisor.questions and supervisor.questions.is_busy:
+            supervisor.questions.on_idle = lambda: self._mark_changed({stored.id})
+            return supervisor.journal.save_summary(state)
         if session.turn or state.ended or idle_s < (_IDLE_WHEN_FULL_S if self._is_full else _IDLE_S):
             return supervisor.journal.save_summary(state)
         assert stored.started_at is not None

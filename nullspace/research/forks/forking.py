@@ -9,11 +9,12 @@ import attrs
 
 from nullspace.research.forks.changes import ForkChange, change_events, changed_scenario
 from nullspace.research.forks.points import ForkPoint
+from nullspace.runs.model_override import judges_on_model
 from nullspace.runs.preparing import StrPath, prepare_scenario
 from nullspace.runs.results import Run, read_standing
 from nullspace.runs.running import Watch, run_blocking
 from nullspace.runs.stored_code import record_code
-from nullspace.runs.stored_settings import admit_resume, check_resumable, record_spending, with_stored_settings
+from nullspace.runs.stored_settings import admit_resume, check_resumable, record_allowance, with_stored_settings
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
 from nullspace_actors import limits, names
@@ -26,7 +27,7 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import summarize
 from nullspace_actors.units import quote
-from stores import Connection, NewSession, Reader, Store, StoredSession, budget, open_reader, open_store, sessions
+from stores import Connection, NewSession, Reader, Store, StoredSession, answers, open_reader, open_store, sessions
 from stores.research import forks
 
 
@@ -42,6 +43,7 @@ class ForkPlan:
     scenario: Scenario
     events: list[bytes]
     state: SessionState  # after those events
+    shared_questions: Sequence[str]  # unchanged, so that their answers up to here are copied
 
 
 def fork(
@@ -95,7 +97,7 @@ def plan_fork(
             f"entities.*.model.{key}": value
             for key, value in {"name": settings.model, **settings.model_options}.items()
         }
-        change = attrs.evolve(change, values={**model, **paying, **change.values})
+        change = attrs.evolve(change, values={**model, **judges_on_model(before, settings), **paying, **change.values})
     after = changed_scenario(before, change, state)
     prepare_scenario(after, attrs.evolve(settings.without_model(), prices=prices))
     if parent.started_at is not None and after.until.forever:
@@ -107,7 +109,8 @@ def plan_fork(
     ):
         events.append(encode(event))
         fold.apply(state, event, events[-1])
-    return ForkPlan(name, parent, cycle, change, seq, after, events, state)
+    shared = [question.name for question in after.questions if question in before.questions]
+    return ForkPlan(name, parent, cycle, change, seq, after, events, state, shared)
 
 
 async def run_fork(store: Store, plan: ForkPlan, settings: Settings, watch: Watch | None = None) -> None:
@@ -161,6 +164,6 @@ def _store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSes
     last_calls |= {resident.name: resident.decisions for resident in summarize(plan.state).residents}
     forks.copy_past(db, plan.parent.id, stored.id, plan.seq, last_calls)
     forks.continue_log(db, stored.id, plan.events, plan.state)
-    total = None if settings.max_spend is None else budget.spent(db) + settings.max_spend
-    record_spending(db, attrs.evolve(settings, max_spend=total))
+    answers.copy_past(db, plan.parent.id, stored.id, plan.seq, plan.shared_questions)
+    record_allowance(db, settings)
     return stored

@@ -83,7 +83,7 @@ def plan_sweep(
         replicates = seeds * scenario.copies
         if count * replicates > MOST_CELLS or count * replicates * len(scenario.entities) > MOST_ENTITIES:
             raise BadInput(f"a sweep holds at most {MOST_CELLS:,} cells, and {MOST_ENTITIES:,} entities over them all")
-        limits_on_calls.update(first_calls_at_once(spec.model, settings) for _, _, spec in scenario.models())
+        limits_on_calls.update(first_calls_at_once(spec.model, settings) for _, _, spec in scenario.models_and_judges())
         require_room(scenario, count * replicates)
         labels = {"case": scenario.case.id, "point": name_with("", point)} if scenario.case else {}
         points[pack_scenario(scenario)] = [_cell(scenario, number, labels) for number in range(1, replicates + 1)]

@@ -74,7 +74,7 @@ class _ScenarioHarness:
             scenario = attrs.evolve(scenario, until=attrs.evolve(scenario.until, time_ms=HOUR_MS, forever=False))
         self._scenario = scenario
         self._settings = self._choose_settings(given)
-        all_paid = all(is_hosted(model.model) for _, _, model in scenario.models())
+        all_paid = all(is_hosted(model.model) for _, _, model in scenario.models_and_judges())
         self._bills_a_credit_a_token = all_paid and not given.keys() & {"model_provider", "prices"}
         check_runnable(scenario, self._settings)
         if self._virtual:
@@ -90,7 +90,7 @@ class _ScenarioHarness:
         agents: list[Any] = [*self._scenario.entities, *self._scenario.residents]
         may_pay = any(each.script is None for each in agents)
         defaults: dict[str, Any] = {"max_spend": _AMPLE_CREDITS if may_pay or self._simulation.seed % 2 else None}
-        paid = {model.name for _, _, model in self._scenario.models() if is_hosted(model.model)}
+        paid = {model.name for _, _, model in self._scenario.models_and_judges() if is_hosted(model.model)}
         defaults |= {"model_provider": FakeProvider(), "prices": [f"{name}=1/1" for name in sorted(paid)]}
         fixed: dict[str, Any] = {"threads": False, "wall_time": self._simulation.date, "poll_s": _POLL_S}
         return Settings(**(defaults | given | fixed))

@@ -17,7 +17,7 @@ from nullspace_actors.models.prompts.quoting import as_json, data, quoted
 from nullspace_actors.models.prompts.replies import reply_guide, reply_schema
 from nullspace_actors.models.prompts.space import PromptSpace
 from nullspace_actors.models.prompts.template import Prompt, PromptTemplate
-from nullspace_actors.models.recall.ranking import queries
+from nullspace_actors.models.recall.ranking import QUERY_CHARS, Query, queries
 from nullspace_actors.models.recall.terms import FILED_CHARS, excerpt
 from nullspace_actors.state.rows import Message
 from nullspace_actors.validation.schema import Schema
@@ -49,8 +49,10 @@ Your name is {{{{name}}}}.
 class EntityPrompt:
     """A turn's prompt, built in two steps, since what is worth recalling depends on what it holds already."""
 
-    def __init__(self, observation: Observation, options: PromptOptions) -> None:
+    def __init__(self, observation: Observation, options: PromptOptions, about: str = "") -> None:
+        """`about` is a question that is put to the entity, which then guides its recall most."""
         self.observation = seen = observation
+        self._about = about
         self._options = options
         self._numbers = MessageNumbers.ending_at(seen.heard, (message.id for message in seen.messages))
         space, numbers = PromptSpace(options.context_bytes), self._numbers.by_id()
@@ -61,7 +63,7 @@ class EntityPrompt:
         slots = self._slots = {"name": as_json(seen.name), "directive": _directive(seen)}
         slots["rules"] = f"The rules of your environment:\n{seen.environment.rules}" if seen.environment else ""
         slots["phase"] = seen.phase_prompt or ""
-        slots["actions"] = _guide(seen.actions, options.reasoning)
+        slots["actions"] = "" if about else _guide(seen.actions, options.reasoning)
         slots["status"] = space.put(_status(seen, options))
         slots["view"] = space.put(_view(seen, space.share(0.25)))
         slots["result"] = space.put(_result(seen, space.share(0.5) - _FRAME_BYTES))
@@ -82,12 +84,24 @@ class EntityPrompt:
             own = evolve(own, balance=observation.balance)
         return own == observation
 
+    @property
+    def queries(self) -> list[Query]:
+        """What to recall by."""
+        about = [Query(self._about[:QUERY_CHARS], 1.0)] if self._about else []
+        return [*about, *queries(self.observation)]
+
     def memories(self, recalled: Sequence[Recalled]) -> str:
         def line(memory: Recalled, most_bytes: int) -> str:
-            return _memory_line(memory.item, self.observation, self._options.starts, min(most_bytes, 600))
+            return _memory_line(memory.item, self.queries, self._options.starts, min(most_bytes, 600))
 
         space = PromptSpace(self._memory_bytes)
         return space.listing("You remember:", recalled, line, space.left_bytes, order=lambda each: each.position)[0]
+
+    def slots_without_turn(self, memories: str) -> dict[str, str]:
+        """What the entity knows, with nothing that asks it to act."""
+        seen = self.observation
+        result = self._slots["result"] if seen.reading or seen.web else ""
+        return self._slots | {"memories": memories, "result": result, "status": _situation(seen, self._options)}
 
     def finish(self, template: PromptTemplate, memories: str) -> Prompt:
         """The whole prompt. Memories that were chosen for an earlier observation are left out if they do not fit."""
@@ -151,13 +165,17 @@ def _view(seen: Observation, most_bytes: int) -> str:
 
 
 def _status(seen: Observation, options: PromptOptions) -> str:
+    question = "What do you say or do?" if can_change(seen.actions, Changes.MESSAGES) else "What do you do?"
+    return f"{_situation(seen, options)} It is your turn. {question}"
+
+
+def _situation(seen: Observation, options: PromptOptions) -> str:
     sentences = [times.now(seen.t_ms, options.starts)]
     if options.with_balance:
         sentences.append(f"You have {seen.balance} credits, which pay for your turns.")
         if seen.treasury is not None:
             sentences.append(f"The treasury holds {seen.treasury}.")
-    question = "What do you say or do?" if can_change(seen.actions, Changes.MESSAGES) else "What do you do?"
-    return " ".join([*sentences, "It is your turn.", question])
+    return " ".join(sentences)
 
 
 def _result(seen: Observation, most_bytes: int) -> str:
@@ -177,10 +195,10 @@ def _result(seen: Observation, most_bytes: int) -> str:
     return "\n".join(lines)
 
 
-def _memory_line(item: MemoryItem, seen: Observation, starts: datetime | None, most_bytes: int) -> str:
+def _memory_line(item: MemoryItem, asked: Sequence[Query], starts: datetime | None, most_bytes: int) -> str:
     text = item.text
     if len(text) > most_bytes:
-        text = excerpt(text[:FILED_CHARS], " ".join(query.text for query in queries(seen)), most_bytes * 2 // 3)
+        text = excerpt(text[:FILED_CHARS], " ".join(query.text for query in asked), most_bytes * 2 // 3)
     audience = sections.audience(item.to, heard_by_all=item.owners is None)
     what = {"note": "noted", "deed": "recorded", "speech": f"said to {audience}"}[item.kind]
     return f"{as_json(item.author)}, {times.when(item.t_ms, starts)}, {what}: {quoted(text, most_bytes)}"

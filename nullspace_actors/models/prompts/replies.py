@@ -25,9 +25,9 @@ def reply_schema(
     variants = []
     for kind, data_type in kinds.items():
         fields = {name: (narrowed or {}).get(name) or _bare(field) for name, field in _fields(data_type).items()}
-        variants.append(_closed({tag: {"type": "string", "enum": [kind]}, **fields}))
+        variants.append(closed_object({tag: {"type": "string", "enum": [kind]}, **fields}))
     thinking = {REASONING: {"type": "string"}} if reasoning else {}
-    return orjson.dumps(_closed({**thinking, ENVELOPE: {"anyOf": variants}})).decode()
+    return orjson.dumps(closed_object({**thinking, ENVELOPE: {"anyOf": variants}})).decode()
 
 
 def reply_guide(tag: str, kinds: Mapping[str, type], *, reasoning: bool = False) -> str:
@@ -58,7 +58,7 @@ def _fields(data_type: type) -> dict[str, Schema]:
     return dict(sorted(fields.items(), key=lambda item: item[0] in ("remember", "agenda")))
 
 
-def _closed(fields: dict[str, Any]) -> Schema:
+def closed_object(fields: dict[str, Any]) -> Schema:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 

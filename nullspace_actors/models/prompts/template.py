@@ -42,13 +42,13 @@ class PromptTemplate:
 
     def override(self, system: str | None, user: str | None) -> "PromptTemplate":
         """This template with the given parts replaced. They may use only the slots that it uses."""
-        known, changed = self._slots(), PromptTemplate(system or self.system, user or self.user)
-        for slot, count in changed._slots().items():
+        known, changed = self.slots(), PromptTemplate(system or self.system, user or self.user)
+        for slot, count in changed.slots().items():
             if slot not in known:
                 raise BadInput(f"the prompt has no slot {quote(slot)}; {suggest(slot, known)}")
             if count > (_MOST_NAMES if slot == "name" else 1):
                 raise BadInput(f"the system prompt and the prompt together use the slot {quote(slot)} {count} times")
         return changed
 
-    def _slots(self) -> Counter[str]:
+    def slots(self) -> Counter[str]:
         return Counter(_SLOT.findall(self.system) + _SLOT.findall(self.user))

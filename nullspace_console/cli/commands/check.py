@@ -55,7 +55,7 @@ def command(file: Path, values: dict[str, object], limit: int | None, live: bool
         terminal.say(
             f"One turn can cost up to {dollars(cost.dearest_turn)}. Its own worst case is held before each call."
         )
-        if any(spec.max_output_tokens is None for _, _, spec in scenario.models()):
+        if any(spec.max_output_tokens is None for _, _, spec in scenario.models_and_judges()):
             terminal.say(
                 f"That is for {USUAL_OUTPUT_TOKENS:,} output tokens. A model that needs more to think gets up to "
                 f"{MOST_THINKING_TOKENS:,}, within --max-spend, unless max_output_tokens is stated."
@@ -90,7 +90,7 @@ def _models_on_grid(file: Path, values: dict[str, object], settings: Settings) -
     axes = {key: choices for key, choices in template.grid().items() if key not in template.chosen}
     for point in [{}, *({key: choice} for key, choices in axes.items() for choice in choices)]:
         scenario = prepare_scenario(fill_template(template.choosing(point)), settings, to_run=False)
-        yield from (spec for _, _, spec in scenario.models())
+        yield from (spec for _, _, spec in scenario.models_and_judges())
 
 
 def _check_live(specs: list[ModelSpec], settings: Settings) -> None:

@@ -1,0 +1,234 @@
+"""Asking a stored run questions afterwards. It is asked just as it would have been while it ran."""
+
+import functools
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import attrs
+import orjson
+import trio
+
+from nullspace.models.service import ModelServices
+from nullspace.models.setup import check_callable, check_embeddings, check_models
+from nullspace.runs.preparing import StrPath
+from nullspace.runs.respondents import ScenarioRespondents, asked_entities, bind_answerers
+from nullspace.runs.running import run_blocking
+from nullspace.runs.stored_settings import record_allowance, with_stored_settings
+from nullspace.runs.worker import open_worker
+from nullspace.settings import Settings
+from nullspace_actors.errors import BadInput
+from nullspace_actors.questions.moments import Moment, MomentFinder
+from nullspace_actors.scenario.document import Document, read_limited
+from nullspace_actors.scenario.loading import unpack_scenario
+from nullspace_actors.scenario.question_checks import check_questions
+from nullspace_actors.scenario.questions import QuestionSpec
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.scenario.templates.placeholders import Filler, key_for
+from nullspace_actors.tables.answers import Answer
+from nullspace_actors.tasks import open_service_nursery
+from nullspace_actors.units import quote
+from nullspace_actors.validation import InvalidValue, inside, read_written, resolve
+from stores import Connection, Reader, StoredSession, answers, open_reader, open_store, sessions
+from supervisors.questioner import Questioner
+from supervisors.worker import Worker
+
+_SESSIONS_AT_ONCE = 64
+_MOMENTS_AT_ONCE = 256
+
+
+@attrs.frozen
+class Survey:
+    """What came of asking a stored run."""
+
+    answers: Mapping[str, Sequence[Answer]]
+    """By session, with any that an earlier `ask` had got for the same question and moment."""
+    unanswered: Mapping[str, str]
+    """The sessions in which a question got no reply, each with the cause. Asking again goes on from there."""
+    spent: int
+
+    @property
+    def ok(self) -> bool:
+        return not self.unanswered
+
+
+async def ask_async(
+    db: StrPath,
+    question: str | None = None,
+    *,
+    questions: StrPath | Sequence[Mapping[str, Any]] | None = None,
+    session: str | None = None,
+    name: str | None = None,
+    of: str | Sequence[str] | None = None,
+    at: str | float | Sequence[str | float] | None = None,
+    answer: object = None,
+    judge: object = None,
+    correct: object = None,
+    shuffle: bool = False,
+    blind: bool = False,
+    **settings: Any,
+) -> Survey:
+    """Asks every session of a store, or the one named, and stores the answers.
+
+    Give one `question` with its keys as keywords, where `at` is its `when`. Or give `questions`: a file, or a list as
+    in a scenario. The other keywords are the fields of `Settings`, and `max_spend` is an allowance of its own.
+    """
+    keys = {"name": name, "of": of, "when": at, "answer": answer, "judge": judge, "correct": correct}
+    keys |= {"shuffle": shuffle or None, "blind": blind or None}
+    return await ask_store(db, question, keys, questions, session, Settings(**settings))
+
+
+def ask(db: StrPath, question: str | None = None, **keywords: Any) -> Survey:
+    """`ask_async` for a script or a notebook."""
+    return run_blocking(functools.partial(ask_async, db, question, **keywords))
+
+
+async def ask_store(
+    db: StrPath,
+    question: str | None,
+    keys: Mapping[str, object],
+    questions: StrPath | Sequence[Mapping[str, Any]] | None,
+    session: str | None,
+    settings: Settings,
+) -> Survey:
+    """`keys` are those of the one question, with None for any that is left out."""
+    if settings.model:
+        raise BadInput("entities answer with the minds that they ran on; to ask another model, give it as --judge")
+    written, document = _written(question, {key: value for key, value in keys.items() if value is not None}, questions)
+    with open_reader(db) as reader:
+        chosen = reader.sessions(session)
+        try:
+            scenarios = _with_questions(reader, chosen, written, with_stored_settings(reader.db, settings))
+        except InvalidValue as error:
+            of_the_question = InvalidValue(error.cause, *error.path[2:]) if question is not None else error
+            raise BadInput(document.locate(error) if document else str(of_the_question)) from None
+        async with open_store(db, create=False) as store:
+            await store.transact(lambda connection: record_allowance(connection, settings))
+            async with open_worker(store, settings, separate=True) as worker:
+                surveyor = _Surveyor(worker, with_stored_settings(reader.db, settings), scenarios)
+                await surveyor.ask_all(chosen)
+        if not surveyor.asked:
+            raise BadInput("no session lasted until that time" if chosen else f"{db} holds no run")
+        found = {each.name: list(surveyor.rows_asked(reader.db, each)) for each in chosen}
+    return Survey(found, surveyor.unanswered, worker.budget.spent)
+
+
+class _Surveyor:
+    """Walks each session's log, and has the questions of each moment asked."""
+
+    def __init__(self, worker: Worker, settings: Settings, scenarios: Mapping[int, Scenario]) -> None:
+        models = ModelServices(settings, worker.store, worker.budget, worker.nursery)
+        self.asked: set[tuple[int, str, str]] = set()  # session, question and moment
+        self.unanswered: dict[str, str] = {}
+        self._worker = worker
+        self._respondents = {key: ScenarioRespondents(each, settings, models) for key, each in scenarios.items()}
+        self._places = trio.Semaphore(_MOMENTS_AT_ONCE)
+
+    async def ask_all(self, chosen: Sequence[StoredSession]) -> None:
+        queue = iter(chosen)
+
+        async def walk_in_one_place() -> None:
+            for stored in queue:
+                await self._walk(stored, nursery)
+
+        async with open_service_nursery(), trio.open_nursery() as nursery:
+            for _ in range(min(len(chosen), _SESSIONS_AT_ONCE)):
+                nursery.start_soon(walk_in_one_place)
+
+    def rows_asked(self, db: Connection, stored: StoredSession) -> Iterator[Answer]:
+        return (row for row in answers.read_answers(db, stored.id) if (stored.id, row.question, row.when) in self.asked)
+
+    async def _walk(self, stored: StoredSession, nursery: trio.Nursery) -> None:
+        respondents = self._respondents[stored.scenario_id]
+        questioner = Questioner(self._worker.writer, self._worker.budget, stored.id, respondents)
+        finder = MomentFinder(respondents.scenario.questions)
+
+        async def start(moments: Iterator[Moment]) -> None:
+            for moment in moments:
+                asked = [question.as_stored() for question, _ in moment.questions]
+                await self._worker.store.transact(
+                    functools.partial(answers.add_questions, session=stored.id, questions=asked)
+                )
+                await self._places.acquire()
+                nursery.start_soon(self._ask, stored, questioner, moment)
+
+        while page := await questioner.read_log(finder.state.seq):
+            for body in page:
+                await start(finder.feed(body))
+        await start(finder.in_place_of_end())
+
+    async def _ask(self, stored: StoredSession, questioner: Questioner, moment: Moment) -> None:
+        self.asked.update((stored.id, question.name, moment.name) for question, _ in moment.questions)
+        if refusal := await questioner.ask(moment):
+            self.unanswered.setdefault(stored.name, f"{refusal.reason}: {refusal.detail}")
+        self._places.release()
+
+
+def _written(
+    question: str | None, keys: dict[str, object], questions: StrPath | Sequence[Mapping[str, Any]] | None
+) -> tuple[object, "Document | _BareList | None"]:
+    """The questions as a scenario would have them, and the file that they came from."""
+    if (question is None) == (questions is None):
+        raise BadInput("give either one question, or --questions with a file of them")
+    if question is not None:
+        return [{"name": _default_name(question, keys), "ask": question, **keys}], None
+    if keys:
+        raise BadInput(f"with --questions, each question states its own `{next(iter(keys))}`")
+    if not isinstance(questions, str | os.PathLike):
+        return questions, None
+    document = Document(str(questions), read_limited(Path(questions)))
+    if isinstance(document.data, dict):
+        return document.data.get("questions"), document
+    return document.data, _BareList(document)
+
+
+class _BareList:
+    """Locates a fault in a file that is the list of questions alone."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+
+    def locate(self, error: InvalidValue) -> str:
+        return self._document.locate(InvalidValue(error.cause, *error.path[1:]))
+
+
+def _default_name(question: str, keys: Mapping[str, object]) -> str:
+    """The same for the same question, so that asking it again pays for nothing twice."""
+    identity = resolve([question, {key: value for key, value in keys.items() if key not in ("of", "when")}])
+    return f"ask-{sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()[:6]}"
+
+
+def _with_questions(
+    reader: Reader, chosen: Sequence[StoredSession], written: object, settings: Settings
+) -> dict[int, Scenario]:
+    """Each stored scenario with these questions in place of its own, checked. Raises `BadInput`."""
+    scenarios: dict[int, Scenario] = {}
+    own: dict[int, Sequence[QuestionSpec]] = {}
+    for stored in chosen:
+        if (key := stored.scenario_id) not in scenarios:
+            scenario = unpack_scenario(sessions.scenario(reader.db, key))
+            own[key], scenarios[key] = scenario.questions, _checked(scenario, written, settings)
+        earlier = [*(each.as_stored() for each in own[key]), *answers.read_questions(reader.db, stored.id)]
+        for index, question in enumerate(scenarios[key].questions):
+            if any(each.name == question.name and each != question.as_stored() for each in earlier):
+                cause = f"{stored.name} has another question called {quote(question.name)}; choose a new name"
+                raise InvalidValue(cause, "questions", index, "name")
+    return scenarios
+
+
+def _checked(scenario: Scenario, written: object, settings: Settings) -> Scenario:
+    parameters = {key_for(name): value for name, value in scenario.parameters.items()}
+    with inside("questions"):
+        if not (questions := read_written(tuple[QuestionSpec, ...] | None, Filler().fill(written, parameters or None))):
+            raise InvalidValue("there are no questions")
+    check_questions(scenario, questions)
+    scenario = attrs.evolve(scenario, questions=questions)
+    bind_answerers(scenario, settings)
+    # Only those who are asked need a price, a key or an extra.
+    asked = attrs.evolve(scenario, entities=tuple(asked_entities(scenario)), residents=())
+    check_models(asked, settings)
+    check_embeddings(asked, settings)
+    check_callable(asked, settings)
+    return scenario
