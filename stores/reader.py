@@ -49,6 +49,10 @@ class Reader:
         stored = fresh or sessions.current_summary(self.db, session.id)
         return converter.structure(orjson.loads(stored), SessionSummary) if stored else summarize(self.state(session))
 
+    def summary_at(self, session: StoredSession, state: SessionState) -> SessionSummary:
+        """For a caller that has the state. Only the store knows whether an ended session has questions open."""
+        return self.summary(session) if state.ended else summarize(state)
+
 
 @contextmanager
 def open_reader(path: str | os.PathLike[str]) -> Iterator[Reader]:

@@ -1,20 +1,24 @@
 """Asks all the questions of one moment at once, and stores each answer as it arrives."""
 
+import logging
 from collections.abc import Callable
 
 import trio
 
+from nullspace_actors.errors import CannotContinue
 from nullspace_actors.minds.protocol import NoAnswer
 from nullspace_actors.questions.asking import Asking, askings_at
 from nullspace_actors.questions.moments import Moment
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.ports import SpendingCap
+from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.sessions.services import Respondents
 from nullspace_actors.tables.answers import Answer
-from nullspace_actors.tasks import open_service_nursery
 from stores import Writer, answers, sessions
-from stores.journal import SessionJournal
+from stores.journal import SessionJournal, WritesFenced
+
+log = logging.getLogger("nullspace")
 
 _EVENTS_PER_READ = 500
 
@@ -40,10 +44,15 @@ class Questioner:
                 answer = await self._answer(session, asking)
             except NoAnswer as failure:
                 refusals[place] = failure.refusal
+            except (CannotContinue, WritesFenced):
+                raise
+            except Exception as error:  # which must not take the running session with it
+                log.exception("asking %s in %s crashed", asking.spec.name, session.state.name)
+                refusals[place] = GateRefusal("crashed", describe_failure(error), outside=True)
             else:
                 session.store_now(lambda db: answers.add_answer(db, self.session_id, moment.seq, place, answer))
 
-        async with open_service_nursery(), trio.open_nursery() as nursery:
+        async with trio.open_nursery() as nursery:
             for place, asking in enumerate(askings_at(moment, session.scenario)):
                 if (asking.spec.name, asking.respondent) not in done:
                     nursery.start_soon(ask_one, place, asking)

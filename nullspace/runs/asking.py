@@ -144,13 +144,13 @@ class _Surveyor:
         respondents = self._respondents[stored.scenario_id]
         questioner = Questioner(self._worker.writer, self._worker.budget, stored.id, respondents)
         finder = MomentFinder(respondents.scenario.questions)
+        unstored = [question.as_stored() for question in respondents.scenario.questions]
 
         async def start(moments: Iterator[Moment]) -> None:
             for moment in moments:
-                asked = [question.as_stored() for question, _ in moment.questions]
-                await self._worker.store.transact(
-                    functools.partial(answers.add_questions, session=stored.id, questions=asked)
-                )
+                if unstored:  # only once one is due, so that a mistyped time does not take up their names
+                    await self._worker.store.transact(lambda db: answers.add_questions(db, stored.id, unstored))
+                    unstored.clear()
                 await self._places.acquire()
                 nursery.start_soon(self._ask, stored, questioner, moment)
 

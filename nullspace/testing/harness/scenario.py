@@ -4,6 +4,7 @@ import os
 from typing import Any, Literal
 
 import attrs
+import trio
 
 from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import open_host
@@ -125,6 +126,8 @@ class _ScenarioHarness:
             await self._watch(serving.worker)
             self._operator.pollers.append(serving.kick)
             await self._monitor.all_ended.wait()
+            while self._scenario.questions and self._unfinished():
+                await trio.sleep(1)
             self._simulation.machine.expect_shutdown()
 
     async def _watch(self, worker: Worker) -> set[Hold]:
@@ -139,14 +142,18 @@ class _ScenarioHarness:
         # A crash, or a stop that overtakes a write, may drop a finished turn, which is then taken again from its start.
         simulation.check_store(simulation.excusable_delay_ms + len(simulation.struck) * monitor.longest_turn_ms)
         self._check_spending()
-        for stored in sessions.every(simulation.db):
-            summary = Reader(simulation.db).summary(stored)
-            if not stored.finished and summary.reason not in _AWAITING_THE_OPERATOR:
-                simulation.fail("work-finishes", f"the session {stored.name} is left unfinished: {summary.detail}")
+        for summary in self._unfinished():
+            simulation.fail("work-finishes", f"the session {summary.name} is left unfinished: {summary.detail}")
         # Only a script or a model can be entered again in the middle of a resident's run.
         repeatable = not simulation.struck or all(each.is_scripted or each.model for each in self._scenario.residents)
         if self._virtual and repeatable and not monitor.cut_short:
             simulation.histories = {each.name: monitor.logs[each.id] for each in self._stored}
+
+    def _unfinished(self) -> list[SessionSummary]:
+        """Those that are not waiting for the operator."""
+        reader = Reader(self._simulation.db)
+        summaries = [reader.summary(stored) for stored in reader.sessions() if not stored.finished]
+        return [summary for summary in summaries if summary.reason not in _AWAITING_THE_OPERATOR]
 
     def _check_spending(self) -> None:
         if (cap := self._settings.max_spend) is None:

@@ -10,7 +10,7 @@ from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.state.residents import ResidentEntry, residents_of
 from nullspace_actors.state.rows import ArtifactEntry
 from nullspace_actors.state.session import Caps, EntityState, SessionState
-from nullspace_actors.state.summary import EntitySummary, summarize
+from nullspace_actors.state.summary import EntitySummary
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import Credits, seconds
 from nullspace_actors.validation import resolve, setting
@@ -110,7 +110,7 @@ def read_scenario(db: Connection, listed: ListedRow) -> Scenario:
 
 def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionDetail:
     state, scenario, started_at = Reader(db).state(listed.stored), read_scenario(db, listed), listed.stored.started_at
-    summary, specs = summarize(state), {spec.name: spec for spec in scenario.entities}
+    summary, specs = Reader(db).summary_at(listed.stored, state), {spec.name: spec for spec in scenario.entities}
     return SessionDetail(
         **row_fields(listed, summary),
         seq=state.seq,

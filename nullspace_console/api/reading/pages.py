@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
+from nullspace_actors.tables.answers import ANSWERS
 from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.units import Millis
 from nullspace_actors.validation import InvalidValue, setting
@@ -30,7 +31,7 @@ class PageQuery(RowFilter):
             raise InvalidValue("give `before` or `after`, not both")
 
     def _check_tables(self) -> None:
-        if self.table_names != [CALLS]:
+        if self.table_names not in ([CALLS], [ANSWERS]):
             super()._check_tables()
 
 

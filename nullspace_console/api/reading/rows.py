@@ -14,6 +14,7 @@ from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.state.reasons import EndReason
 from nullspace_actors.state.rows import Artifact, Happening, Turn
 from nullspace_actors.tables import TABLES, fold_with_rows
+from nullspace_actors.tables.answers import ANSWERS
 from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.validation import InvalidValue, inside, setting
@@ -22,7 +23,7 @@ from stores.hosting import checkpoints
 
 Row = dict[str, Any]
 _EVENTS_AT_ONCE = 250
-_WHO = ("entity", "resident", "caller", "sender", "author", "subject", "name", "purpose")
+_WHO = ("entity", "resident", "caller", "respondent", "sender", "author", "subject", "name", "purpose")
 
 
 @frozen(kw_only=True)
@@ -39,9 +40,9 @@ class RowFilter:
             raise InvalidValue("name at least one table", "tables")
 
     def _check_tables(self) -> None:
-        if CALLS in self.table_names:
-            raise InvalidValue("`calls` is not drawn from the log, so ask `rows` for it alone")
         for name in self.table_names:
+            if name in (CALLS, ANSWERS):
+                raise InvalidValue(f"`{name}` is not drawn from the log, so ask `rows` for it alone")
             TABLES.get(name)
 
     @property

@@ -3,6 +3,7 @@
 from attrs import frozen
 
 from nullspace_actors.errors import BadInput
+from nullspace_actors.tables.answers import ANSWERS
 from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
@@ -10,7 +11,7 @@ from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.artifacts import ArtifactQuery, ArtifactText, read_artifact
 from nullspace_console.api.reading.balances import Balances, read_balances
-from nullspace_console.api.reading.calls import read_calls_page
+from nullspace_console.api.reading.beside_log import read_answers_page, read_calls_page
 from nullspace_console.api.reading.detail import EnvironmentDetail, environment_of, read_scenario
 from nullspace_console.api.reading.pages import PageQuery, RowPage, read_page
 from nullspace_console.api.reading.turns import TurnDetail, find_turn, read_turn
@@ -30,6 +31,8 @@ async def get_rows(request: ApiRequest) -> RowPage:
     """Read a page of a session's tables, in the order of its log. With no cursor, it is the latest."""
     if request.query.table_names == [CALLS]:
         return await request.read_session(lambda db, listed: read_calls_page(db, listed.stored, request.query))
+    if request.query.table_names == [ANSWERS]:
+        return await request.read_session(lambda db, listed: read_answers_page(db, listed.stored, request.query))
     return await request.read_session(lambda db, listed: read_page(db, listed.stored.id, request.query))
 
 

@@ -8,7 +8,6 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from nullspace_actors.errors import BadInput
-from nullspace_actors.state.summary import summarize
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
 from nullspace_console.api.backend import Backend
@@ -17,7 +16,7 @@ from nullspace_console.api.problems import Problem, to_json
 from nullspace_console.api.reading.pages import MOST_EVENTS, take
 from nullspace_console.api.reading.rows import RowFilter, RowReader
 from nullspace_console.api.reading.sessions import listed_session
-from stores import Connection
+from stores import Connection, Reader
 from stores.hosting import checkpoints, listing
 from stores.hosting.listing import ListedRow
 
@@ -92,7 +91,8 @@ class _Stream(StreamingResponse):
         if state.seq < last:
             return news, False
         self._shown = last
-        listed = to_json(listed_session(listing.one(db, f"~{self._session_id}"), summarize(state)))
+        row = listing.one(db, f"~{self._session_id}")
+        listed = to_json(listed_session(row, Reader(db).summary_at(row.stored, state)))
         return news + _event("session", last, b'{"seq":%d,%b' % (last, listed[1:])), True
 
 
