@@ -18,7 +18,7 @@ from nullspace_actors.minds.custom import mind
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind, Reply, TurnFailed
 from nullspace_actors.questions.asking import Question
-from nullspace_actors.questions.transcript import TranscriptLine
+from nullspace_actors.questions.transcript import TranscriptEntry
 from nullspace_actors.scenario.expectations import Unmet
 from nullspace_actors.scenario.loading import amend_scenario, build_scenario, load_scenario
 from nullspace_actors.scenario.spec import Scenario
@@ -58,7 +58,7 @@ __all__ = [
     "Spawn",
     "Speak",
     "Survey",
-    "TranscriptLine",
+    "TranscriptEntry",
     "Transfer",
     "Turn",
     "TurnFailed",

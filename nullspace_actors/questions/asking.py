@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from nullspace_actors import limits, names
 from nullspace_actors.failures import storable
 from nullspace_actors.questions.moments import Moment
-from nullspace_actors.questions.transcript import TranscriptLine
+from nullspace_actors.questions.transcript import TranscriptEntry
 from nullspace_actors.randomness import derive
 from nullspace_actors.scenario.phases import entities_named
 from nullspace_actors.scenario.questions import Judge, QuestionSpec
@@ -67,7 +67,7 @@ class Asking:
         )
 
     @cached_property
-    def transcript(self) -> Sequence[TranscriptLine]:
+    def transcript(self) -> Sequence[TranscriptEntry]:
         if not self._aliases:
             return self.moment.transcript
         hide = self._hide

@@ -15,7 +15,7 @@ from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode
 from nullspace_actors.history.cycles import CycleOpened
 from nullspace_actors.history.events import Ended
-from nullspace_actors.questions.transcript import TranscriptLine, transcript_lines
+from nullspace_actors.questions.transcript import TranscriptEntry, transcript_lines
 from nullspace_actors.rules.schedule import has_had_rounds
 from nullspace_actors.scenario.questions import QuestionSpec, When
 from nullspace_actors.state.session import SessionState
@@ -28,7 +28,7 @@ class Moment:
     name: str  # the `when` of its answers
     seq: int  # the event with which it was reached
     state: SessionState  # a copy, whose time is the moment's
-    transcript: Sequence[TranscriptLine]  # empty unless some question has a judge
+    transcript: Sequence[TranscriptEntry]  # empty unless some question has a judge
     questions: Sequence[tuple[QuestionSpec, int]]  # each with how often it was due before
 
 
@@ -67,7 +67,7 @@ class MomentFinder:
         self.state = SessionState()
         self._timetable, self._is_wanted = Timetable(questions), is_wanted
         self._keeps_transcript = any(question.judges for question in questions)
-        self._transcript: list[TranscriptLine] = []
+        self._transcript: list[TranscriptEntry] = []
         self._times_passed = self._last_round = 0
         self._times_due: Counter[str] = Counter()
 

@@ -14,7 +14,7 @@ from nullspace_actors.state.session import SessionState
 
 
 @frozen
-class TranscriptLine(Timed):
+class TranscriptEntry(Timed):
     t_ms: int
     round: int | None
     actor: str
@@ -25,16 +25,16 @@ class TranscriptLine(Timed):
     path: str = ""
 
 
-def transcript_lines(event: Event, rows: Iterable[object], state: SessionState) -> Iterator[TranscriptLine]:
+def transcript_lines(event: Event, rows: Iterable[object], state: SessionState) -> Iterator[TranscriptEntry]:
     """The lines for an event, from the rows that it brought about and the state after it."""
     for row in rows:
         if isinstance(row, Message):
-            yield TranscriptLine(row.t_ms, state.round, row.sender, "said", row.text, row.to, row.audience is None)
+            yield TranscriptEntry(row.t_ms, state.round, row.sender, "said", row.text, row.to, row.audience is None)
         elif isinstance(row, Artifact):
-            yield TranscriptLine(row.t_ms, state.round, row.author, "wrote", row.content, path=row.path)
+            yield TranscriptEntry(row.t_ms, state.round, row.author, "wrote", row.content, path=row.path)
     if isinstance(event, TurnEnded):
         for effect in event.effects:
             if isinstance(effect, Moved):
-                yield TranscriptLine(event.t_ms, state.round, event.entity, "played", str(effect.move))
+                yield TranscriptEntry(event.t_ms, state.round, event.entity, "played", str(effect.move))
             elif isinstance(effect, Left):
-                yield TranscriptLine(event.t_ms, state.round, event.entity, "left")
+                yield TranscriptEntry(event.t_ms, state.round, event.entity, "left")

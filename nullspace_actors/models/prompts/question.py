@@ -15,7 +15,7 @@ from nullspace_actors.models.prompts.replies import closed_object
 from nullspace_actors.models.prompts.template import Prompt, PromptTemplate
 from nullspace_actors.questions.asking import Asking, Question
 from nullspace_actors.questions.reading import ANSWER
-from nullspace_actors.questions.transcript import TranscriptLine
+from nullspace_actors.questions.transcript import TranscriptEntry
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.validation.schema import Schema
 
@@ -107,7 +107,7 @@ def _answer_in_words(question: Question) -> str:
     return "A number." if question.kind == "number" else "Your answer, in words."
 
 
-def _lines(transcript: Sequence[TranscriptLine], starts: datetime | None) -> Iterator[str]:
+def _lines(transcript: Sequence[TranscriptEntry], starts: datetime | None) -> Iterator[str]:
     last_round = None
     for line in transcript:
         if line.round != last_round:
@@ -116,7 +116,7 @@ def _lines(transcript: Sequence[TranscriptLine], starts: datetime | None) -> Ite
         yield f"{as_json(line.actor)}, {times.when(line.t_ms, starts)}, {_deed(line)}"
 
 
-def _deed(line: TranscriptLine) -> str:
+def _deed(line: TranscriptEntry) -> str:
     if line.kind == "said":
         audience = as_json(line.to) if line.to else sections.audience((), heard_by_all=line.heard_by_all)
         return f"said to {audience}: {as_json(line.text)}"
