@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 
+from nullspace_actors.models.prices import most_tokens
 from nullspace_actors.models.prompts import times
 from nullspace_actors.models.prompts.quoting import as_json, data, quoted
-from nullspace_actors.models.prompts.space import PromptSpace
+from nullspace_actors.models.prompts.space import SHORTEST_LINE_BYTES, PromptSpace
 from nullspace_actors.state.rows import ArtifactEntry, Message
 
 LISTED_FILES = 40
@@ -41,16 +42,20 @@ def messages(
     return space.listing(heading, by_need, line, most_bytes, order=lambda message: message.id)
 
 
-_quoted_name = lru_cache(8192)(quoted)  # every prompt in a crowd lists the same names
-
-
-def people(space: PromptSpace, names: Sequence[str], me: str) -> str:
-    others = list(names)
-    if me in others:
-        others.remove(me)
-    if not others:
+def people(space: PromptSpace, names: tuple[str, ...], me: str) -> str:
+    lines, sizes = _name_lines(names)
+    if me in names:
+        own = names.index(me)
+        lines, sizes = lines[:own] + lines[own + 1 :], sizes[:own] + sizes[own + 1 :]
+    if not lines:
         return space.put("Nobody else is here.")
-    return space.listing("Also here:", others, _quoted_name, space.share(0.08))[0]
+    return space.first_lines("Also here:", lines, sizes, space.share(0.08))
+
+
+@lru_cache(32)  # every prompt in a crowd lists the same names
+def _name_lines(names: tuple[str, ...]) -> tuple[list[str], list[int]]:
+    lines = [quoted(name, SHORTEST_LINE_BYTES) for name in names]
+    return lines, [most_tokens(line) + 1 for line in lines]
 
 
 def files(space: PromptSpace, artifacts: Mapping[str, ArtifactEntry]) -> str:

@@ -1,6 +1,8 @@
 """Shares out a prompt's bytes among its sections."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import TypeVar
 
 from nullspace_actors.models.prices import most_tokens
@@ -35,7 +37,7 @@ class PromptSpace:
         order: Callable[[Item], int] | None = None,
     ) -> tuple[str, Sequence[Item]]:
         """The section, and the items in it. `line` is told how many bytes an item's text may take."""
-        left = min(most_bytes, self.left_bytes) - len(heading) - _FOOTER_BYTES
+        left = self._bytes_for_lines(heading, most_bytes)
         lines: list[tuple[Item, str]] = []
         for item in by_need:
             fraction = 0.9 if len(lines) + 1 == len(by_need) else 0.5
@@ -44,9 +46,18 @@ class PromptSpace:
             if left < 0:
                 break
             lines.append((item, text))
-        if not lines:
-            return "", ()
         if order is not None:
             lines.sort(key=lambda pair: order(pair[0]))
-        footer = [f"({len(by_need) - len(lines)} more are not shown)"] if len(lines) < len(by_need) else []
-        return self.put("\n".join([heading, *(text for _, text in lines), *footer])), by_need[: len(lines)]
+        return self._put_section(heading, [text for _, text in lines], len(by_need)), by_need[: len(lines)]
+
+    def first_lines(self, heading: str, lines: list[str], sizes: Sequence[int], most_bytes: int) -> str:
+        """A section with as many of these finished lines as fit. Each size includes the line break."""
+        count = bisect_right(list(accumulate(sizes)), self._bytes_for_lines(heading, most_bytes))
+        return self._put_section(heading, lines[:count], len(lines))
+
+    def _bytes_for_lines(self, heading: str, most_bytes: int) -> int:
+        return min(most_bytes, self.left_bytes) - len(heading) - _FOOTER_BYTES
+
+    def _put_section(self, heading: str, lines: list[str], out_of: int) -> str:
+        footer = [f"({out_of - len(lines)} more are not shown)"] if len(lines) < out_of else []
+        return self.put("\n".join([heading, *lines, *footer])) if lines else ""
