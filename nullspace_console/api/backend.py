@@ -22,7 +22,7 @@ class Backend:
         self.model_options = model_options or {}  # of the default model
         self.streams = 0
         self.answers: Counter[tuple[str, int]] = Counter()  # by route and status
-        self.counters = host and CommitCounters(host)
+        self.counters = CommitCounters(host) if host else None
         self.readers = ReaderPool(path)
 
     @property
