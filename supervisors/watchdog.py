@@ -1,5 +1,6 @@
 """Notices a session in virtual time that can give no result by going on, so that it halts and says why."""
 
+from nullspace_actors.history.orders import WHOLE_SESSION, orders_of
 from nullspace_actors.history.turns import REJECTIONS_TO_HALT
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.sessions.live import LiveSession
@@ -11,6 +12,7 @@ _ALL_SUSPENDED = GateRefusal(
     "suspended",
     "every entity is suspended after five failed turns; revive each with `nullspace session resume SESSION ENTITY`",
 )
+_PAUSED = GateRefusal("not_active", "the operator paused it; undo that with `nullspace session resume SESSION`")
 _TIME_STANDS_STILL = GateRefusal(
     "no_time_passes",
     f"{MOST_TURNS_AT_ONE_INSTANT:,} turns took no time, so they might never end; set session.wake_gap or until.turns",
@@ -28,6 +30,8 @@ class Watchdog:
     def cause_to_halt(self) -> GateRefusal | None:
         """Asked before each turn."""
         state = self._session.state
+        if state.switch == "PAUSED" and orders_of(state).switches.get(WHOLE_SESSION):
+            return _PAUSED  # virtual time would pass at once to the end
         if state.now_ms != self._instant_ms:
             self._instant_ms, self._turns_before = state.now_ms, state.turns
         elif self._only_time_ends_it and state.turns - self._turns_before >= MOST_TURNS_AT_ONE_INSTANT:

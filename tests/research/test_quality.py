@@ -71,13 +71,23 @@ def test_a_cell_that_ended_early_is_short(cli, scenario, key, values):
     assert [each.short for each in study.summary if each.measure == "turns"] == [0, 2]
 
 
-@pytest.mark.parametrize("verb", ["stop", "pause"])
-def test_a_session_that_the_operator_cut_off_is_short(cli, verb):
+def test_a_session_that_the_operator_stopped_is_short(cli):
     path = cli.write("a.yaml", "{until: 1h, entities: [{name: Ada}]}")
     halted = nullspace.run(path, db=cli.folder / "a.db", max_spend=2)
-    cli("session", verb, "a", "--db", "a.db")
+    cli("session", "stop", "a", "--db", "a.db")
     nullspace.resume(halted.db, max_spend="$1")
     assert {each.short for each in research.read_study(halted.db).summary} == {1}
+
+
+def test_a_paused_run_halts_and_loses_no_turn(cli):
+    path = cli.write("a.yaml", "{until: 1h, entities: [{name: Ada}]}")
+    halted = nullspace.run(path, db=cli.folder / "a.db", max_spend=2)
+    cli("session", "pause", "a", "--db", "a.db")
+    (paused,) = nullspace.resume(halted.db, max_spend="$1").sessions
+    assert (paused.finished, paused.reason) == (False, "not_active")
+    cli("session", "resume", "a", "--db", "a.db")
+    whole = nullspace.run(path, db=cli.folder / "whole.db")
+    assert nullspace.resume(halted.db, max_spend="$1").history().turns == whole.history().turns
 
 
 def test_a_sweep_in_which_no_reply_could_be_read_has_rows_and_no_means(cli):
