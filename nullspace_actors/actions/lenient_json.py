@@ -11,12 +11,10 @@ from typing import Any
 import attrs
 
 from nullspace_actors.actions.parsing import decode_json
+from nullspace_actors.actions.thinking import THINKING_END, THINKING_MARK
 
-_THINKING_STARTS = r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis<\|message\|>"
-_THINKING_ENDS = r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>"
 _OBJECT_STARTS = r"""\{\s*(?:["'\u201c]|\w+\s*:|/[/*]|$)"""
-_LANDMARK = re.compile(rf"(?P<starts>{_THINKING_STARTS})|(?P<ends>{_THINKING_ENDS})|{_OBJECT_STARTS}", re.IGNORECASE)
-_THINKING_END = re.compile(_THINKING_ENDS, re.IGNORECASE)
+_LANDMARK = re.compile(rf"{THINKING_MARK.pattern}|{_OBJECT_STARTS}", re.IGNORECASE)
 _TOKEN = re.compile(
     r"""(?P<space>\s+)|(?P<comment>//[^\n]*|/\*.*?\*/)|(?P<mark>[][{}:,])|(?P<word>[\w.+-]+)"""
     r"""|(?P<text>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\u201c[^\u201c\u201d"\\]*+\u201d)""",
@@ -46,7 +44,7 @@ def find_object(text: str) -> FoundObject | None:
             at = read[1]
             continue
         # Thinking, or a broken object, which is harmless only inside thinking whose opening tag is missing.
-        if (end := _THINKING_END.search(text, landmark.start())) is None:
+        if (end := THINKING_END.search(text, landmark.start())) is None:
             return None
         if landmark.lastgroup == "starts":
             thought = text[landmark.end() : end.start()]

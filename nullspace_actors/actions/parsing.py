@@ -9,6 +9,7 @@ import attrs
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import ACTIONS, Action
+from nullspace_actors.actions.thinking import is_inside_thinking
 from nullspace_actors.failures import storable
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.units import quote
@@ -18,6 +19,7 @@ ENVELOPE = "decision"
 """Providers want an object at the root of a schema, so the flat form may come wrapped under this one key."""
 
 _FENCE = re.compile(r"```[\w-]{0,20}\s*")
+_OTHER_ACTION = re.compile(r"""\{\s*["'\u201c]?action\b""", re.IGNORECASE)
 
 
 def parse_text(text: str) -> object:
@@ -43,7 +45,14 @@ def parse_text(text: str) -> object:
         return Refusal("the code fence must hold one JSON object and be closed")
     if '"action"' in around or (fence and '"action"' in text[: fence.start()]):
         return Refusal("the reply holds more than one action")
-    return Refusal("the reply has text after its JSON object") if around and not fence else data
+    if not fence:
+        return Refusal("the reply has text after its JSON object") if around else data
+    before = text[: fence.start()]
+    if is_inside_thinking(before, around):
+        return Refusal("the reply's code fence is inside its thinking")
+    if _OTHER_ACTION.search(before) or _OTHER_ACTION.search(around):
+        return Refusal("the reply holds more than one action")
+    return data
 
 
 def parse_action(data: object, allowed: Collection[str]) -> Action | Refusal:

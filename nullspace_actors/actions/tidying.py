@@ -74,6 +74,8 @@ def tidy_recipients(written: tuple[str, ...], is_known: IsKnown) -> tuple[str, .
         meant += [_bare_name(part, is_known) for part in parts]
     if all(map(is_known, meant)):
         return tuple({names.fold(name): name for name in meant}.values())
+    if not any(meant) and any(map(str.strip, written)):  # a bare "@" or "," has lost its names
+        return None
     return () if all(names.fold(name) in _EVERYONE and not is_known(name) for name in meant) else None
 
 

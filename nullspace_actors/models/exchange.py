@@ -5,6 +5,8 @@ from typing import Any, Literal, Protocol
 
 import attrs
 
+from nullspace_actors.actions.thinking import THINKING_END, THINKING_MARK
+
 Finish = Literal["complete", "truncated", "refused"]
 Retry = Literal["never", "at_once", "after_fault", "after_rate_limit"]
 """Whether asking again may help: `at_once` with a request that suits the server better, or after a pause."""
@@ -57,13 +59,15 @@ class Completion:
     schema_sent: bool = True
     differences: tuple[str, ...] = ()
     """The ways in which the server has turned out to depart from its protocol."""
+    reported_cost: int = 0
+    """In credits, where the provider says what it billed."""
 
     def ran_out_while_thinking(self, max_output_tokens: int) -> bool:
         if self.finish != "truncated" or (self.usage and self.usage.output_tokens < 0.9 * max_output_tokens):
             return False
         text = self.text.lstrip()
         billed_for_thinking = self.usage is not None and (self.usage.reasoning_tokens > 0 or not text)
-        return billed_for_thinking or bool(self.reasoning) or text.startswith("<think") or "</think>" in text
+        return billed_for_thinking or bool(self.reasoning or THINKING_MARK.match(text) or THINKING_END.search(text))
 
 
 class ProviderFailure(Exception):

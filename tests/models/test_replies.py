@@ -62,6 +62,7 @@ def test_a_sloppy_reply_is_read_and_says_what_was_tidied(text, tidied):
         f'[{HI}, {{"action": "wait"}}]',
         f'{HI}, and then {{"action": "wa',
         f"[{HI},",
+        f"```json\n{HI}\n```\nOr rather {{'action': 'wait'}}",
         f'{{"decision": {HI}',
         f"<think>I might say {HI}",
         f"<think>I might say {HI}, but</think>",
@@ -91,6 +92,33 @@ def test_a_reply_that_stays_rejected_keeps_the_reason_that_is_in_older_digests()
     assert read(f'{HI} {{"action": "wait"}}')[0] == Refusal("the reply holds more than one action")
 
 
+MARKS = [
+    ("<thinking>", "</thinking>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[THINK]", "[/THINK]"),
+    ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|channel>thought\n", "<channel|>"),
+    ("<|channel|>analysis<|message|>", "<|end|><|channel|>final <|constrain|>json<|message|>"),
+]
+
+
+@pytest.mark.parametrize(("start", "end"), MARKS)
+@pytest.mark.parametrize("draft", ['{"action": "wait"}', '```json\n{"action": "wait"}\n```'])
+def test_a_draft_in_the_thinking_is_never_the_action(start, end, draft):
+    for opening in (start, ""):
+        assert isinstance(read(f"{opening}Maybe {draft}? No.{end}I greet them.")[0], Refusal)
+        assert read(f"{opening}Maybe {draft}? No.{end}{HI}")[0] == Speak(text="Hi")
+    assert isinstance(read(f"{start}Maybe {draft}")[0], Refusal)
+
+
+@pytest.mark.parametrize("start", [start for start, _ in MARKS])
+def test_thinking_in_any_marks_gets_more_room(start, server, talk):
+    server.answer(Say(f"{start}Let me see", "truncated", output_tokens=2048), Say(HI))
+    assert [turn.status for turn in talk("local/m").history().turns] == ["executed"]
+
+
 TRICKY = st.lists(st.sampled_from([*"{}[]\"',:\\\n aé", "</think>", "<think>", "//", "None", HI]), min_size=1).map(
     "".join
 )
@@ -117,6 +145,8 @@ def test_the_text_comes_through_whole_and_no_cut_off_reply_is_read(text, write, 
         (["everyone"], ()),
         ("@All", ()),
         (["Bob"], ("Bob",)),
+        (["@"], ("@",)),
+        ([""], ()),
         (["Bo", "everyone"], ("Bo", "everyone")),
         (["Bo, Bob"], ("Bo, Bob",)),
     ],
