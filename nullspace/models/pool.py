@@ -83,10 +83,11 @@ class ProviderPool:
     def bill(self, model: ModelName, completion: Completion, worst_case: int) -> int:
         """What an answer cost. A model that bills above the worst case gets no more calls."""
         self.answers[model] += 1
-        cost = self._price(model).cost(completion.usage) if completion.usage else worst_case
+        priced = self._price(model).cost(completion.usage) if completion.usage else worst_case
+        cost = max(priced, completion.reported_cost)
         if cost > worst_case:
             claim = f"{model} billed {dollars(cost)} for a call that could cost at most {dollars(worst_case)}"
-            detail = f"{claim}, so no cap would hold; check the server"
+            detail = f"{claim}, so no cap would hold; check the server and the price"
             self.note_outage(model, GateRefusal("overbilled", detail, outside=True), math.inf)
         return cost
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import attrs
 
+from nullspace.models.inspection import inspect
 from nullspace.models.setup import is_paid
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.runs.results import Run, read_run
@@ -16,6 +17,7 @@ from nullspace_actors.scenario.loading import build_scenario
 from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.tables.calls import Attempt
+from nullspace_actors.units import dollars
 from stores import open_store
 
 _BACKOFF_S = 0.05  # somebody is waiting for the answer
@@ -70,7 +72,15 @@ def _problem(run: Run, model: ModelName) -> str | None:
     (session,) = run.sessions
     if not (turns := run.history().turns):
         return f"{session.reason}: {(session.detail or '').removeprefix(f'{model}: ')}"
-    if run.history().calls[-1].status == "truncated":
+    *earlier, last = run.history().calls
+    if last.status == "truncated":
         return "its reply was cut off; raise max_output_tokens, or lower effort"
+    worst_case = inspect(run.db).worst_case or 0
+    got_more_room = any(attempt.status == "truncated" for attempt in earlier)
+    if last.cost > worst_case and not got_more_room:
+        return (
+            f"overbilled: it billed {dollars(last.cost)} for a call that could cost at most {dollars(worst_case)}, "
+            "so a run would halt; check the server and the price"
+        )
     # A reply that was read and then refused, as for an unknown recipient, shows that the model can be used.
     return None if turns[0].action else f"its reply could not be read: {turns[0].reason}"

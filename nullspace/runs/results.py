@@ -77,7 +77,7 @@ class Run:
     unmet: tuple[Unmet, ...] = ()
     max_spend: int | None = field(default=None, kw_only=True)  # the store's cap
     counted: int = field(default=0, kw_only=True)  # against that cap
-    lost: int = field(default=0, kw_only=True)  # the part of that for failed, interrupted or overbilled calls
+    lost: int = field(default=0, kw_only=True)  # the part of that for failed calls, or above a turn's worst case
     operator_paid: Mapping[tuple[str, str], int] = field(factory=dict, kw_only=True)
     """By session and member, the cost of tokens that the operator paid for, and that are in no `spent`."""
     none_executed: Mapping[str, str] = field(factory=dict, kw_only=True)

@@ -46,7 +46,8 @@ def print_store_notes(run: Run) -> None:
     for change in run.code_changes:
         terminal.say(terminal.one_line(f"Mixed code: {change}"))
     if run.max_spend is not None:
-        loss = f", of which {dollars(run.lost)} was lost to failed, interrupted or overbilled calls" if run.lost else ""
+        causes = "failed, interrupted or overbilled calls, or spent on extra room to think"
+        loss = f", of which {dollars(run.lost)} was lost to {causes}" if run.lost else ""
         terminal.say(f"{dollars(run.counted)} of the {dollars(run.max_spend)} spending cap is used{loss}")
 
 

@@ -155,3 +155,14 @@ def test_a_package_adds_a_protocol(server, cli, tmp_path):
     env = {"NULLSPACE_LAB_URL": server.url, "NULLSPACE_LAB_KEY": KEY, "NULLSPACE_LAB_PROTOCOL": "plain"}
     assert "Plainly." in cli("run", "s.yaml", "--db", "a.db", env=env).stdout
     assert (server.requests[0].target, server.requests[0].headers["authorization"]) == ("/say", f"Bearer {KEY}")
+
+
+@pytest.mark.parametrize(("reported", "counted"), [(0.0005, 500), (0.00001, 120), (None, 120), ("free", 120)])
+def test_a_dearer_route_of_openrouter_counts_as_it_was_billed(reported, counted, server, talk, monkeypatch):
+    monkeypatch.setenv("NULLSPACE_OPENROUTER_URL", server.url)
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    usage = {"prompt_tokens": 100, "completion_tokens": 20, "cost": reported}
+    server.answer(Raw({"choices": [{"message": {"content": '{"action": "wait"}'}}], "usage": usage}))
+    run = talk("openrouter/m", max_spend="$1", prices="openrouter/m=1/1")
+    assert run.counted == counted
+    assert talk("openrouter/m", replay=run.db).sessions == run.sessions

@@ -69,3 +69,12 @@ def test_options_go_with_the_model_in_a_run_a_sweep_and_a_fork(cli, server):
     assert sent == [[0, "low", 99]] * 5
     with pytest.raises(BadInput, match="go with --model"):
         nullspace.run(path, temperature=1)
+
+
+def test_a_server_that_ignores_the_limit_is_a_problem_but_long_thinking_is_not(cli, server):
+    cli.write("s.yaml", "{until: {turns: 9}, entities: [{name: Ada, model: openai/m}]}")
+    check = ("check", "s.yaml", "--live", "--max-spend", "$1", *PRICES)
+    server.answer(Say(output_tokens=8000))
+    assert "openai/m: overbilled: it billed $0.0401" in cli(*check, expect=1).stdout
+    server.answer(Say("", "truncated", output_tokens=2048), Say(output_tokens=8000))
+    assert "openai/m: ok" in cli(*check).stdout

@@ -150,6 +150,12 @@ def test_a_tool_server_that_does_not_start_halts_the_run(play, server, tools):
         nullspace.resume(run.db)
 
 
+def test_a_tool_server_that_refuses_its_token_says_so(play, server, tools):
+    server.answer(Error(401))
+    tools.write_text(json.dumps({"mcpServers": {"book": {"url": f"{server.url}/mcp", "allow": ["a"]}}}))
+    assert "cannot reach the MCP server 'book': HTTP 401" in play(SCENARIO, tools=tools).sessions[0].detail
+
+
 def test_an_outage_halts_a_resident_without_blocking_it(play, server):
     server.answer(Say({"action": "speak", "text": "hello"}), Error(401), WAIT)
     halted = play(SCENARIO)

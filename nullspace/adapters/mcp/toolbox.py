@@ -1,6 +1,6 @@
 """The allowed tools of the operator's MCP servers. A server that dies takes nothing else with it."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
@@ -74,6 +74,7 @@ class _ServerConnection:
         self._opening = trio.Lock()
         self._client: mcp.Client | None = None
         self._dropped = trio.Event()
+        self._http_error = ""
 
     def redact(self, text: str) -> str:
         return self._secrets.redact(text)
@@ -81,12 +82,13 @@ class _ServerConnection:
     async def client(self) -> mcp.Client:
         async with self._opening:
             if self._client is None:
+                self._http_error = ""
                 try:
                     with trio.fail_after(CONNECT_TIMEOUT_S):
                         await self._nursery.start(self._keep_open)
                 except Exception as error:
                     raise NotSent(
-                        self.redact(f"cannot reach the MCP server {self.name!r}: {describe(error)}")
+                        self.redact(f"cannot reach the MCP server {self.name!r}: {self._http_error or describe(error)}")
                     ) from None
             assert self._client is not None
             return self._client
@@ -106,10 +108,14 @@ class _ServerConnection:
                 break
         return tools
 
+    async def _note_response(self, response: httpx2.Response) -> None:
+        """Keeps the HTTP status, which the client's own error leaves out."""
+        self._http_error = f"HTTP {response.status_code} {response.reason_phrase}" if response.is_error else ""
+
     async def _keep_open(self, task_status: trio.TaskStatus[None]) -> None:
         client = None
         try:
-            async with _connect(self.server) as client:
+            async with _connect(self.server, self._note_response) as client:
                 self._client, self._dropped = client, trio.Event()
                 task_status.started()
                 await self._dropped.wait()
@@ -120,7 +126,9 @@ class _ServerConnection:
 
 
 @asynccontextmanager
-async def _connect(server: ToolServer) -> AsyncIterator[mcp.Client]:
+async def _connect(
+    server: ToolServer, on_response: Callable[[httpx2.Response], Awaitable[None]]
+) -> AsyncIterator[mcp.Client]:
     """A program inherits only a few harmless variables from this process, so it never sees the providers' keys."""
     timeout_s = server.timeout_s or CALL_TIMEOUT_S
     async with AsyncExitStack() as stack:
@@ -132,7 +140,10 @@ async def _connect(server: ToolServer) -> AsyncIterator[mcp.Client]:
         elif (server.type or "").lower() == "sse":
             transport = sse_client(server.url or "", dict(server.headers), CONNECT_TIMEOUT_S, sse_read_timeout=_DAY_S)
         else:
-            http = await stack.enter_async_context(httpx2.AsyncClient(headers=server.headers, timeout=timeout_s))
+            http = httpx2.AsyncClient(
+                headers=server.headers, timeout=timeout_s, event_hooks={"response": [on_response]}
+            )
+            await stack.enter_async_context(http)
             transport = streamable_http_client(server.url or "", http_client=http, keep_open_on_network_error=True)
         client = mcp.Client(transport, read_timeout_seconds=timeout_s, validate_tool_results=False)
         yield await stack.enter_async_context(client)

@@ -36,6 +36,8 @@ class ProviderRow:
     seed_field: str = "seed"
     price_list_id: str | None = None
     """Its name in genai-prices, if that differs."""
+    reports_cost: bool = False
+    """Whether `usage.cost` has the bill in dollars, which may be above the list price."""
 
 
 _OLD_LENGTH = (ServerDifference.NO_MAX_COMPLETION_TOKENS,)
@@ -73,7 +75,7 @@ PROVIDERS = {
         bare_path="/openai/v1",
         key_header="api-key",
     ),
-    "openrouter": ProviderRow("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), _OLD_LENGTH),
+    "openrouter": ProviderRow("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), _OLD_LENGTH, reports_cost=True),
     "together": ProviderRow("https://api.together.ai/v1", ("TOGETHER_API_KEY",), _OLD_LENGTH),
     "groq": ProviderRow("https://api.groq.com/openai/v1", ("GROQ_API_KEY",), _NEW_LENGTH),
     "deepseek": ProviderRow(

@@ -8,7 +8,9 @@ import orjson
 from nullspace.adapters.providers.catalog import ServerDifference
 from nullspace.adapters.providers.endpoint import Endpoint
 from nullspace.adapters.providers.protocol import PROTOCOLS, stated
+from nullspace_actors import limits
 from nullspace_actors.models.exchange import Completion, Finish, ProviderFailure, Request, Usage
+from nullspace_actors.units import CREDITS_PER_DOLLAR
 
 _FINISHES: dict[str | None, Finish] = {"length": "truncated", "model_length": "truncated", "content_filter": "refused"}
 _BROKE_OFF = ("error", "insufficient_system_resource", "abort")
@@ -61,7 +63,9 @@ class OpenAIChat:
         if message.get("refusal"):
             text, finish = message["refusal"], "refused"
         reasoning = message.get("reasoning_content") or message.get("reasoning") or thinking
-        return Completion(text, finish, _usage(body.get("usage") or {}), reasoning, body.get("model"))
+        usage = body.get("usage") or {}
+        cost = _reported_cost(usage) if self._row.reports_cost else 0
+        return Completion(text, finish, _usage(usage), reasoning, body.get("model"), reported_cost=cost)
 
 
 def _response_format(request: Request, differences: Set[ServerDifference]) -> dict[str, Any] | None:
@@ -80,6 +84,14 @@ def _text_and_thinking(content: Any) -> tuple[str, str]:
     text = "".join(part["text"] for part in content if part.get("type") in ("text", "output_text"))
     thoughts = (_text_and_thinking(part.get("thinking"))[0] for part in content)
     return text, "".join(thoughts)
+
+
+def _reported_cost(usage: Any) -> int:
+    cost = usage.get("cost")
+    if type(cost) not in (int, float) or cost < 0:
+        return 0
+    credits: float = min(cost * CREDITS_PER_DOLLAR, limits.CREDITS)
+    return round(credits)
 
 
 def _usage(usage: Any) -> Usage | None:

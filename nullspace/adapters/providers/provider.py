@@ -159,6 +159,7 @@ class Provider:
             redact(served_by)[:200] if isinstance(served_by, str) else None,
             schema_sent,
             (*sorted(map(str, learnt)), *completion.differences),
+            completion.reported_cost,
         )
 
     def _cut_prompt(self, known: _Known, request: Request, completion: Completion) -> ProviderFailure | None:
