@@ -1,5 +1,6 @@
 """An entity's or resident's calls to its model. Each attempt is recorded before it leaves, and as it ends."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -164,6 +165,7 @@ class _LiveCall:
             raise self._no_answer(failure, _ms_since(sent_at)) from None
         cost = pool.bill(model, completion, self.worst_case)
         outcome = CallOutcome.answered(completion, cost, _ms_since(sent_at), self._prompt)
+        outcome = evolve(outcome, answered_on=time.strftime("%Y-%m-%d", time.gmtime(pool.settings.wall_time())))
         pool.note_length(self._spec, self._request, completion)
         if completion.finish == "truncated" and self._raise_output_limit():
             raise self._again_with_more_room(outcome)

@@ -42,6 +42,7 @@ class CallOutcome:
     schema_sent: bool | None = None
     differences: tuple[str, ...] = ()
     sent: bool = True
+    answered_on: str | None = None  # the date, in UTC
 
     @classmethod
     def answered(cls, completion: Completion, cost: int, latency_ms: int, prompt: Prompt) -> "CallOutcome":

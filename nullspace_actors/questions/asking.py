@@ -52,7 +52,7 @@ class Asking:
         spec, form, state = self.spec, self._form, self.moment.state
         choices = form.values
         if spec.shuffle:  # the same at each moment, so that a change of answer is not a change of order
-            key = state.seed, state.name, "choices", spec.name, self.respondent
+            key = state.seed, state.random_name, "choices", spec.name, self.respondent
             choices = tuple(sorted(choices, key=lambda choice: derive(*key, choice)))
         return Question(
             name=spec.name,

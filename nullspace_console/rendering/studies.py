@@ -23,6 +23,7 @@ QUALITY_LEGEND = {
     "short": "cells that ended early through dormancy, suspension or a stop",
     "rejected": "the share of turns that were rejected",
     "missed": "the share of moves that were not made",
+    "unanswered": "the share of answers that are missing",
 }
 _USUAL = ("turns", "messages", "silence", "reply_delay", "survival", "spent")
 
@@ -90,10 +91,10 @@ def rank_measures(study: Study) -> list[str]:
         adds_nothing = len(set(values[name])) < 2 or (name in BUILT_IN and first_with[values[name]] != name)
         is_a_phrase = name.startswith(("spread:", "reach:"))
         question, _, suffix = name.partition(":")
-        is_an_answer = f"{question}:missing" in values and suffix != "missing"
-        is_the_point = is_an_answer and suffix in ("correct", "change", "")
-        is_minor = adds_nothing or suffix == "missing"
-        return not is_a_phrase, not is_the_point, not is_an_answer, is_minor, name in BUILT_IN, name not in chances
+        is_an_answer = f"{question}:missing" in values
+        is_main = is_an_answer and suffix in ("correct", "change", "")
+        kind = suffix == "missing", not is_a_phrase, not is_main, not is_an_answer
+        return *kind, adds_nothing, name in BUILT_IN, name not in chances
 
     return sorted(names, key=rank)
 
@@ -123,14 +124,16 @@ def summary_rows(study: Study, measures: Sequence[str]) -> Rows:
 
 
 def contrast_rows(study: Study, measures: Sequence[str]) -> Rows:
-    """A header, and a row for each comparison. The summary beside it says how good each side is."""
+    """A header, and a row for each comparison. A column of quality is there if it is not zero in some row."""
     contrasts, varied, rows = study.contrasts_of(measures), study.varied, []
+    noted = [key for key in QUALITY_LEGEND if any(getattr(each, key, 0) for each in contrasts)]
     for start in range(0, len(contrasts), max(len(measures), 1)):
         row = contrasts[start : start + len(measures)]
         most = max(each.n for each in row)
         shown = [show_contrast(each) + (f" (n={each.n:,})" if 0 < each.n < most else "") for each in row]
-        rows.append([describe_contrast(row[0], varied), most, *shown])
-    return ["contrast", "n", *measures], rows
+        quality = [show_quality(getattr(row[0], key)) for key in noted]
+        rows.append([describe_contrast(row[0], varied), most, *quality, *shown])
+    return ["contrast", "n", *noted, *measures], rows
 
 
 def describe_contrast(contrast: Contrast, varied: Sequence[str]) -> str:

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from nullspace.research.measures.built_in import TIMES
-from nullspace.research.measures.summary import Estimate, quality_columns
+from nullspace.research.measures.summary import Estimate, independent_values, quality_columns
 from nullspace.research.study import GridPoint, Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
-from nullspace_console.rendering.studies import describe_quality, show_parameter
+from nullspace_console.rendering.studies import describe_quality, missing_answers, show_parameter
+from nullspace_console.reports.answer_series import GROUP
 from nullspace_console.reports.canvas import SERIES, label
 
 SIZE = (5.2, 3.4)
@@ -27,12 +28,13 @@ _MARKERS = "osD^vP<>"  # so that the lines can be told apart in grey
 class Layout:
     """One parameter is the x axis, and each combination of the others is a line."""
 
-    def __init__(self, study: Study, x: str | None) -> None:
+    def __init__(self, study: Study, x: str | None, *, is_ordered: bool = False) -> None:
+        """With `is_ordered`, a line joins the means even though the values of `x` are no numbers."""
         points, varied = study.by_point(), study.varied
         if x is not None and x not in varied:
             raise BadInput(f"{quote(x)} does not vary in this store; {suggest(x, varied)}")
         self.x = x or max(varied, key=lambda key: len({_shown(point, key) for point in points}), default=None)
-        self._points = points
+        self._points, self._is_ordered = points, is_ordered
         self._others = [key for key in varied if key != self.x]
         lines: dict[tuple[str, ...], list[GridPoint]] = {}
         for point in points:
@@ -54,12 +56,15 @@ class Layout:
             marks = sorted((mark for mark in marks if mark[2].mean is not None), key=lambda mark: mark[0])
             is_chance |= any(estimate.interval == "wilson" for _, _, estimate in marks)
             name = ", ".join(
-                f"{key.rpartition('.')[2]}={label(value, 20)}" for key, value in zip(self._others, values, strict=True)
+                label(value, 20) if key == GROUP else f"{key.rpartition('.')[2]}={label(value, 20)}"
+                for key, value in zip(self._others, values, strict=True)
             )
             self._draw_means(axes, marks, number, name)
             self._draw_cells(axes, marks, number, gap * 0.2 / len(self.lines))
         self._label(axes, measure, is_chance)
-        if notes := self._notes(measure):
+        notes = self._notes(measure)
+        notes += [f"{self.lines_left_out:,} more lines are left out"] if self.lines_left_out else []
+        if notes:
             place: dict[str, Any] = {"xycoords": ("axes fraction", axes.xaxis.label), "textcoords": "offset points"}
             axes.annotate("\n".join(notes), (0, 0), (0, -4), va="top", fontsize=7.5, **place)
 
@@ -70,14 +75,17 @@ class Layout:
             for point in points:
                 estimate = _estimate(point, measure)
                 columns = asdict(estimate, recurse=False) | {"missing": estimate.missing - estimate.unfinished}
+                columns["unanswered"] = missing_answers([point], measure)
                 if quality := describe_quality(columns):
                     place = label(", ".join(filter(None, (_shown(point, self.x), *values))), 32)
                     notes.append(f"{place}: n={estimate.n}, {quality}".removeprefix(": "))
         if len(notes) <= _MOST_NOTES:
             return notes
-        overall = describe_quality(quality_columns([cell for point in self._points for cell in point.cells]))
+        sessions = {cell.session: cell for point in self._points for cell in point.cells}  # one may be at many points
+        overall = describe_quality(quality_columns(list(sessions.values())))
         lacking = sum(each.missing - each.unfinished for each in (_estimate(point, measure) for point in self._points))
-        totals = ", ".join(filter(None, (describe_quality({"missing": lacking}), overall)))
+        unanswered = missing_answers(self._points, measure)
+        totals = ", ".join(filter(None, (describe_quality({"missing": lacking, "unanswered": unanswered}), overall)))
         return [*notes[: _MOST_NOTES - 1], f"and {len(notes) - _MOST_NOTES + 1:,} more points. In all: {totals}"]
 
     def _draw_means(
@@ -89,7 +97,7 @@ class Layout:
             [0 if end is None else abs(end - mean) for end, mean in zip(side, means, strict=True)] for side in ends
         ]
         style: dict[str, Any] = {"color": SERIES[number], "marker": _MARKERS[number], "markersize": 5, "capsize": 3}
-        line = "-" if self.is_numeric else "none"
+        line = "-" if self.is_numeric or self._is_ordered else "none"
         axes.errorbar([x for x, _, _ in marks], means, errors, linestyle=line, label=label(name, 60), zorder=3, **style)
 
     def _draw_cells(
@@ -97,7 +105,7 @@ class Layout:
     ) -> None:
         xs, ys = [], []
         for x, point, estimate in marks:
-            values = [v for c in point.cells if c.finished and (v := c.measures.get(estimate.measure)) is not None]
+            values = independent_values(point.cells, estimate.measure)
             shown = values[: self._dots_per_point] if estimate.interval == "t" else []
             xs += [x + width * ((at + 0.5) / len(shown) - 0.5) for at in range(len(shown))]
             ys += shown
@@ -119,7 +127,7 @@ class Layout:
         if not self.is_numeric:
             axes.set_xlim(-0.5, len(self.places) - 0.5)
         if len(self.lines) > 1:
-            axes.legend(fontsize=8)
+            axes.legend(fontsize=8, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
 
 
 def _shown(point: GridPoint, key: str | None) -> str:

@@ -16,14 +16,14 @@ from nullspace.research.study import Study
 from nullspace_actors.units import dollars
 from nullspace_actors.version import VERSION
 from nullspace_console.rendering import status, studies, terminal
-from nullspace_console.reports import canvas, effects, provenance, session_figures
+from nullspace_console.reports import canvas, effects, methods, provenance, session_figures
 from nullspace_console.reports.activity import SessionActivity
+from nullspace_console.reports.study_figures import measures_to_draw, study_figures
 from stores import StoredSession
 from stores import settings as stored_settings
 
 _HERE = Path(__file__).parent
 _STYLES = (canvas.CONSOLE_STYLES / "tokens.css", canvas.CONSOLE_STYLES / "base.css", _HERE / "report.css")
-_MEASURES_DRAWN = 6
 _FORKS_SHOWN = 3
 
 
@@ -45,6 +45,7 @@ def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.filters.update(show=studies.show, estimate=studies.show_estimate, parameter=studies.show_parameter)
     environment.filters.update(clip=studies.clip, count=terminal.count, clock=terminal.clock_time, dollars=dollars)
+    environment.filters.update(legend=studies.quality_legend)
     environment.filters.update(status_line=status.status_line, session_quality=studies.describe_session_quality)
     sweep = stored_settings.get(measurer.reader.db, "sweep")
     return environment.get_template("report.html").generate(
@@ -52,7 +53,8 @@ def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator
         description=measurer.scenario(stored[0]).description,
         styles=Markup("\n".join(path.read_text("utf-8") for path in _STYLES)),
         study=study,
-        results=_results(study, options) if len(study.cells) > 1 else None,
+        methods=methods.describe_methods(measurer, study),
+        results=_results(measurer, study, options),
         in_full=[_session(measurer, study, each, options) for each in in_full],
         summaries=[*study.sessions, *(measurer.reader.summary(each) for each in stored if "parent" in each.labels)],
         origin=provenance.trace(measurer, stored),
@@ -71,21 +73,28 @@ def _default_sessions(stored: Sequence[StoredSession]) -> list[StoredSession]:
     return [each for each in stored if each.name in names] or list(stored[:1])
 
 
-def _results(study: Study, options: ReportOptions) -> dict[str, Any]:
-    layout, ranked = effects.Layout(study, options.x), studies.rank_measures(study)
-    drawn = list(options.measures) or ranked[:_MEASURES_DRAWN]
-    figures = {
-        name: canvas.inline(partial(layout.draw, measure=name), effects.SIZE, f"{name} by {layout.x or 'session'}")
-        for name in drawn
-    }
-    header, rows = studies.summary_rows(study, list(dict.fromkeys([*drawn, *ranked])))
-    return {
-        "figures": figures,
-        "layout": layout,
-        "header": header,
-        "rows": rows,
-        "legend": studies.quality_legend(header),
-    }
+def _results(measurer: Measurer, study: Study, options: ReportOptions) -> dict[str, dict[str, Any]]:
+    """The figures and the table of each section that has any. A single session has no means or contrasts."""
+    kinds = ("answers", "means", "contrasts", "groups") if len(study.cells) > 1 else ("answers", "groups")
+    sections: dict[str, dict[str, Any]] = {kind: {"figures": [], "table": None} for kind in kinds}
+    for each in study_figures(measurer, study, options.measures, options.x):
+        if each.kind in sections:
+            svg = canvas.inline(each.draw, each.size, f"{each.measure}: {each.caption}")
+            sections[each.kind]["figures"].append((each, svg))
+    drawn = measures_to_draw(study, options.measures)
+    if "means" in sections:
+        sections["means"]["table"] = studies.summary_rows(study, _first(drawn, studies.rank_measures(study)))
+        if sections["contrasts"]["figures"]:
+            sections["contrasts"]["table"] = studies.contrast_rows(study, drawn)
+    if len(study.by_group) > 1:
+        of_groups = _first(drawn, studies.rank_group_measures(study))
+        sections["groups"]["table"] = studies.rows_by_group(study, of_groups, studies.summary_rows)
+    return {kind: section for kind, section in sections.items() if any(section.values())}
+
+
+def _first(drawn: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The known measures, with those that are drawn in front."""
+    return list(dict.fromkeys([*(name for name in drawn if name in known), *known]))
 
 
 def _session(measurer: Measurer, study: Study, stored: StoredSession, options: ReportOptions) -> dict[str, Any]:

@@ -22,6 +22,12 @@ def count_attempts(db: sqlite3.Connection, session: int, before_ms: int = 2**62)
     return count
 
 
+def answer_dates(db: sqlite3.Connection, session: int) -> list[str]:
+    """The dates on which models answered. A replay has those of its recording, and format 1 has none."""
+    sql = "SELECT DISTINCT json_extract(outcome, '$.answered_on') FROM calls WHERE session = ?"
+    return [date for (date,) in db.execute(sql, (session,)) if date]
+
+
 def read_attempts(reader: Reader, stored: StoredSession, start: int = 0, count: int = -1) -> Iterator[Attempt]:
     """`count` attempts, or all, after the first `start`."""
     residents = {resident.name for resident in reader.summary(stored).residents}

@@ -215,13 +215,15 @@ def test_check_gives_a_bound_that_the_dearest_run_stays_under(cli, play, server)
 
 
 class Guesser:
-    """Takes a legal move where there is one, and otherwise speaks or waits."""
+    """Takes a legal move where there is one, answers a question, and otherwise speaks or waits."""
 
     def __init__(self):
         self.calls = 0
 
     async def complete(self, model, request, session):
         self.calls += 1
+        if question := json.loads(request.schema_json)["properties"].get("answer"):
+            return Completion(json.dumps({"answer": question.get("enum", [3])[0]}), "complete", Usage(100, 20))
         variants = {
             each["properties"]["action"]["enum"][0]: each["properties"]
             for each in json.loads(request.schema_json)["properties"]["decision"]["anyOf"]
@@ -237,6 +239,6 @@ def test_every_shipped_scenario_runs_on_a_paid_model_and_replays(path, tmp_path)
     model, settings = Guesser(), {"model": "openai/m", "prices": "openai/m=3/15"}
     live = nullspace.run(scenario, db=tmp_path / "live.db", model_provider=model, max_spend="$5", **settings)
     assert live.ok and model.calls
-    assert "failed" not in {turn.status for turn in live.history().turns}
+    assert "failed" not in {turn.status for each in live.sessions for turn in live.history(each.name).turns}
     again = nullspace.run(scenario, db=tmp_path / "again.db", replay=live.db, model="openai/m")
     assert again.sessions == live.sessions

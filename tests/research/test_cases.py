@@ -88,9 +88,10 @@ def test_values_keep_their_type_and_rows_without_an_id_are_numbered(tmp_path):
         ("a.jsonl", '{"claim": "a", "truth": 1}\n{"claim": "\\ud800"}', "a.jsonl:2: .*surrogate"),
         ("a.jsonl", '{"claim": "a"}', "no row has the key 'truth'"),
         ("a.csv", "claim;truth\na;1.200\n", "a.csv:2: truth '1.200' could have decimals or thousands"),
+        ("a.jsonl", '{"claim": "a", "truth": 1}\n{"claim": "b", "turth": 1}', "a.jsonl:2: the key 'truth' is missing"),
         ("a.xlsx", "", "not a .csv"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_bad_table_is_refused_before_anything_runs(quiz, tmp_path, name, text, message):
     (tmp_path / name).write_text(text)

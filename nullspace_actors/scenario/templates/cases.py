@@ -45,7 +45,7 @@ def read_cases(
     declared, mentioned = set(map(key_for, parameters)), set(placeholders_in(dict(data)))
     # In a population's entry, a placeholder may be a persona's column instead.
     needed = [key for key in dict.fromkeys(placeholders_in({**data, "entities": fixed})) if key not in declared]
-    sheet = files.read(written, Wanted("case", needed, {_ID, *mentioned}, limits.COPIES))
+    sheet = files.read(written, Wanted("case", needed, {_ID, *mentioned}, limits.COPIES, in_every_row=True))
     if len(sheet.rows) > limits.COPIES:
         raise BadInput(f"{sheet.source} has more than {limits.COPIES:,} cases")
     if mentioned.isdisjoint(sheet.columns):

@@ -91,6 +91,8 @@ def _read_records(source: str, records: Iterable[Record], wanted: Wanted) -> She
     for column in wanted.needed:
         if column not in columns:
             raise BadInput(f"{source}: no row has the key {quote(column)}; {suggest(column, columns)}")
+        if wanted.in_every_row and (lacking := next((row for row in rows if column not in row.cells), None)):
+            raise BadInput(f"{lacking.place}: the key {quote(column)} is missing; if it has no value, give null")
     blank = dict.fromkeys(columns, EMPTY)
     return Sheet(source, columns, [SheetRow(row.place, blank | row.cells) for row in rows])
 

@@ -24,6 +24,7 @@ class Wanted:
     needed: Collection[str]
     optional: Collection[str]
     most_rows: int
+    in_every_row: bool = False  # whether a record may not leave out a needed key
 
     @property
     def usable(self) -> set[str]:

@@ -1,18 +1,20 @@
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from nullspace.extras import require_extra
 from nullspace.research.measures.taking import Measurer
-from nullspace.research.study import Study, assemble
+from nullspace.research.study import assemble
 from nullspace_actors.errors import BadInput
 from nullspace_console.cli import options
 from nullspace_console.cli.outputs import replacing
 from nullspace_console.rendering import studies, terminal
 from stores import open_reader
+
+if TYPE_CHECKING:
+    from nullspace_console.reports.study_figures import StudyFigure
 
 
 @click.command("report")
@@ -20,39 +22,48 @@ from stores import open_reader
 @click.option("--out", "-o", type=options.PATH, help="The HTML file. The default is the store's path, with .html.")
 @click.option("--measure", "measures", multiple=True, help="A measure to draw. The default is the first six.")
 @click.option("--x", metavar="PARAMETER", help="The x axis. The default is the parameter with most values.")
-@click.option("--figure", type=options.PATH, help="Also save the first measure's figure, as .pdf, .png or .svg.")
+@click.option("--figure", type=options.PATH, help="Also save the first figure, as .pdf, .png or .svg.")
+@click.option("--kind", type=click.Choice(["answers", "means", "contrasts", "groups"]), help="Of the figure to save.")
 @click.option("--session", "sessions", multiple=True, help="A session to show in full. The default is the first.")
 @click.option("--lines", type=click.IntRange(0), default=10_000, show_default=True, help="Of each transcript.")
 @options.phrases
 @options.plugins("measures of your own")
-def command(db: Path, out: Path | None, figure: Path | None, **flags: Any) -> None:
+def command(db: Path, out: Path | None, figure: Path | None, kind: str | None, **flags: Any) -> None:
     """Write one self-contained HTML file about a run or a sweep."""
     require_extra("report", "a report", "matplotlib", "jinja2")
     from nullspace_console.reports.page import ReportOptions, render
+    from nullspace_console.reports.study_figures import study_figures
 
+    if kind and not figure:
+        raise BadInput("--kind chooses the figure that --figure saves; give that a file")
     chosen = ReportOptions(**flags)
     with open_reader(db) as reader:
         measurer = Measurer(reader, db.absolute(), chosen.phrases)
         study = assemble(measurer)
         if not study.cells:
             raise BadInput(f"{db} holds no session")
-        studies.check_measures([study], chosen.measures)
+        studies.check_measures([study, *study.by_group.values()], chosen.measures)
         page = render(measurer, study, chosen)
         if figure:
-            _save_figure(figure, study, chosen.measures or studies.rank_measures(study), chosen.x)
+            figures = study_figures(measurer, study, chosen.measures, chosen.x)
+            _save_figure(figure, figures, kind or ("means" if chosen.measures or chosen.x else None))
         out = out or db.with_suffix(".html")
         with replacing(out) as file:
             file.writelines(part.encode() for part in page)
     terminal.say(f"Wrote {out}")
 
 
-def _save_figure(path: Path, study: Study, measures: Sequence[str], x: str | None) -> None:
-    from nullspace_console.reports import canvas, effects
+def _save_figure(path: Path, figures: Iterable["StudyFigure"], kind: str | None) -> None:
+    from nullspace_console.reports import canvas
 
     if (form := path.suffix.lower().removeprefix(".")) not in canvas.FIGURE_FORMS:
         raise BadInput(f"a figure is a .pdf, .png or .svg file, which {path} is not")
-    if not measures:
+    drawable = list(figures)
+    if not drawable:
         raise BadInput("no session has finished, so there is nothing to draw")
+    if (first := next((each for each in drawable if kind in (None, each.kind)), None)) is None:
+        kinds = ", ".join(dict.fromkeys(each.kind for each in drawable))
+        raise BadInput(f"there is no figure of the kind {kind} to draw; --kind can be {kinds}")
     with replacing(path) as file:
-        canvas.save(partial(effects.Layout(study, x).draw, measure=measures[0]), effects.SIZE, file, form)
+        canvas.save(first.draw, first.size, file, form)
     terminal.say(f"Wrote {path}")

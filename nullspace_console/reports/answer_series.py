@@ -1,0 +1,118 @@
+"""Answers over time, each series as a study of its own, so that it gets the intervals and notes of any measure."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from attrs import evolve, frozen
+
+from nullspace.research.measures.built_in import Values
+from nullspace.research.measures.summary import Cell, estimate
+from nullspace.research.measures.taking import Measurer
+from nullspace.research.study import Study
+from nullspace_actors.tables.answers import Answer, AskedQuestion
+from stores.answers import read_answers, read_questions
+
+WHEN, GROUP = "asked at", "entity group"  # with a space, which no parameter has
+_MOST_MOMENTS = 24
+_MOST_CHOICES = 4
+
+Score = Callable[[Answer], float]
+Split = dict[tuple[str, str | None], list[Answer]]
+"""One cell's answers to one question, by moment and group."""
+
+
+@frozen
+class AnswerSeries:
+    measure: str
+    ask: str
+    study: Study  # its axes are the sweep's, `WHEN` and `GROUP`
+
+
+def answer_series(measurer: Measurer, study: Study) -> Iterator[AnswerSeries]:
+    """For each question that was asked more than once: its mean, its share of right answers, or that of a choice."""
+    questions: dict[str, AskedQuestion] = {}
+    splits: dict[str, list[tuple[Cell, Split]]] = {}
+    stored = {each.name: each for each in measurer.reader.sessions()}
+    for cell in study.cells:
+        session = stored[cell.session]
+        asked = {each.name: each for each in read_questions(measurer.reader.db, session.id) if each.kind != "text"}
+        rows = list(read_answers(measurer.reader.db, session.id)) if asked else []
+        for name, question in asked.items():
+            questions.setdefault(name, question)
+            split = _split([row for row in rows if row.question == name], measurer.groups(session))
+            splits.setdefault(name, []).append((cell, split))
+    for name, question in questions.items():
+        if len(moments := _moments(splits[name])) > 1:
+            for measure, score in _scores(question).items():
+                yield AnswerSeries(measure, question.ask, _over_time(study, splits[name], moments, measure, score))
+
+
+def with_group_axis(study: Study) -> Study:
+    """The study with a point for each group at each of its points."""
+    cells = [(cell, {GROUP: group}, values) for cell in study.cells for group, values in cell.groups.items()]
+    return _with_axes(study, cells)
+
+
+def _split(rows: Sequence[Answer], groups: Mapping[str, Sequence[str]]) -> Split:
+    """Judges, and entities that are in no group, are under None."""
+    joined: dict[str, list[str | None]] = {}
+    for name, members in groups.items():
+        for member in members:
+            joined.setdefault(member, []).append(name)
+    split: Split = {}
+    for row in rows:
+        for group in joined.get(row.respondent, [None]):
+            split.setdefault((row.when, group), []).append(row)
+    return split
+
+
+def _moments(splits: Sequence[tuple[Cell, Split]]) -> list[str]:
+    """In order of time. Of very many, an even sample with both ends."""
+    latest: dict[str, int] = {}
+    for _, split in splits:
+        for (when, _group), rows in split.items():
+            latest[when] = max(latest.get(when, 0), rows[0].t_ms)
+    moments = sorted(latest, key=lambda when: (when != "start", when == "end", latest[when]))
+    if len(moments) <= _MOST_MOMENTS:
+        return moments
+    return [moments[step * (len(moments) - 1) // (_MOST_MOMENTS - 1)] for step in range(_MOST_MOMENTS)]
+
+
+def _scores(question: AskedQuestion) -> dict[str, Score]:
+    if not any(isinstance(choice, str) for choice in question.choices):
+        return {question.name: lambda row: float(row.answer or 0)}
+    if question.correct is not None:
+        return {f"{question.name}:correct": lambda row: int(bool(row.correct))}
+    shown = question.choices[: 1 if len(question.choices) == 2 else _MOST_CHOICES]
+    return {f"{question.name}:{choice}": _is_choice(choice) for choice in shown}
+
+
+def _is_choice(choice: object) -> Score:
+    return lambda row: int(row.answer == choice)
+
+
+def _over_time(
+    study: Study, splits: Sequence[tuple[Cell, Split]], moments: Sequence[str], measure: str, score: Score
+) -> Study:
+    cells = []
+    for when in moments:
+        for cell, split in splits:
+            for group in dict.fromkeys(group for _, group in split):
+                rows = split.get((when, group), [])
+                scores = [score(row) for row in rows if row.answer is not None]
+                values: Values = {measure: fmean(scores) if len(scores) > 1 else next(iter(scores), None)}
+                values[f"{measure.partition(':')[0]}:missing"] = 1 - len(scores) / len(rows) if rows else None
+                cells.append((cell, {WHEN: when, GROUP: group or "others"}, values))
+    return _with_axes(study, cells)
+
+
+def _with_axes(study: Study, parts: Sequence[tuple[Cell, dict[str, Any], Values]]) -> Study:
+    """A study whose cells are parts of these cells, each with further parameters and measures of its own."""
+    points: dict[object, int] = {}
+    cells = []
+    for cell, further, values in parts:
+        point = points.setdefault((cell.point, *further.values()), len(points))
+        cells.append(evolve(cell, point=point, parameters={**cell.parameters, **further}, measures=values, groups={}))
+    cells.sort(key=lambda cell: cell.point)
+    return evolve(study, cells=tuple(cells), summary=tuple(estimate(cells)))
