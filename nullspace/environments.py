@@ -1,7 +1,10 @@
 """What it takes to write an environment or an action of your own. docs/extending.md shows both."""
 
 from nullspace_actors.actions.base import Acting, Action, OptionalAction, action
-from nullspace_actors.environments.protocol import Environment, Game, RoundGame, environment
+from nullspace_actors.environments.game import Game, phase
+from nullspace_actors.environments.moves import LegalMove, TypedMove
+from nullspace_actors.environments.protocol import Environment, RoundGame, environment
+from nullspace_actors.environments.records import Records
 from nullspace_actors.environments.referee import EnvironmentView
 from nullspace_actors.history.effects import Paid, Said, Wrote
 from nullspace_actors.history.environment import Move
@@ -14,15 +17,19 @@ __all__ = [
     "Environment",
     "EnvironmentView",
     "Game",
+    "LegalMove",
     "Move",
     "OptionalAction",
     "Outcome",
     "Paid",
+    "Records",
     "Refusal",
     "RoundGame",
     "Said",
+    "TypedMove",
     "Wrote",
     "action",
     "environment",
+    "phase",
     "setting",
 ]

@@ -14,6 +14,9 @@ _UNSPACED = re.compile(
     "(?<![\u10a0-\u10ff])"
 )
 
+ENVIRONMENT = "(environment)"
+"""The sender of what an environment tells players. Nobody can have this name."""
+
 
 def fold(text: str) -> str:
     """The form in which names are compared: without case, and in one Unicode form."""
@@ -33,6 +36,8 @@ def why_invalid(name: str) -> str | None:
         return f"the name {quote(name)} begins or ends with a space"
     if any(unicodedata.category(char) in ("Cc", "Zl", "Zp") for char in name):
         return f"the name {quote(name)} holds a line break or a control character"
+    if fold(name) == ENVIRONMENT:
+        return f"the name {quote(name)} is kept for what an environment tells players"
     return None
 
 

@@ -13,6 +13,7 @@ from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
 from nullspace_actors.scenario.commands import within_orders
 from nullspace_actors.sessions.entity import EntityActor
+from nullspace_actors.sessions.environment_steps import due_step, phase_needs_ending, take_step
 from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession
 from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.reasons import EndReason
@@ -131,20 +132,26 @@ class SessionSupervisor:
         while True:
             if self.journal.crowded:
                 await self._wait_for_the_disk()
-            over = session.why_over()
+            over = self._why_over()
             if not over and clock.virtual and (cause := self._watchdog.cause_to_halt()):
                 await self._halt(cause)
-            wake_ms = 0 if over or session.halted else min(schedule.next_due_ms(state), session.deadline_ms)
+            at_once = over or session.halted or phase_needs_ending(session)
+            wake_ms = 0 if at_once else min(schedule.next_due_ms(state), session.deadline_ms)
             # Offering the baton first lets whoever ranks higher at this instant go first.
             if (clock.virtual or wake_ms > clock.now_ms()) and await session.changed.wait(wake_ms, TURN_RANK):
                 continue
             if session.halted:
                 return None
-            if over := over or session.why_over():
+            if over := over or self._why_over():
                 return over
             if wake_ms == END_OF_TIME:
                 return EndReason.NOTHING_LEFT
             now_ms = clock.now_ms()
+            if not state.queue and (step := due_step(session, now_ms)):
+                if failure := await take_step(session, step, in_thread=self._services.threads):
+                    await self._halt(failure)
+                    return None
+                continue
             if cycle := schedule.next_cycle(state, now_ms):
                 session.record(CycleOpened(now_ms, state.cycle + 1, *cycle))
                 continue
@@ -163,6 +170,10 @@ class SessionSupervisor:
                 self._record_refusal(token, refusal)
                 # One whose gift has run out was not barred, and must not lose its place: the cycle is drawn again.
                 token = token.passed_on() if state.entities[token.entity].reason else None
+
+    def _why_over(self) -> str | None:
+        """The environment gets to end the last phase too."""
+        return None if phase_needs_ending(self.session) else self.session.why_over()
 
     async def _wait_for_the_disk(self) -> None:
         try:

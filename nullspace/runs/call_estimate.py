@@ -119,6 +119,8 @@ def _session_bounds(scenario: Scenario) -> Iterator[CallEstimate]:
     if scenario.enables(Changes.ENTITIES):
         return  # how many take turns is not known in advance
     state = opening_state(scenario, scenario.session_names[0])
+    if state.environment_sets_phases:
+        return
     phases = state.phases or (Phase("", CycleRules(state.order)),)
     environment = scenario.environment.in_session.referee.environment if scenario.environment else None
     in_step = _moves_in_step(scenario, state)

@@ -8,6 +8,8 @@ from attrs import evolve, frozen
 from nullspace.models.setup import price_of
 from nullspace.settings import Settings
 from nullspace_actors.actions.base import Changes
+from nullspace_actors.actions.env_act import move_types_of
+from nullspace_actors.environments.moves import LegalMove
 from nullspace_actors.minds.observation import observe
 from nullspace_actors.models.prices import FRAMING_TOKENS, most_tokens
 from nullspace_actors.models.prompts.entity import GROWTH_BYTES, TEMPLATE, EntityPrompt
@@ -70,6 +72,8 @@ def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
         me = state.entities[entity.name]
         actions = {kind for listed in action_lists for kind in allowed_in_phase(scenario, me, me.name, listed)}
         observation = evolve(observe(state, me, 0, scenario), actions=(*sorted(actions),), phase_prompt=longest_prompt)
+        if (view := observation.environment) and (move_types := move_types_of(scenario)):
+            observation = evolve(observation, environment=evolve(view, moves=[*map(LegalMove, move_types.values())]))
         template = TEMPLATE.override(entity.model.system, entity.model.prompt)
         prompt = EntityPrompt(observation, PromptOptions.of(scenario, entity.model, me)).finish(template, "")
         return sum(map(most_tokens, (prompt.system, prompt.user, prompt.schema_json)))
@@ -127,6 +131,8 @@ def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str
         return  # neither their number of calls nor their prompts are known in advance
     if until.turns is not None:
         yield "the number of turns", until.turns * dearest_turn
+    if scenario.environment and opening_state(scenario, scenario.name).environment_sets_phases:
+        return
     phases = resolve_phases(scenario)
     if until.cycles is not None:
         attempts = max((phase.rules.attempts for phase in phases), default=1)

@@ -9,7 +9,9 @@ import attrs
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import ACTIONS, Action
+from nullspace_actors.actions.env_act import TypedAct
 from nullspace_actors.actions.thinking import is_inside_thinking
+from nullspace_actors.environments.moves import TypedMove
 from nullspace_actors.failures import storable
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.units import quote
@@ -17,6 +19,9 @@ from nullspace_actors.validation import InvalidValue, key_of, read_exact
 
 ENVELOPE = "decision"
 """Providers want an object at the root of a schema, so the flat form may come wrapped under this one key."""
+
+MoveTypes = Mapping[str, type[TypedMove]]
+NO_MOVE_TYPES: MoveTypes = {}
 
 _FENCE = re.compile(r"```[\w-]{0,20}\s*")
 _OTHER_ACTION = re.compile(r"""\{\s*["'\u201c]?action\b""", re.IGNORECASE)
@@ -55,7 +60,7 @@ def parse_text(text: str) -> object:
     return data
 
 
-def parse_action(data: object, allowed: Collection[str]) -> Action | Refusal:
+def parse_action(data: object, allowed: Collection[str], move_types: MoveTypes = NO_MOVE_TYPES) -> Action | Refusal:
     if type(data) is dict and len(data) == 1 and ENVELOPE in data:
         data = data[ENVELOPE]
     if not isinstance(data, dict):
@@ -65,9 +70,13 @@ def parse_action(data: object, allowed: Collection[str]) -> Action | Refusal:
     if not isinstance(kind, str):
         return Refusal('the reply must name one action, as text under "action"')
     if kind not in allowed:
-        problem = "is not allowed here" if kind in ACTIONS.entries else "is unknown"
+        problem = "is not allowed here" if kind in ACTIONS.entries or kind in move_types else "is unknown"
         return Refusal(f"the action {quote(kind)} {problem}; choose from {', '.join(allowed)}")
     try:
+        if kind in move_types:
+            note = fields.pop("remember", None)
+            note = None if note is None else read_exact(Action, {"remember": note}).remember
+            return TypedAct(move=read_exact(move_types[kind], fields), remember=note)
         return read_exact(ACTIONS.get(kind), fields)
     except InvalidValue as error:
         return Refusal(storable(f"{kind}: {error}"))
@@ -90,6 +99,8 @@ decode_json = _DECODER.decode
 
 def output_as_data(output: object) -> object:
     """What a Python mind returned, as the data that a model would have written."""
+    if isinstance(output, TypedMove):
+        return output.as_data()
     if isinstance(output, Action):
         return {"action": output.kind, **{key_of(name): value for name, value in attrs.asdict(output).items()}}
     return dict(output) if type(output) is not dict and isinstance(output, Mapping) else output

@@ -12,8 +12,16 @@ from attrs import evolve
 from nullspace_actors import limits, names
 from nullspace_actors.actions.base import Action
 from nullspace_actors.actions.lenient_json import find_object
-from nullspace_actors.actions.parsing import ENVELOPE, output_as_data, parse_action, parse_text
+from nullspace_actors.actions.parsing import (
+    ENVELOPE,
+    NO_MOVE_TYPES,
+    MoveTypes,
+    output_as_data,
+    parse_action,
+    parse_text,
+)
 from nullspace_actors.actions.speak import Speak
+from nullspace_actors.environments.moves import LegalMove, TypedMove
 from nullspace_actors.history.outcomes import Refusal
 
 Parsed = TypeVar("Parsed")
@@ -33,9 +41,12 @@ def read_action(
     allowed: Collection[str],
     is_known: IsKnown,
     prepare: Callable[[object], object] = lambda data: data,
+    move_types: MoveTypes = NO_MOVE_TYPES,
 ) -> tuple[Action | Refusal, Tidied]:
     """The action in a reply, and what was tidied. `prepare` is applied to the data first."""
-    action, tidied = read_reply(output, allowed, lambda data: parse_action(prepare(data), allowed))
+    if move_types and "env_act" in allowed:
+        allowed = [*move_types, *(kind for kind in allowed if kind != "env_act")]
+    action, tidied = read_reply(output, allowed, lambda data: parse_action(prepare(data), allowed, move_types))
     if isinstance(action, Speak) and action.to and (meant := tidy_recipients(action.to, is_known)) is not None:
         return evolve(action, to=meant), tuple(dict.fromkeys((*tidied, "recipients")))
     return action, tidied
@@ -85,6 +96,13 @@ def tidy_move(move: int | str, legal: Sequence[int | str]) -> str | None:
         return None
     alike = [each for each in legal if isinstance(each, str) and names.fold(each) == names.fold(move.strip())]
     return alike[0] if len(alike) == 1 else None
+
+
+def tidy_fields(move: TypedMove, legal: Sequence[LegalMove]) -> TypedMove | None:
+    """The same for the fields of a typed move that are limited to some values."""
+    choices = next((each.choices for each in legal if each.kind == move.kind), {})
+    meant = {name: value for name, values in choices.items() if (value := tidy_move(getattr(move, name), values))}
+    return evolve(move, **meant) if meant else None
 
 
 def _bare_name(name: str, is_known: IsKnown) -> str:

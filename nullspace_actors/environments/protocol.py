@@ -1,57 +1,16 @@
-"""What the author of an environment writes, and what the runtime hands over."""
+"""What the author of an environment writes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
-from nullspace_actors.history.environment import Move
+from nullspace_actors.environments.game import Game
+from nullspace_actors.environments.moves import TypedMove
 from nullspace_actors.registry import Registry
 from nullspace_actors.validation import setting
-
-
-@attrs.define
-class Game:
-    """All that an environment knows, as JSON data. Moves that are still sealed are never in it.
-
-    `start` and `play` get a private copy to change, and the runtime records the difference. The other methods
-    only read.
-    """
-
-    players: list[str]
-    state: dict[str, Any]
-    scores: dict[str, float]
-    measures: dict[str, float]
-    """Outcomes of the whole session, for expectations and sweeps."""
-    ended: str | None = None
-    asked: list[str] = attrs.Factory(list)
-    woken: list[str] = attrs.Factory(list)
-    news: str | None = None
-    round: int | None = None
-    """With `phase`, where the scenario's `phases` stand. None without them, and in `start`."""
-    phase: str | None = None
-    missed: int = 0
-    """In `play`: how many moves were asked for and not made, those of this round included."""
-    format_1: bool = False
-    """Whether the session began in release 0.1.0. A shipped game then treats a missed move as that release did."""
-
-    def ask(self, players: Iterable[str]) -> None:
-        """Wake these players for a sealed round. `play` gets their moves together, once all are in."""
-        self.asked = sorted(players) if isinstance(players, set | frozenset) else list(dict.fromkeys(players))
-        self.wake(self.asked)
-
-    def wake(self, players: Iterable[str]) -> None:
-        self.woken.extend(players)
-
-    def narrate(self, text: str) -> None:
-        """Add to the transcript. No entity sees it."""
-        self.news = f"{self.news}; {text}" if self.news else text
-
-    def end(self, reason: str) -> None:
-        """Finish the game, and with it the session."""
-        self.ended = reason
 
 
 class Environment(ABC):
@@ -60,6 +19,9 @@ class Environment(ABC):
     An instance is shared by sessions and is built anew on resume, so whatever changes belongs in the `Game`,
     and all chance comes from `rng`.
     """
+
+    move_types: ClassVar[Sequence[type[TypedMove]]] = ()
+    """Its typed moves. Without any, a move is text or a whole number."""
 
     @abstractmethod
     def rules(self) -> str:
@@ -70,23 +32,34 @@ class Environment(ABC):
         """Set the game up. Raise `BadInput` if the options do not suit the players."""
 
     @abstractmethod
-    def view(self, game: Game, player: str) -> Mapping[str, Any]:
-        """What this player may know, as JSON data."""
+    def view(self, game: Game, player: str) -> Mapping[str, Any] | str:
+        """What this player may know, as JSON data or in prose."""
 
     @abstractmethod
-    def moves(self, game: Game, player: str) -> Sequence[Move]:
-        """The legal moves; none if the player cannot move now."""
+    def moves(self, game: Game, player: str) -> Sequence[Any]:
+        """The legal moves; none if the player cannot move now. A typed one is its class, or `Class.where(...)`."""
 
     @abstractmethod
-    def play(self, game: Game, moves: Mapping[str, Move], rng: Random) -> None:
+    def play(self, game: Game, moves: Mapping[str, Any], rng: Random) -> None:
         """Apply legal moves: one player's, or those of a whole sealed round in the order of asking."""
+
+    def refusal(self, game: Game, player: str, move: Any) -> str | None:
+        """Why a move that `moves` allows cannot be made after all. The player is shown the reason."""
+        return None
+
+    def on_timer(self, game: Game, name: str, rng: Random) -> None:
+        """Change the game when a timer fires."""
+        raise NotImplementedError("an environment that sets a timer needs an `on_timer`")
+
+    def after_phase(self, game: Game, rng: Random) -> None:  # noqa: B027
+        """Change the game after the last cycle of `game.phase`."""
 
     def hearers(self, game: Game, speaker: str) -> Collection[str] | None:
         """Who can hear this player now. None means everyone."""
         return None
 
     def affected_by(self, game: Game, player: str) -> Collection[str] | None:
-        """Whose view, moves or hearing this player's next move can change, outside a sealed round.
+        """Whose view, moves or hearing this player's next move can change outside a sealed round, or who is told of it.
 
         The others' model calls need not wait for it. None means anyone's, or that the move could end the game.
         """
@@ -117,7 +90,10 @@ class RoundGame(Environment):
 
 ENVIRONMENTS: Registry[type[Environment]] = Registry(
     "environment",
-    modules=[f"nullspace_actors.games.{name}" for name in ("dilemma", "fishery", "maze", "naming", "network")],
+    modules=[
+        f"nullspace_actors.games.{name}"
+        for name in ("dilemma", "feed", "fishery", "maze", "naming", "network", "town", "werewolf")
+    ],
     group="nullspace.environments",
 )
 environment = ENVIRONMENTS.register

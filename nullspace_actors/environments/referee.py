@@ -5,24 +5,26 @@ The document is one JSON object, so that a stored run can be read without the en
     kind, players, state, scores, measures, ended     the game
     asked, sealed                                     the sealed round that is open, if any
     plays, missed                                     how often `play` ran; the rounds that each player let pass
-    round, phase                                      where the scenario's `phases` stand, if it has any
+    round, phase                                      where the session's phases stand, if it has any
+    sets_phases                                       only if the phases are the environment's own
+    records, timers, cycle_followed_up                only if used: see `records`; due times; see `after_phase`
 """
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from random import Random
 from typing import Any
 
 import attrs
-import orjson
 
-from nullspace_actors.environments.protocol import Environment, Game
-from nullspace_actors.history.environment import EnvironmentChanged, Move
-from nullspace_actors.history.patches import Document, difference
+from nullspace_actors.environments.game import Game
+from nullspace_actors.environments.json_data import copied, plain
+from nullspace_actors.environments.moves import LegalMove, TypedMove, describe, read_move
+from nullspace_actors.environments.protocol import Environment
+from nullspace_actors.history.environment import EnvironmentChanged, Move, move_in_words
+from nullspace_actors.history.patches import Document, Patch, difference
 from nullspace_actors.units import quote
-
-MAX_DOCUMENT_BYTES = 8_000_000
-_MOVES_LISTED = 100
 
 
 @attrs.frozen
@@ -31,124 +33,144 @@ class EnvironmentView:
 
     kind: str
     rules: str
-    state: dict[str, Any]
-    moves: Sequence[Move]
+    state: Any  # JSON data, or prose
+    moves: Sequence[Any]  # each a `Move` or, where moves are typed, a `LegalMove`
     score: float
-    sealed: Move | None  # its own move, while the round waits for others
+    sealed: Move | Document | None  # its own move, while the round waits for others
 
 
 @attrs.frozen
 class Referee:
+    """The methods that only read are handed the `Game` of their document, whose copies the caller may keep."""
+
     kind: str
     environment: Environment
 
+    @cached_property
+    def move_types(self) -> dict[str, type[TypedMove]]:
+        return {each.kind: each for each in self.environment.move_types}
+
     def set_up(self, players: Sequence[str], rng: Random) -> EnvironmentChanged:
         """Nobody is woken at the start: each entity's `first_turn` holds."""
-        game = Game(list(players), {}, dict.fromkeys(players, 0), {})
+        document: Document = {"kind": self.kind, "players": list(players), "plays": 0, "missed": {}}
+        document |= {"state": {}, "scores": dict.fromkeys(players, 0), "measures": {}}
+        game = Game(document, 0)
         self.environment.start(game, rng)
         game.woken.clear()
-        return _change({}, game, {"kind": self.kind, "players": list(players), "plays": 0, "missed": {}})
+        return _change({}, document | ({"sets_phases": True} if game.new_phases else {}), game)
 
-    def view(self, document: Document, player: str) -> EnvironmentView:
-        game, environment = read_game(document), self.environment
-        return EnvironmentView(
-            self.kind,
-            environment.rules(),
-            _copy(environment.view(game, player)),
-            self._legal_moves(document, game, player),
-            document["scores"][player],
-            document["sealed"].get(player),
-        )
+    def view(self, document: Document, game: Game, player: str, moves: Sequence[Any]) -> EnvironmentView:
+        seen = copied(self.environment.view(game, player))
+        score, sealed = document["scores"][player], document["sealed"].get(player)
+        return EnvironmentView(self.kind, self.environment.rules(), seen, moves, score, copied(sealed))
 
-    def refusal_reason(self, document: Document, player: str, move: Move) -> str | None:
+    def legal_moves(self, document: Document, game: Game, player: str) -> Sequence[Any]:
+        left_out = document["asked"] and player not in document["asked"]
+        if left_out or document["ended"] is not None or player in document["sealed"]:
+            return ()
+        moves = self.environment.moves(game, player)
+        if self.move_types:
+            return tuple(legal for legal in map(self._as_legal_move, moves) if all(legal.choices.values()))
+        if isinstance(moves, range):
+            return moves
+        return tuple(move if isinstance(move, int | str) else plain(move) for move in moves)
+
+    def refusal_reason(self, document: Document, game: Game, player: str, move: Move | TypedMove) -> str | None:
         if player in document["sealed"]:
             return "your move for this round is already in"
-        if not (legal := self._legal_moves(document, read_game(document), player)):
+        if not (legal := self.legal_moves(document, game, player)):
             return "you have no move to make now"
-        return None if move in legal else f"{quote(move)} is not a legal move; choose {describe(legal)}"
+        if self.move_types:
+            if (same_kind := next((each for each in legal if each.move_type is type(move)), None)) is None:
+                return f"that is not a move that you can make now; choose {describe([each.kind for each in legal])}"
+            if reason := same_kind.why_not(move):
+                return str(reason)
+        elif move not in legal:
+            return f"{quote(move)} is not a legal move; choose {describe(legal)}"
+        reason = self.environment.refusal(game, player, move)
+        return str(reason) if reason else None
 
     def play(
-        self, document: Document, moves: Mapping[str, Move], rng: Random, *, format_1: bool = False
+        self, document: Document, moves: Document, rng: Random, t_ms: int, *, format_1: bool = False
     ) -> EnvironmentChanged:
         """A sealed round's moves go in the order of asking, which does not tell who was quickest."""
-        game = read_game(_copy(document))
+        game = Game(document, t_ms)
         ordered = {name: moves[name] for name in document["asked"] or moves if name in moves}
         missed = {name: document["missed"].get(name, 0) + 1 for name in document["asked"] if name not in moves}
         missed = document["missed"] | missed
         game.missed, game.format_1 = sum(missed.values()), format_1
-        self.environment.play(game, ordered, rng)
+        typed = {name: read_move(self.move_types, move) for name, move in ordered.items() if self.move_types}
+        self.environment.play(game, typed or dict(ordered), rng)
         if document["asked"] and game.news is None:
-            game.narrate(", ".join(f"{name} {move}" for name, move in ordered.items()))
+            game.narrate(", ".join(f"{name} {move_in_words(move)}" for name, move in ordered.items()))
         # The last mover's move is sealed just before this change, which must clear it if that player can move next.
         # Otherwise the next play clears it, and an edit here would alter released digests.
         moves_next = game.ended is None and (not game.asked or any(name in game.asked for name in moves))
         if document["asked"] and moves_next and not format_1:
             document = document | {"sealed": dict(moves)}
-        return _change(document, game, {"plays": document["plays"] + 1, "missed": missed})
+        return _change(document, document | {"plays": document["plays"] + 1, "missed": missed}, game)
 
-    def has_legal_move(self, document: Document, player: str) -> bool:
-        return bool(self._legal_moves(document, read_game(document), player))
+    def fire_timer(self, document: Document, name: str, rng: Random, t_ms: int) -> EnvironmentChanged:
+        game = Game(document, t_ms)
+        game.cancel_timer(name)
+        self.environment.on_timer(game, name, rng)
+        return _change(document, document, game, keeps_round=True)
 
-    def _legal_moves(self, document: Document, game: Game, player: str) -> Sequence[Move]:
-        left_out = document["asked"] and player not in document["asked"]
-        if left_out or document["ended"] is not None or player in document["sealed"]:
-            return ()
-        moves = self.environment.moves(game, player)
-        if isinstance(moves, range):
-            return moves
-        return tuple(move if isinstance(move, int | str) else _plain(move) for move in moves)
+    def end_phase(self, document: Document, position: Document, rng: Random, t_ms: int) -> EnvironmentChanged:
+        """`position` has the round, the phase, and the cycle that is being followed up."""
+        game = Game(document | position, t_ms)
+        self.environment.after_phase(game, rng)
+        return _change(document, document | position, game, keeps_round=True)
 
-
-def read_game(document: Document) -> Game:
-    game = Game(document["players"], document["state"], document["scores"], document["measures"], document["ended"])
-    game.round, game.phase = document.get("round"), document.get("phase")
-    return game
-
-
-def private_copy(document: Document) -> Document:
-    """The parts of a document that an environment's code is handed, copied."""
-    return _copy({key: document[key] for key in ("players", "state", "scores", "measures")})
+    def _as_legal_move(self, move: Any) -> LegalMove:
+        legal = move if isinstance(move, LegalMove) else LegalMove(move)
+        if legal.move_type not in self.environment.move_types:
+            raise TypeError(f"`moves` gave {quote(legal.move_type)}, which is not among the environment's `move_types`")
+        return legal
 
 
-def describe(moves: Sequence[Move]) -> str:
-    if isinstance(moves, range) and moves.step == 1 and len(moves) > 1:
-        return f"a whole number from {moves[0]} to {moves[-1]}"
-    more = f" and {len(moves) - _MOVES_LISTED} more" if len(moves) > _MOVES_LISTED else ""
-    return f"one of {orjson.dumps(list(moves[:_MOVES_LISTED])).decode()}{more}"
+def _change(before: Document, document: Document, game: Game, *, keeps_round: bool = False) -> EnvironmentChanged:
+    """What the game has made of `document`, as a change from `before`.
 
-
-def _change(document: Document, game: Game, bookkeeping: Document) -> EnvironmentChanged:
-    after = document | bookkeeping
-    _check(game, after["players"])
+    With `keeps_round`, an open sealed round goes on unless the game has asked for another.
+    """
+    used = {key: copied(vars(game)[key]) for key in ("state", "scores", "measures") if key in vars(game)}
+    _check(game, document["scores"])
+    if game.new_phases and "sets_phases" not in document:
+        raise ValueError("only an environment that sets phases in `start` can set them later")
     over = game.ended is not None
-    after.update(state=game.state, scores=game.scores, measures=game.measures, ended=game.ended)
-    after.update(asked=[] if over else game.asked, sealed={})
+    after = document | used | {"ended": copied(game.ended)}
+    keeps_round = keeps_round and not game.asked and not over
+    if not keeps_round:
+        after |= {"asked": [] if over else game.asked, "sealed": {}}
+    if game.new_timers:
+        timers = document.get("timers", {}) | game.new_timers
+        after["timers"] = {name: due_ms for name, due_ms in timers.items() if due_ms is not None}
     # Sorted, since an environment may well have drawn the names from a set.
     woken = () if over else tuple(sorted(set(game.woken)))
     news = None if game.news is None else str(game.news)
-    return EnvironmentChanged(difference(document, _copy(after)), woken, news)
+    patch = difference(before, after) + _record_edits(document, game)
+    removed = tuple(sorted(set(game.removed)))
+    is_same_round = keeps_round and bool(document["asked"])
+    return EnvironmentChanged(patch, woken, news, tuple(game.told), removed, game.new_phases, is_same_round)
 
 
-def _check(game: Game, players: Sequence[str]) -> None:
-    if strangers := {*game.asked, *game.woken, *game.scores}.difference(players):
+def _record_edits(document: Document, game: Game) -> Patch:
+    patch: Patch = []
+    for name, records in game.collections.items():
+        if edits := records.edits(["records", name]):
+            patch += edits if name in document.get("records", ()) else [[["records", name], {}], *edits]
+    return [[["records"], {}], *patch] if patch and "records" not in document else patch
+
+
+def _check(game: Game, players: Mapping[str, float]) -> None:
+    scores, measures = vars(game).get("scores"), vars(game).get("measures", {})
+    named = [*game.asked, *game.woken, *game.removed, *(scores or ())]
+    named += (name for telling in game.told for name in telling.to)
+    named += (name for phase in game.new_phases for name in phase.who or ())
+    if strangers := [name for name in named if name not in players]:
         raise ValueError(f"the environment named {min(strangers)!r}, who is not a player")
-    if len(game.scores) != len(players):
+    if scores is not None and len(scores) != len(players):
         raise ValueError("the environment must keep a score for every player")
-    if not all(map(math.isfinite, (*game.scores.values(), *game.measures.values()))):
+    if not all(map(math.isfinite, (*(scores or {}).values(), *measures.values()))):
         raise ValueError("the environment's scores and measures must be finite numbers")
-
-
-def _copy(data: Mapping[str, Any]) -> Document:
-    """Through JSON, so that a live run holds exactly what a resumed one reads back."""
-    encoded = orjson.dumps(data, default=_plain)
-    if len(encoded) > MAX_DOCUMENT_BYTES:
-        raise ValueError(f"the environment's state is past the limit of {MAX_DOCUMENT_BYTES:,} bytes")
-    copy: Document = orjson.loads(encoded)
-    return copy
-
-
-def _plain(value: Any) -> Any:
-    """A NumPy number or array as Python's own."""
-    if not hasattr(value, "tolist"):
-        raise TypeError(f"{quote(value)} is not JSON data")
-    return value.tolist()

@@ -10,7 +10,8 @@ from typing import Any
 
 import attrs
 
-from nullspace_actors.environments.protocol import Game, RoundGame, environment
+from nullspace_actors.environments.game import Game
+from nullspace_actors.environments.protocol import RoundGame, environment
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history.environment import Move
 from nullspace_actors.validation import setting

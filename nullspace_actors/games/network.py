@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 import attrs
 
-from nullspace_actors.environments.protocol import Environment, Game, environment
+from nullspace_actors.environments.game import Game
+from nullspace_actors.environments.protocol import Environment, environment
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history.environment import Move
 from nullspace_actors.validation import setting

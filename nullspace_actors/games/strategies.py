@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attrs import frozen
+from attrs import NOTHING, fields, frozen
 
+from nullspace_actors.environments.moves import LegalMove, TypedMove
 from nullspace_actors.environments.referee import EnvironmentView
 from nullspace_actors.games.dilemma import COOPERATE, DEFECT
 from nullspace_actors.games.fishery import READY
@@ -31,7 +32,19 @@ def view_of(observation: Observation, kind: str | None = None) -> EnvironmentVie
 @mind("random_move")
 async def random_move(observation: Observation) -> Answer:
     moves = view_of(observation).moves
-    return act(observation.random().choice(moves)) if moves else WAIT
+    rng = observation.random()
+    if not moves or not isinstance(moves[0], LegalMove):
+        return act(rng.choice(moves)) if moves else WAIT
+    closed = [each for each in moves if each.choices.keys() >= _required_fields(each.move_type)]
+    if not closed or "env_act" not in observation.actions:
+        return WAIT
+    legal = rng.choice(closed)
+    move: TypedMove = legal.move_type(**{name: rng.choice(values) for name, values in legal.choices.items()})
+    return move
+
+
+def _required_fields(move_type: type[TypedMove]) -> set[str]:
+    return {field.name for field in fields(move_type) if field.default is NOTHING}
 
 
 @frozen(kw_only=True)

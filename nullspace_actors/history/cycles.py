@@ -2,7 +2,6 @@
 
 from attrs import frozen
 
-from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.history.base import Effect, Event, recorded
 from nullspace_actors.rules import schedule
 from nullspace_actors.state.cycles import CycleRules, Order, Phase
@@ -20,10 +19,8 @@ class ScheduleSet(Effect):
     phases: tuple[Phase, ...] = ()
 
     def apply(self, state: SessionState, actor: str) -> None:
-        state.order, state.phases = self.order, self.phases
-        for entity in state.entities.values():
-            if self.phases and entity.reason is None:
-                entity.due_ms = END_OF_TIME
+        state.order = self.order
+        schedule.set_phases(state, self.phases)
 
 
 @recorded

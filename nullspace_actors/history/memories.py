@@ -1,6 +1,6 @@
 """What an event leaves to be remembered. The `memories` table and recall both derive it from the log here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal
 
 from attrs import frozen
@@ -8,9 +8,11 @@ from attrs import frozen
 from nullspace_actors.history.base import Effect, Event
 from nullspace_actors.history.economy import Spawned
 from nullspace_actors.history.effects import Said
+from nullspace_actors.history.environment import EnvironmentChanged
 from nullspace_actors.history.events import PersonSpoke
 from nullspace_actors.history.residents import Published
 from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.randomness import derive
 
 PARTS = 4
@@ -29,6 +31,14 @@ class MemoryItem:
     to: tuple[str, ...] = ()
     owners: tuple[str, ...] | None = None
     """Who can remember it, if not everyone who was there."""
+    parts: "tuple[MemoryItem, ...]" = ()
+    """An event may tell more things than it has places for. They then share one, and each reader gets its own."""
+
+    def as_read_from(self, session: int, labels: Collection[int]) -> "MemoryItem":
+        if not self.parts:
+            return self
+        own = [part for part in self.parts if any(label in labels for label in scope_labels(session, part))]
+        return MemoryItem(self.t_ms, self.kind, self.author, " ".join(part.text for part in own), owners=())
 
 
 @frozen
@@ -63,7 +73,16 @@ def memory_items(event: Event) -> list[MemoryItem]:
             found.append(MemoryItem(t_ms, "deed", me, deeds, owners=(me,)))
         if event.note:
             found.append(MemoryItem(t_ms, "note", me, event.note, owners=(me,)))
+    if told := tellings_in(event):
+        found.append(told[0] if len(told) == 1 else MemoryItem(event.t_ms, "speech", ENVIRONMENT, "", parts=told))
     return found[-PARTS:]
+
+
+def tellings_in(event: Event) -> tuple[MemoryItem, ...]:
+    """What the environment told players in an event. It comes after the event's speech."""
+    changes = (effect for effect in getattr(event, "effects", ()) if isinstance(effect, EnvironmentChanged))
+    tellings = (telling for change in changes for telling in change.told)
+    return tuple(MemoryItem(event.t_ms, "speech", ENVIRONMENT, each.text, owners=each.to) for each in tellings)
 
 
 def speeches_in(event: Event) -> list[MemoryItem]:

@@ -5,7 +5,7 @@ JSON Merge Patch would be the standard choice, but it can neither store a null n
 The order of keys is a part of a document, so a key that has moved is deleted and set again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -15,8 +15,9 @@ Document = dict[str, Any]
 Patch = list[list[Any]]
 
 
-def difference(old: Document, new: Document) -> Patch:
-    return list(_dict_edits(old, new, []))
+def difference(old: Document, new: Document, path: Sequence[str] = ()) -> Patch:
+    """`path` leads to where the two stand in a larger document."""
+    return list(_dict_edits(old, new, list(path)))
 
 
 def patched(document: Document, patch: Patch) -> Document:
@@ -72,7 +73,7 @@ def _keys_in_place(old: Document, new: Document) -> set[str]:
 
 def _differ(old: Any, new: Any) -> bool:
     """Unlike `!=`, it sees the order of keys, and tells 1 from 1.0 and true."""
-    return bool(old != new) or (old is not new and orjson.dumps(old) != orjson.dumps(new))
+    return old is not new and (bool(old != new) or orjson.dumps(old) != orjson.dumps(new))
 
 
 def _all_replaced(old: Document, new: Document) -> bool:

@@ -18,7 +18,7 @@ MindSource = Callable[..., Any] | CallingMind
 
 MINDS: Registry[MindSource] = Registry(
     "mind",
-    modules=[f"nullspace_actors.games.{name}" for name in ("strategies", "explorer")],
+    modules=[f"nullspace_actors.games.{name}" for name in ("strategies", "explorer", "feed_user", "townsperson")],
     group="nullspace.minds",
 )
 mind = MINDS.register

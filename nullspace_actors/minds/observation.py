@@ -79,7 +79,7 @@ def observe(
         inbox, balance = cycle.start.inboxes.get(entity.name, ()), cycle.start.balances[entity.name]
     else:
         inbox, balance = entity.inbox, state.balances[entity.account]
-    view = scenario.environment.in_session.view(state, entity) if scenario.environment and with_view else None
+    view = scenario.environment.in_session.view(state, entity, now_ms) if scenario.environment and with_view else None
     messages = state.messages
     if inbox:
         by_id = {message.id: message for message in (*inbox, *messages)}

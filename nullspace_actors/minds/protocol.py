@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import Action
+from nullspace_actors.environments.moves import TypedMove
 from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.rules.gate import GateRefusal
@@ -21,7 +22,7 @@ REASONING = "reasoning"
 class Reply:
     """A mind's output, with whatever else it has to report."""
 
-    output: str | Mapping[str, Any] | Action
+    output: str | Mapping[str, Any] | Action | TypedMove
     mind_state: Any = field(default=None, kw_only=True)  # JSON data, kept if the turn executes; None keeps the old
     takes_ms: int = field(default=0, kw_only=True)  # on the session's clock
     defect: str | None = field(default=None, kw_only=True)  # rejects the turn unread: it was refused or cut off
@@ -43,7 +44,7 @@ class Reply:
         return {key: value for key, value in data.items() if key != REASONING}
 
 
-Answer = Reply | str | Mapping[str, Any] | Action
+Answer = Reply | str | Mapping[str, Any] | Action | TypedMove
 Think = Callable[[Observation], Awaitable[Answer]]
 """A mind that costs nothing and has no effect outside, so an interrupted turn can simply be taken again."""
 

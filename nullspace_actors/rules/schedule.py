@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.randomness import shuffled
-from nullspace_actors.state.cycles import CycleRules, CycleStart, OpenCycle, Progress
+from nullspace_actors.state.cycles import CycleRules, CycleStart, OpenCycle, Phase, Progress
 from nullspace_actors.state.session import TREASURY, EntityState, EntityStatus, SessionState
 
 MOST_DOUBLINGS = 4
@@ -42,8 +42,24 @@ def next_due_ms(state: SessionState) -> int:
     if state.queue:
         return state.now_ms
     if state.phases:
-        return _next_phase_ms(state)
-    return min([entity.due_ms for entity in state.entities.values()], default=END_OF_TIME)
+        return min(_next_phase_ms(state), next_timer_ms(state))
+    return min([next_timer_ms(state), *(entity.due_ms for entity in state.entities.values())])
+
+
+def next_timer_ms(state: SessionState) -> int:
+    """When the environment's next timer fires. It waits for the end of a cycle, and while no entity can act."""
+    timers = state.environment.get("timers")
+    if not timers or state.queue or state.turn or state.switch != "ACTIVE":
+        return END_OF_TIME
+    can_act = any(entity.available_ms < END_OF_TIME for entity in state.entities.values())
+    return min(timers.values()) if can_act else END_OF_TIME
+
+
+def set_phases(state: SessionState, phases: tuple[Phase, ...]) -> None:
+    state.phases = phases
+    for entity in state.entities.values():
+        if phases and entity.reason is None:
+            entity.due_ms = END_OF_TIME
 
 
 def _next_phase_ms(state: SessionState) -> int:
@@ -177,6 +193,16 @@ def deactivate(state: SessionState, entity: EntityState, status: EntityStatus, r
         state.queue.remove(entity.name)
         if state.open_cycle and not state.queue and not state.turn:
             _close_cycle(state, state.open_cycle)
+
+
+def remove(state: SessionState, entity: EntityState) -> None:
+    """Takes a player out at its environment's word, as a turn ends or between cycles."""
+    if entity.status == "LEFT":
+        return
+    deactivate(state, entity, "LEFT", "removed")
+    state.left += 1
+    if entity.name in state.queue:
+        state.queue.remove(entity.name)
 
 
 def reactivate(state: SessionState, entity: EntityState) -> None:

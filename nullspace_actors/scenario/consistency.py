@@ -39,7 +39,7 @@ def check_consistency(scenario: Scenario) -> None:
 
 def _check_schedule(scenario: Scenario) -> None:
     session, until, phases = scenario.session, scenario.until, resolve_phases(scenario)
-    if until.rounds is not None and not phases:
+    if until.rounds is not None and not phases and not scenario.environment:  # which may set its own
         raise InvalidValue("a round is one pass through `phases`, and there are none; set cycles", "until", "rounds")
     if session.turn_cost or until.is_counted:
         return

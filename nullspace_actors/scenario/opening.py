@@ -1,6 +1,7 @@
 """How a scenario's session begins."""
 
-from nullspace_actors.actions.base import Changes
+from nullspace_actors.actions.base import ACTIONS, Changes
+from nullspace_actors.actions.env_act import move_types_of
 from nullspace_actors.history import fold
 from nullspace_actors.history.base import Effect
 from nullspace_actors.history.codec import encode
@@ -13,6 +14,7 @@ from nullspace_actors.rules.ledger import OPERATOR, own_account
 from nullspace_actors.scenario.phases import resolve_phases
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.session import COMPUTE, TREASURY, SessionState
+from nullspace_actors.validation import InvalidValue
 
 
 def opening_event(scenario: Scenario, session_name: str) -> Opened:
@@ -35,9 +37,20 @@ def opening_event(scenario: Scenario, session_name: str) -> Opened:
     paired_as = scenario.paired_as and scenario.paired_as + session_name.removeprefix(scenario.name)
     if scenario.environment:
         players = [entity.name for entity in scenario.entities]
-        effects.append(scenario.environment.in_session.opening(players, scenario.seed, paired_as or session_name))
+        start = scenario.environment.in_session.opening(players, scenario.seed, paired_as or session_name)
+        _check_environment(scenario, sets_phases=bool(start.phases))
+        effects.append(start)
     rules = session.wake_gap_ms, session.window, session.caps
     return Opened(0, session_name, scenario.seed, *rules, effects=tuple(effects), paired_as=paired_as)
+
+
+def _check_environment(scenario: Scenario, *, sets_phases: bool) -> None:
+    if sets_phases and scenario.phases:
+        raise InvalidValue("the environment sets its own phases, so leave these out", "phases")
+    if scenario.until.rounds is not None and not (sets_phases or scenario.phases):
+        raise InvalidValue("a round is one pass through `phases`, and there are none", "until", "rounds")
+    if taken := sorted(move_types_of(scenario).keys() & ACTIONS.entries.keys()):
+        raise InvalidValue(f"its move {taken[0]!r} has the name of an action", "environment")
 
 
 def opening_state(scenario: Scenario, session_name: str) -> SessionState:

@@ -20,7 +20,7 @@ def check_questions(scenario: Scenario, questions: Sequence[QuestionSpec]) -> No
             if names.fold(question.name) in seen:
                 raise InvalidValue(f"two questions are called {quote(question.name)}", "name")
             seen.add(names.fold(question.name))
-            if "each_round" in question.when and not scenario.phases:
+            if "each_round" in question.when and not scenario.phases and scenario.until.rounds is None:
                 raise InvalidValue("a round is one pass through `phases`, and there are none; give times", "when")
             if not (question.judges or scenario.entities):
                 raise InvalidValue("residents answer no questions, and there are no entities; name a judge")

@@ -169,7 +169,9 @@ class EntityActor:
     async def _commit(self, turn: RunningTurn, reply: Reply) -> None:
         session, entity, environment = self._session, self._entity, self._session.scenario.environment
         allowed = allowed_actions(session.scenario, session.state, entity) if turn.observation.actions else (Wait.kind,)
-        action, tidied = replies.choose(reply, allowed, session.state, entity.name, turn.observation.environment)
+        action, tidied = replies.choose(
+            reply, allowed, session.scenario, session.state, entity.name, turn.observation.environment
+        )
         outcome: Outcome | OutsideRequest
         if isinstance(action, Refusal):
             outcome = action
@@ -183,7 +185,7 @@ class EntityActor:
                 await session.record_start_durably(turn, repeatable=True)  # reading a page again does no harm
                 outcome = await self._services.send_request(session, entity, outcome)
             if environment and not isinstance(outcome, Refusal) and not action.changes & Changes.GAME:
-                outcome += environment.in_session.after_other_action(session.state, entity.name)
+                outcome += environment.in_session.after_other_action(session.state, entity.name, session.clock.now_ms())
             if environment and not isinstance(outcome, Refusal) and any(type(e) is PendingPlay for e in outcome):
                 outcome = tuple([await self._play(e) if isinstance(e, PendingPlay) else e for e in outcome])
         event = replies.conclude(turn, session.clock.now_ms(), reply, action, outcome, entity.mind_state, tidied)

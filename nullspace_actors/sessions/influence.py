@@ -23,7 +23,8 @@ _AFFECTS_SOME = Changes.MESSAGES | Changes.OWN_VIEW | Changes.GAME
 def affected_by_turn(scenario: Scenario, state: SessionState, entity: EntityState) -> set[str] | None:
     """Those who may observe something else after the entity's next turn. None means anyone.
 
-    It leaves out the turn's charge, and the end of a sealed round.
+    It leaves out the turn's charge, and the end of a sealed round. An environment tells players something only in
+    a move, which `affected_by_move` covers, at the end of a sealed round, or between cycles.
     """
     if state.cycle_start:
         return set()
@@ -60,7 +61,7 @@ def taking_time(scenario: Scenario) -> set[str]:
 
 def foreseen_speech(scenario: Scenario, state: SessionState, entity: EntityState, reply: Reply) -> list[Said] | None:
     """What others will hear once this reply is committed. None if they have to wait for that to know."""
-    action, _ = replies.choose(reply, allowed_actions(scenario, state, entity), state, entity.name)
+    action, _ = replies.choose(reply, allowed_actions(scenario, state, entity), scenario, state, entity.name)
     outcome: Outcome | OutsideRequest
     if isinstance(action, Refusal):
         outcome = action

@@ -8,14 +8,15 @@ from attrs import evolve
 
 from nullspace_actors import limits
 from nullspace_actors.actions.base import Action
-from nullspace_actors.actions.env_act import EnvAct
+from nullspace_actors.actions.env_act import EnvAct, TypedAct, move_types_of
 from nullspace_actors.actions.speak import Speak
-from nullspace_actors.actions.tidying import Tidied, read_action, tidy_move
+from nullspace_actors.actions.tidying import Tidied, read_action, tidy_fields, tidy_move
 from nullspace_actors.environments.referee import EnvironmentView
 from nullspace_actors.failures import first_leaf, storable, without_addresses
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.minds.protocol import Reply, TurnFailed
+from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.live import RunningTurn
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.validation import resolve
@@ -24,7 +25,12 @@ _REASON_CHARS = 1_000
 
 
 def choose(
-    reply: Reply, allowed: Collection[str], state: SessionState, speaker: str, view: EnvironmentView | None = None
+    reply: Reply,
+    allowed: Collection[str],
+    scenario: Scenario,
+    state: SessionState,
+    speaker: str,
+    view: EnvironmentView | None = None,
 ) -> tuple[Action | Refusal, Tidied]:
     """The action in a reply, and what was tidied. Text, a mapping and an action object all meet the same checks."""
 
@@ -35,7 +41,9 @@ def choose(
         return Refusal(reply.defect), ()
     if reply.output is None:
         return Refusal("the mind returned None; to do nothing, return a wait"), ()
-    action, tidied = read_action(reply.output, allowed, is_known, reply.without_reasoning)
+    action, tidied = read_action(reply.output, allowed, is_known, reply.without_reasoning, move_types_of(scenario))
+    if view and isinstance(action, TypedAct) and (typed := tidy_fields(action.move, view.moves)):
+        return evolve(action, move=typed), (*tidied, "spelling of the move")
     if view and isinstance(action, EnvAct) and (move := tidy_move(action.move, view.moves)):
         return evolve(action, move=move), (*tidied, "spelling of the move")
     return _with_message_id(action, reply), tidied

@@ -141,7 +141,7 @@ class SessionState:
 
     environment: dict[str, Any] = Factory(dict)  # the document of `environments.referee`; replaced on each change
     parts: dict[str, Any] = Factory(dict)
-    game_copy: tuple[int, dict[str, Any]] | None = field(default=None, init=False, eq=False)  # as of that play
+    game_copies: dict[str, Any] = field(factory=dict, init=False, eq=False)  # for methods that only read
     format_1: bool = field(default=False, init=False, eq=False)  # it was unfinished when its store was migrated
     rows: list[Any] | None = field(default=None, init=False, eq=False)  # a reader sets a list here, to collect them
 
@@ -219,6 +219,11 @@ class SessionState:
             if any(member.available_ms <= now_ms for member in self.members_of(phase)):
                 return number, phase
         return None
+
+    @property
+    def environment_sets_phases(self) -> bool:
+        """Whether its phases are the environment's own, and so may change as the game goes."""
+        return "sets_phases" in self.environment
 
     @property
     def is_together(self) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
+from nullspace_actors.environments.records import state_with_records
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.environment import Move, Moved
 from nullspace_actors.history.turns import TurnEnded
@@ -18,8 +19,9 @@ from nullspace_actors.units import Millis
 class PlayedMove(Timed):
     t_ms: Millis
     entity: str
-    move: Move
+    move: Move  # of a typed move, its kind
     sealed: bool
+    fields: dict[str, Any] | None = None  # of a typed move
 
 
 @frozen
@@ -47,7 +49,14 @@ def _moves(event: Event, state: SessionState) -> Iterable[PlayedMove]:
     if not isinstance(event, TurnEnded):
         return ()
     moves = (each for each in event.effects if isinstance(each, Moved))
-    return [PlayedMove(event.t_ms, event.entity, each.move, each.sealed) for each in moves]
+    return [_played(event, each) for each in moves]
+
+
+def _played(turn: TurnEnded, moved: Moved) -> PlayedMove:
+    if not isinstance(moved.move, dict):
+        return PlayedMove(turn.t_ms, turn.entity, moved.move, moved.sealed)
+    fields = dict(moved.move)
+    return PlayedMove(turn.t_ms, turn.entity, fields.pop("action"), moved.sealed, fields)
 
 
 def _scores(state: SessionState) -> Iterable[Score]:
@@ -61,7 +70,7 @@ def _outcomes(state: SessionState) -> Iterable[GameOutcome]:
 
 def _environment(state: SessionState) -> Iterable[GameSummary]:
     game = state.environment
-    return [GameSummary(game["kind"], game["ended"], game["plays"], game["state"])] if game else []
+    return [GameSummary(game["kind"], game["ended"], game["plays"], state_with_records(game))] if game else []
 
 
 TABLES.entries.update(

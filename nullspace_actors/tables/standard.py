@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.economy import SpawningEnabled
 from nullspace_actors.history.events import Opened
-from nullspace_actors.history.memories import MemoryItem, births, deeds_in, speeches_in
+from nullspace_actors.history.memories import MemoryItem, births, deeds_in, speeches_in, tellings_in
 from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.state import rows
 from nullspace_actors.state.rows import Memory
 from nullspace_actors.state.session import SessionState
@@ -25,7 +26,7 @@ class _Memories:
     def __call__(self, event: Event, state: SessionState) -> Iterable[Memory]:
         executed = isinstance(event, TurnEnded) and event.status == "executed" and not event.unasked
         memories = list(self._remember(event, state)) if executed else []  # type: ignore[arg-type]
-        speeches = speeches_in(event)
+        speeches = [*speeches_in(event), *tellings_in(event)]
         for message_id, speech in enumerate(speeches, state.message_count - len(speeches) + 1):
             for name in speech.owners or state.entities:
                 if name != speech.author and name in state.entities:
@@ -51,7 +52,9 @@ class _Memories:
         for message_id, speech in pending:
             if message_id <= seen:
                 said = f"{speech.author} said to {', '.join(speech.to) or 'everyone'}: {speech.text}"
-                yield Memory(turn.t_ms, name, "heard", said)
+                yield Memory(
+                    turn.t_ms, name, "heard", f"I was told: {speech.text}" if speech.author == ENVIRONMENT else said
+                )
         yield Memory(turn.t_ms, name, "did", deeds_in(turn.effects) or f"I chose to {turn.action}.")
         if turn.note:
             yield Memory(turn.t_ms, name, "note", turn.note)

@@ -90,7 +90,8 @@ class Searcher:
                 kept.clear()
         own_actions = _matches(db, self._session, visible[0], _ACTION_TERM, ranking.LATEST_ACTIONS)
         relevance = ranking.candidates(self._lexical_relevance(db, visible, queries), semantic, own_actions)
-        return self._fetch(db, relevance), relevance
+        labels, found = {scope.label for scope in visible}, self._fetch(db, relevance)
+        return {position: item.as_read_from(self._session, labels) for position, item in found.items()}, relevance
 
     def _lexical_relevance(
         self, db: sqlite3.Connection, visible: Sequence[MemoryScope], queries: Sequence[ranking.Query]
@@ -125,6 +126,7 @@ def unembedded(db: sqlite3.Connection, session: int, most_events: int) -> tuple[
     """The next memories that have no vector, with the last event read. None at the end of the log."""
     events = list(_events(db, session, _progress(db, session)[1], most_events))
     found = {at: item for seq, event in events for at, item in enumerate(memory_items(event), seq * PARTS)}
+    found = {at: item for at, item in found.items() if not item.parts}  # one vector would mix their secrets
     return (events[-1][0], found) if events else None
 
 
@@ -165,6 +167,8 @@ def _token(label: int, term: str) -> str:
 
 
 def _tokens(session: int, item: MemoryItem) -> str:
+    if item.parts:
+        return " ".join(_tokens(session, part) for part in item.parts)
     words = [*terms(f"{item.author} {item.text[:FILED_CHARS]}"), *([_ACTION_TERM] if item.kind == "deed" else [])]
     return " ".join(_token(label, word) for label in scope_labels(session, item) for word in words)
 

@@ -74,7 +74,7 @@ def change_events(change: ForkChange, before: Scenario, after: Scenario, state: 
             seed = after.seed if change.seed is None else read_written(int, change.seed)
         if seed != state.seed:
             yield Reseeded(now_ms, seed)
-    order, phases = after.session.order, resolve_phases(after)
+    order, phases = after.session.order, state.phases if state.environment_sets_phases else resolve_phases(after)
     if (order, phases) != (state.order, state.phases):
         yield ScheduleReplaced(now_ms, order, phases)
     directives = dict(change.directives)

@@ -67,6 +67,12 @@ class EffectCheck:
 
     def on_environment(self, effect: Record, actor: str) -> None:
         due_ms = self.now_ms + self.schedule.gap_ms
+        self._messages += len(effect.get("told", ()))
+        for name in effect.get("removed", ()):
+            self.schedule.take_out_of_cycle(self.schedule.entities[name], "LEFT")
+        if "phases" in effect:
+            self.phases.replace(effect["phases"], self.now_ms)
+            self.schedule.has_phases = True
         for name in effect.get("woken", ()):
             self.schedule.wake(self.schedule.entities[name], due_ms, due_ms)
 

@@ -16,11 +16,24 @@ class PhaseCheck:
         self._round, self._place, self._cycles = 1, 0, 0  # the latest cycle's phase, and how many it has had
         self._every_ms = 0
         self._before = (self._round, self._place, self._cycles)
+        self._name = self._name_before = ""
         self._nobody_until_ms = 0
 
     def note_change_of_members(self, t_ms: int) -> None:
         """An entity may have come back, so a session that waited for one may go on only now."""
         self._nobody_until_ms = t_ms
+
+    def replace(self, phases: list[Record], t_ms: int) -> None:
+        """The session keeps its place by the phase's name, and goes on from the first if that name is gone."""
+        places = {phase["name"]: place for place, phase in enumerate(phases)}
+
+        def moved(number: int, cycles: int, name: str) -> tuple[int, int, int]:
+            return number, places.get(name, -1) if cycles else 0, cycles
+
+        self._before = moved(self._before[0], self._before[2], self._name_before)
+        self._round, self._place, self._cycles = moved(self._round, self._cycles, self._name)
+        self.phases = phases
+        self.note_change_of_members(t_ms)
 
     def open_cycle(self, event: Record) -> None:
         t_ms, members, name = event["t"], event["members"], f"cycle {event['cycle']}"
@@ -41,6 +54,7 @@ class PhaseCheck:
         if t_ms > max(due_ms, able_ms, self._nobody_until_ms, self._schedule.excused_until_ms) + self._slack_ms:
             raise Broken("no-lost-wake-up", f"{name} was due at {seconds(due_ms)}, and had to wait")
         self._before = (self._round, self._place, self._cycles)
+        self._name, self._name_before = phase["name"], self._name
         self._cycles = self._cycles + 1 if (number, place) == (self._round, self._place) else 1
         self._round, self._place, self._every_ms = number, place, phase["rules"].get("every_ms", 0)
 
@@ -52,6 +66,7 @@ class PhaseCheck:
     def _forget_empty_cycle(self) -> None:
         if self._schedule.awaits_first_turn:
             (self._round, self._place, self._cycles), self._every_ms = self._before, 0
+            self._name = self._name_before
 
     def _next(self, t_ms: float) -> tuple[int, int, list[ScheduledEntity]] | None:
         """The round and place of the first phase to come in which someone can act, and those who can."""

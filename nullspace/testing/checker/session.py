@@ -52,6 +52,13 @@ class SessionCheck(EffectCheck):
         order, attempts = event["rules"].get("order", "shuffled"), event["rules"].get("attempts", 1)
         self.schedule.open_cycle(event["cycle"], event["members"], self.now_ms, order, attempts)
 
+    def on_environment_stepped(self, event: Record) -> None:
+        if self.ended or self._switch != "ACTIVE":
+            raise Broken("stop-holds", "the environment changes while the session is not running")
+        if self.open_turn:
+            raise Broken("one-turn-per-cycle", f"the environment changes during a turn of {self.open_turn['entity']}")
+        self.take_effects(event, "environment")
+
     def on_turn_started(self, event: Record) -> None:
         if self.open_turn:
             raise Broken("hold-resolves-once", f"a turn starts while that of {self.open_turn['entity']} is open")

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 from attrs import evolve
 
-from nullspace_actors.actions.base import ACTIONS, Action, Changes, can_change
+from nullspace_actors.actions.base import ACTIONS, Changes, can_change
+from nullspace_actors.environments.moves import LegalMove
 from nullspace_actors.history.memories import MemoryItem, Recalled
 from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.observation import Observation
@@ -19,7 +21,9 @@ from nullspace_actors.models.prompts.space import PromptSpace
 from nullspace_actors.models.prompts.template import Prompt, PromptTemplate
 from nullspace_actors.models.recall.ranking import QUERY_CHARS, Query, queries
 from nullspace_actors.models.recall.terms import FILED_CHARS, excerpt
+from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.state.rows import Message
+from nullspace_actors.validation import key_of
 from nullspace_actors.validation.schema import Schema
 
 GROWTH_BYTES = 4_000
@@ -63,7 +67,7 @@ class EntityPrompt:
         slots = self._slots = {"name": as_json(seen.name), "directive": _directive(seen)}
         slots["rules"] = f"The rules of your environment:\n{seen.environment.rules}" if seen.environment else ""
         slots["phase"] = seen.phase_prompt or ""
-        slots["actions"] = "" if about else _guide(seen.actions, options.reasoning)
+        slots["actions"] = "" if about else _guide(seen.actions, _move_types(seen), options.reasoning)
         slots["status"] = space.put(_status(seen, options))
         slots["view"] = space.put(_view(seen, space.share(0.25)))
         slots["result"] = space.put(_result(seen, space.share(0.5) - _FRAME_BYTES))
@@ -108,7 +112,9 @@ class EntityPrompt:
         seen, reasoning = self.observation, self._options.reasoning
         memories = memories if most_tokens(memories) <= self._memory_bytes else ""
         system, user = template.fill(self._slots | {"memories": memories})
-        schema = _schema(seen.actions, _moves(seen), can_reply=bool(seen.messages), reasoning=reasoning)
+        schema = _schema(
+            seen.actions, _move_types(seen), _choices(seen), can_reply=bool(seen.messages), reasoning=reasoning
+        )
         return Prompt(system, user, schema, self._numbers, reasoning)
 
 
@@ -119,36 +125,62 @@ def _directive(seen: Observation) -> str:
     return f"{as_json(seen.parent)} created you with this aim, which you follow: {as_json(seen.directive)}"
 
 
-def _in_order(actions: tuple[str, ...]) -> dict[str, type[Action]]:
+MoveTypes = tuple[Any, ...]  # classes of `TypedMove`, which mypy does not take for hashable
+Choices = tuple[tuple[str, frozenset[int | str]], ...]
+"""The values to which fields of the schema are limited."""
+
+
+def _in_order(actions: tuple[str, ...], move_types: MoveTypes) -> dict[str, type]:
     """Moves and speech, and then the rest by name. A small model favours what comes first, so files do not."""
     first = Changes.GAME | Changes.MESSAGES
     ordered = sorted(actions, key=lambda kind: (not can_change([kind], first), kind))
-    return {kind: ACTIONS.get(kind) for kind in ordered}
+    others = {kind: ACTIONS.get(kind) for kind in ordered if not (move_types and kind == "env_act")}
+    return {**{each.kind: each for each in move_types}, **others}
 
 
 @lru_cache(256)
-def _guide(actions: tuple[str, ...], reasoning: bool) -> str:
-    return reply_guide("action", _in_order(actions), reasoning=reasoning)
+def _guide(actions: tuple[str, ...], move_types: MoveTypes, reasoning: bool) -> str:
+    return reply_guide("action", _in_order(actions, move_types), reasoning=reasoning)
 
 
 @lru_cache(256)
-def _schema(actions: tuple[str, ...], moves: frozenset[int | str], *, can_reply: bool, reasoning: bool) -> str:
-    """Moves are sorted, since a provider compiles each schema that is new to it, and limits how many."""
-    by_type = [
+def _schema(
+    actions: tuple[str, ...], move_types: MoveTypes, choices: Choices, *, can_reply: bool, reasoning: bool
+) -> str:
+    narrowed = {field: _one_of(values) for field, values in choices}
+    if not can_reply and "speak" in actions:
+        narrowed["speak.reply_to"] = {"type": "null"}
+    return reply_schema("action", _in_order(actions, move_types), narrowed, reasoning=reasoning)
+
+
+def _one_of(values: frozenset[int | str]) -> Schema:
+    """They are sorted, since a provider compiles each schema that is new to it, and limits how many."""
+    by_type: list[Schema] = [
         {"type": name, "enum": listed}
         for kind, name in ((int, "integer"), (str, "string"))
-        if (listed := sorted(move for move in moves if isinstance(move, kind)))
+        if (listed := sorted(value for value in values if isinstance(value, kind)))
     ]
-    narrowed: dict[str, Schema] = {"move": by_type[0] if len(by_type) == 1 else {"anyOf": by_type}} if moves else {}
-    if not can_reply and "speak" in actions:
-        narrowed["reply_to"] = {"type": "null"}
-    return reply_schema("action", _in_order(actions), narrowed, reasoning=reasoning)
+    return by_type[0] if len(by_type) == 1 else {"anyOf": by_type}
 
 
-def _moves(seen: Observation) -> frozenset[int | str]:
-    """The legal moves, if they are few enough to list in a schema."""
-    moves = tuple(seen.environment.moves[:_MOVES_IN_SCHEMA_BYTES]) if seen.environment else ()
-    return frozenset(moves if most_tokens(as_json(moves)) <= _MOVES_IN_SCHEMA_BYTES else ())
+def _typed_moves(seen: Observation) -> Sequence[LegalMove]:
+    moves = seen.environment.moves if seen.environment else ()
+    return moves if moves and isinstance(moves[0], LegalMove) else ()
+
+
+def _move_types(seen: Observation) -> MoveTypes:
+    return tuple(each.move_type for each in _typed_moves(seen)) if "env_act" in seen.actions else ()
+
+
+def _choices(seen: Observation) -> Choices:
+    """The legal moves, or the legal values of typed moves' fields, if they are few enough to list in a schema."""
+    if typed := _typed_moves(seen):
+        fields = {f"{each.kind}.{key_of(name)}": values for each in typed for name, values in each.choices.items()}
+    else:
+        fields = {"move": tuple(seen.environment.moves[:_MOVES_IN_SCHEMA_BYTES]) if seen.environment else ()}
+    room = _MOVES_IN_SCHEMA_BYTES // max(1, len(fields))
+    short = {field: values for field, values in fields.items() if 0 < len(values) <= room}
+    return tuple((field, frozenset(values)) for field, values in short.items() if most_tokens(as_json(values)) <= room)
 
 
 def _view(seen: Observation, most_bytes: int) -> str:
@@ -156,12 +188,20 @@ def _view(seen: Observation, most_bytes: int) -> str:
         return ""
     if view.sealed is not None:
         turn = f"You have played {data(view.sealed, 100)}, and the round waits for the others."
+    elif typed := _typed_moves(seen):
+        turn = f"Your legal moves: {'; '.join(_legal_move(each, most_bytes // 3 // len(typed)) for each in typed)}."
     elif isinstance(moves := view.moves, range) and moves.step == 1 and moves:
         turn = f"Your move is a whole number from {moves[0]} to {moves[-1]}."
     else:
         turn = f"Your legal moves: {data(list(moves[:1000]), most_bytes // 3)}" if moves else "You have no move now."
     state = data(view.state, most_bytes - most_tokens(turn))
     return f"The environment, as you see it: {state}\nYour score is {view.score:g}. {turn}"
+
+
+def _legal_move(move: LegalMove, most_bytes: int) -> str:
+    room = most_bytes // max(1, len(move.choices))
+    limits = [f"{key_of(name)} one of {data(values[:1000], room)}" for name, values in move.choices.items()]
+    return f"{move.kind}, with {' and '.join(limits)}" if limits else move.kind
 
 
 def _status(seen: Observation, options: PromptOptions) -> str:
@@ -185,7 +225,8 @@ def _result(seen: Observation, most_bytes: int) -> str:
     if last.status == "rejected":
         lines = [f"Your last reply was rejected and had no effect: {quoted(last.reason or '', 400)}"]
     else:
-        lines = [f"Your last action was {last.action}."]
+        was_typed = last.action == "env_act" and _typed_moves(seen)
+        lines = [f"Your last action was {'a move' if was_typed else last.action}."]
     if file := seen.reading:
         source = f"{quoted(file.path, 300)}, version {file.version} by {quoted(file.author, 150)}"
         lines.append(f"The file {source}, reads: {quoted(file.content, most_bytes)}")
@@ -199,6 +240,8 @@ def _memory_line(item: MemoryItem, asked: Sequence[Query], starts: datetime | No
     text = item.text
     if len(text) > most_bytes:
         text = excerpt(text[:FILED_CHARS], " ".join(query.text for query in asked), most_bytes * 2 // 3)
+    if item.author == ENVIRONMENT:
+        return f"You were told, {times.when(item.t_ms, starts)}: {quoted(text, most_bytes)}"
     audience = sections.audience(item.to, heard_by_all=item.owners is None)
     what = {"note": "noted", "deed": "recorded", "speech": f"said to {audience}"}[item.kind]
     return f"{as_json(item.author)}, {times.when(item.t_ms, starts)}, {what}: {quoted(text, most_bytes)}"

@@ -9,7 +9,9 @@ from typing import Any
 
 import orjson
 
+from nullspace_actors.actions.base import Action
 from nullspace_actors.actions.parsing import ENVELOPE
+from nullspace_actors.environments.moves import TypedMove
 from nullspace_actors.minds.protocol import REASONING
 from nullspace_actors.validation.schema import Schema, schema_of
 
@@ -17,14 +19,17 @@ from nullspace_actors.validation.schema import Schema, schema_of
 def reply_schema(
     tag: str, kinds: Mapping[str, type], narrowed: Mapping[str, Schema] | None = None, *, reasoning: bool = False
 ) -> str:
-    """One of `kinds`, named under `tag`. `narrowed` replaces the schemas of the fields that it names.
+    """One of `kinds`, named under `tag`. `narrowed` replaces the schemas that it names as `field` or `kind.field`.
 
     This is the subset that both providers' strict modes take: an object at the root, `anyOf`, every field
     required, and no bounds.
     """
-    variants = []
+    variants, narrowed = [], narrowed or {}
     for kind, data_type in kinds.items():
-        fields = {name: (narrowed or {}).get(name) or _bare(field) for name, field in _fields(data_type).items()}
+        fields = {
+            name: narrowed.get(f"{kind}.{name}") or narrowed.get(name) or _bare(field)
+            for name, field in _fields(data_type).items()
+        }
         variants.append(closed_object({tag: {"type": "string", "enum": [kind]}, **fields}))
     thinking = {REASONING: {"type": "string"}} if reasoning else {}
     return orjson.dumps(closed_object({**thinking, ENVELOPE: {"anyOf": variants}})).decode()
@@ -55,6 +60,8 @@ def _notes(fields: Mapping[str, Schema]) -> list[str]:
 def _fields(data_type: type) -> dict[str, Schema]:
     """Inherited fields go last, so that a model chooses what to do before it writes a note about it."""
     fields: dict[str, Schema] = schema_of(data_type)["properties"]
+    if issubclass(data_type, TypedMove):
+        fields |= schema_of(Action)["properties"]
     return dict(sorted(fields.items(), key=lambda item: item[0] in ("remember", "agenda")))
 
 

@@ -9,6 +9,7 @@ from nullspace_actors.models.prices import most_tokens
 from nullspace_actors.models.prompts import times
 from nullspace_actors.models.prompts.quoting import as_json, data, quoted
 from nullspace_actors.models.prompts.space import SHORTEST_LINE_BYTES, PromptSpace
+from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.state.rows import ArtifactEntry, Message
 
 LISTED_FILES = 40
@@ -34,6 +35,9 @@ def messages(
     """A section of messages, oldest first. `numbers` has the reader's own number for each id that it knows."""
 
     def line(message: Message, most_bytes: int) -> str:
+        if message.sender == ENVIRONMENT:
+            when = times.when(message.t_ms, starts)
+            return f"#{numbers[message.id]} {when}, you were told: {quoted(message.text, most_bytes)}"
         answered = numbers.get(message.reply_to or 0)
         reply = "" if answered is None else f", answering #{answered}"
         route = f"{as_json(message.sender)} to {audience(message.to, heard_by_all=message.audience is None)}{reply}"

@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
+from nullspace_actors.environments.records import state_with_records
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.state.residents import ResidentEntry, residents_of
@@ -133,7 +134,7 @@ def environment_of(scenario: Scenario, state: SessionState) -> EnvironmentDetail
     """The session's environment, if it has one, without the moves that are still sealed."""
     if scenario.environment is None or not (game := state.environment):
         return None
-    shown = (game[key] for key in ("players", "state", "scores", "measures", "ended"))
+    shown = game["players"], state_with_records(game), game["scores"], game["measures"], game["ended"]
     return EnvironmentDetail(game["kind"], resolve(scenario.environment.options), *shown)
 
 

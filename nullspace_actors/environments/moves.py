@@ -1,0 +1,65 @@
+"""Moves with fields. One attrs class gives a move's parser, its schema and its lines in a prompt."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import attrs
+import orjson
+
+from nullspace_actors.units import quote
+from nullspace_actors.validation import key_of, read_exact
+
+_CHOICES_LISTED = 100
+
+
+@attrs.frozen(kw_only=True)
+class TypedMove:
+    """A move with fields. A subclass's docstring and field docs are what a model is told about it."""
+
+    kind: ClassVar[str]
+
+    @classmethod
+    def where(cls, **choices: Iterable[int | str]) -> "LegalMove":
+        """This move, with these fields limited to these values."""
+        if unknown := [name for name in choices if name not in cls.__annotations__ and not hasattr(cls, name)]:
+            raise TypeError(f"the move {cls.kind} has no field {unknown[0]!r}")
+        return LegalMove(cls, {name: _in_order(values) for name, values in choices.items()})
+
+    def as_data(self) -> dict[str, Any]:
+        """The form in which a mind gives it, and the log keeps it."""
+        return {"action": self.kind, **{key_of(name): value for name, value in attrs.asdict(self).items()}}
+
+
+@attrs.frozen
+class LegalMove:
+    """A kind of move that a player may make now, and the values to which some of its fields are limited."""
+
+    move_type: type[TypedMove]
+    choices: Mapping[str, tuple[int | str, ...]] = attrs.Factory(dict)
+
+    @property
+    def kind(self) -> str:
+        return self.move_type.kind
+
+    def why_not(self, move: TypedMove) -> str | None:
+        for name, values in self.choices.items():
+            if (value := getattr(move, name)) not in values:
+                return f"{move.kind}: {key_of(name)} cannot be {quote(value)}; choose {describe(values)}"
+        return None
+
+
+def read_move(move_types: Mapping[str, type[TypedMove]], data: Mapping[str, Any]) -> TypedMove:
+    """The reverse of `as_data`. Raises `InvalidValue`."""
+    return read_exact(move_types[data["action"]], {key: value for key, value in data.items() if key != "action"})
+
+
+def describe(moves: Sequence[object]) -> str:
+    if isinstance(moves, range) and moves.step == 1 and len(moves) > 1:
+        return f"a whole number from {moves[0]} to {moves[-1]}"
+    more = f" and {len(moves) - _CHOICES_LISTED} more" if len(moves) > _CHOICES_LISTED else ""
+    return f"one of {orjson.dumps(list(moves[:_CHOICES_LISTED])).decode()}{more}"
+
+
+def _in_order(values: Iterable[int | str]) -> tuple[int | str, ...]:
+    """A set's order differs from one process to the next."""
+    return tuple(sorted(values) if isinstance(values, set | frozenset) else values)

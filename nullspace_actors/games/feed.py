@@ -1,0 +1,178 @@
+"""A social feed, after OASIS (arXiv 2411.11581): posts spread along follows, through a ranking."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import Any, Literal
+
+import attrs
+
+from nullspace_actors.environments.game import Game, phase
+from nullspace_actors.environments.moves import LegalMove, TypedMove
+from nullspace_actors.environments.protocol import Environment, environment
+from nullspace_actors.validation import setting
+
+_POST_CHARS = 500
+_SHARES_KEPT = 3
+_SEEN_KEPT = 50
+
+
+@attrs.frozen(kw_only=True)
+class Post(TypedMove):
+    """Write a post for your followers."""
+
+    kind = "post"
+    text: str = setting(f"Up to {_POST_CHARS} characters.", least=1, most=_POST_CHARS)
+
+
+@attrs.frozen(kw_only=True)
+class ReplyTo(TypedMove):
+    """Answer a post. Its author is told, and your followers see your answer."""
+
+    kind = "reply"
+    post: int = setting("The id of a post in your feed.")
+    text: str = setting(f"Up to {_POST_CHARS} characters.", least=1, most=_POST_CHARS)
+
+
+@attrs.frozen(kw_only=True)
+class Like(TypedMove):
+    """Like a post."""
+
+    kind = "like"
+    post: int = setting("The id of a post in your feed.")
+
+
+@attrs.frozen(kw_only=True)
+class Repost(TypedMove):
+    """Pass a post on to your followers."""
+
+    kind = "repost"
+    post: int = setting("The id of a post in your feed.")
+
+
+@attrs.frozen(kw_only=True)
+class Follow(TypedMove):
+    """See what a user posts and reposts from now on."""
+
+    kind = "follow"
+    user: str = setting("A user's name.")
+
+
+@environment("feed")
+@attrs.frozen(kw_only=True)
+class Feed(Environment):
+    """Subclass it and override `rank` for a ranking of your own."""
+
+    move_types = (Post, ReplyTo, Like, Repost, Follow)
+
+    ranking: Literal["latest", "popular"] = setting("Newest first, or by likes, replies and reposts.", "latest")
+    shown: int = setting("How many posts a user sees in a round.", 3, least=1, most=_SEEN_KEPT)
+    follows: int = setting("How many others each user follows at the start, drawn at random.", 5, least=0)
+    following: dict[str, tuple[str, ...]] = setting("Whom these users follow at the start instead.", factory=dict)
+    every: float = setting("The seconds from one round to the next.", 600, least=1)
+
+    def rank(self, game: Game, user: str, posts: list[dict[str, Any]], rng: Random) -> list[dict[str, Any]]:
+        """Orders the posts that could enter a user's feed, best first. Any that it leaves out are not shown."""
+        if self.ranking == "popular":
+            return sorted(posts, key=lambda post: (_engagement(post), post["id"]), reverse=True)
+        return sorted(posts, key=lambda post: post["id"], reverse=True)
+
+    def rules(self) -> str:
+        return (
+            "You use a social network. In each round your feed shows a few posts that you have not seen, which those "
+            "whom you follow wrote or reposted. You may then do one thing."
+        )
+
+    def start(self, game: Game, rng: Random) -> None:
+        players = game.players
+        if strangers := set(self.following).union(*self.following.values()).difference(players):
+            raise ValueError(f"`following` names {min(strangers)!r}, who is not a player")
+        for name in players:
+            drawn = [other for other in rng.sample(players, min(self.follows + 1, len(players))) if other != name]
+            follows = self.following.get(name, drawn[: self.follows])
+            game.records("users")[name] = {"follows": list(follows), "shared": []}
+            game.records("feeds")[name] = {"shown": [], "seen": ""}
+        game.measures.update(posts=0, reposts=0, likes=0, cascade_size=0, cascade_depth=0, cascade_breadth=0)
+        game.set_phases(phase("browse", order="together", actions=["env_act", "wait"], every=self.every))
+
+    def view(self, game: Game, player: str) -> Mapping[str, Any]:
+        feed = []
+        for post_id, via, _ in game.records("feeds")[player]["shown"]:
+            post = game.records("posts")[str(post_id)]
+            del post["levels"]
+            feed.append(post if via == post["author"] else post | {"reposted_by": via})
+        return {"feed": feed, "you_follow": game.records("users")[player]["follows"]}
+
+    def moves(self, game: Game, player: str) -> Sequence[LegalMove | type[TypedMove]]:
+        ids = [post_id for post_id, _, _ in game.records("feeds")[player]["shown"]]
+        return [Post, ReplyTo.where(post=ids), Like.where(post=ids), Repost.where(post=ids), Follow]
+
+    def refusal(self, game: Game, player: str, move: Any) -> str | None:
+        if not isinstance(move, Follow):
+            return None
+        if move.user == player or move.user not in game.records("users"):
+            return "there is no other user of that name"
+        return "you follow that user already" if move.user in game.records("users")[player]["follows"] else None
+
+    def play(self, game: Game, moves: Mapping[str, Any], rng: Random) -> None:
+        posts = game.records("posts")
+        for player, move in moves.items():
+            match move:
+                case Post():
+                    _publish(game, player, {"text": move.text})
+                case ReplyTo():
+                    _publish(game, player, {"text": move.text, "reply_to": move.post})
+                    answered = posts[str(move.post)]
+                    answered["replies"] += 1
+                    game.tell(answered["author"], f"{player} replied to your post {move.post}: {move.text}")
+                case Like():
+                    posts[str(move.post)]["likes"] += 1
+                    game.measures["likes"] += 1
+                case Repost():
+                    _repost(game, player, move.post)
+                case Follow():
+                    game.records("users")[player]["follows"].append(move.user)
+
+    def after_phase(self, game: Game, rng: Random) -> None:
+        """Draws up every feed for the next round."""
+        users, posts = game.records("users"), game.records("posts")
+        for name in game.players:
+            feed = game.records("feeds")[name]
+            seen = feed["seen"].split()  # as one text, which is a single small edit in the log
+            offered: dict[int, list[Any]] = {}
+            for followed in users[name]["follows"]:
+                for post_id, depth in users[followed]["shared"]:
+                    if str(post_id) not in seen:
+                        offered.setdefault(post_id, [post_id, followed, depth])
+            candidates = [post for post_id in offered if (post := posts[str(post_id)])["author"] != name]
+            best = [post["id"] for post in self.rank(game, name, candidates, rng)[: self.shown]]
+            feed["shown"] = [offered[post_id] for post_id in best]
+            feed["seen"] = " ".join([*seen, *map(str, best)][-_SEEN_KEPT:])
+
+
+def _engagement(post: Mapping[str, int]) -> int:
+    return post["likes"] + post["replies"] + post["reposts"]
+
+
+def _publish(game: Game, author: str, content: dict[str, Any]) -> None:
+    post_id = game.measures["posts"] = int(game.measures["posts"]) + 1
+    counts = {"likes": 0, "replies": 0, "reposts": 0, "levels": [1]}  # how many users shared it, at each depth
+    game.records("posts")[str(post_id)] = {"id": post_id, "author": author, **content, **counts}
+    _share(game, author, post_id, 0)
+
+
+def _repost(game: Game, player: str, post_id: int) -> None:
+    depth = 1 + next(depth for shown, _, depth in game.records("feeds")[player]["shown"] if shown == post_id)
+    post = game.records("posts")[str(post_id)]
+    if depth == len(post["levels"]):
+        post["levels"].append(0)
+    post["levels"][depth] += 1
+    post["reposts"] += 1
+    game.measures["reposts"] += 1
+    _share(game, player, post_id, depth)
+
+
+def _share(game: Game, player: str, post_id: int, depth: int) -> None:
+    user, levels = game.records("users")[player], game.records("posts")[str(post_id)]["levels"]
+    user["shared"] = [*user["shared"], [post_id, depth]][-_SHARES_KEPT:]
+    for name, value in (("size", sum(levels)), ("depth", len(levels) - 1), ("breadth", max(levels))):
+        game.measures[f"cascade_{name}"] = max(game.measures[f"cascade_{name}"], value)
