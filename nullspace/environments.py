@@ -6,6 +6,7 @@ from nullspace_actors.environments.moves import LegalMove, TypedMove
 from nullspace_actors.environments.protocol import Environment, RoundGame, environment
 from nullspace_actors.environments.records import Records
 from nullspace_actors.environments.referee import EnvironmentView
+from nullspace_actors.games.feed import Feed
 from nullspace_actors.history.effects import Paid, Said, Wrote
 from nullspace_actors.history.environment import Move
 from nullspace_actors.history.outcomes import Outcome, Refusal
@@ -16,6 +17,7 @@ __all__ = [
     "Action",
     "Environment",
     "EnvironmentView",
+    "Feed",
     "Game",
     "LegalMove",
     "Move",

@@ -13,7 +13,7 @@ from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
 from nullspace_actors.scenario.commands import within_orders
 from nullspace_actors.sessions.entity import EntityActor
-from nullspace_actors.sessions.environment_steps import due_step, phase_needs_ending, take_step
+from nullspace_actors.sessions.environment_steps import EnvironmentSteps
 from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession
 from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.reasons import EndReason
@@ -44,6 +44,7 @@ class SessionSupervisor:
         self._scope = trio.CancelScope(shield=True)
         self.interrupted = False
         self._watchdog = Watchdog(session)
+        self._steps: EnvironmentSteps | None = None
         self._lookahead: Lookahead | None = None
 
     async def run(self, waiting: list[commands.PostedCommand]) -> None:
@@ -98,6 +99,8 @@ class SessionSupervisor:
             try:
                 if session.state.scheduled_done < len(session.scenario.events):
                     clock.start_soon(nursery, self._run_scheduled_commands, OPERATOR_RANK)
+                if session.scenario.environment:
+                    self._steps = EnvironmentSteps(session, self._services)
                 for extension in session.extensions:
                     extension.start(nursery)
                 if self._services.overlaps_calls and any(each.model for each in session.scenario.entities):
@@ -135,7 +138,7 @@ class SessionSupervisor:
             over = self._why_over()
             if not over and clock.virtual and (cause := self._watchdog.cause_to_halt()):
                 await self._halt(cause)
-            at_once = over or session.halted or phase_needs_ending(session)
+            at_once = over or session.halted or self._has_unfinished_step()
             wake_ms = 0 if at_once else min(schedule.next_due_ms(state), session.deadline_ms)
             # Offering the baton first lets whoever ranks higher at this instant go first.
             if (clock.virtual or wake_ms > clock.now_ms()) and await session.changed.wait(wake_ms, TURN_RANK):
@@ -147,8 +150,8 @@ class SessionSupervisor:
             if wake_ms == END_OF_TIME:
                 return EndReason.NOTHING_LEFT
             now_ms = clock.now_ms()
-            if not state.queue and (step := due_step(session, now_ms)):
-                if failure := await take_step(session, step, in_thread=self._services.threads):
+            if not state.queue and self._steps and self._steps.is_due():
+                if failure := await self._steps.take():
                     await self._halt(failure)
                     return None
                 continue
@@ -173,7 +176,10 @@ class SessionSupervisor:
 
     def _why_over(self) -> str | None:
         """The environment gets to end the last phase too."""
-        return None if phase_needs_ending(self.session) else self.session.why_over()
+        return None if self._has_unfinished_step() else self.session.why_over()
+
+    def _has_unfinished_step(self) -> bool:
+        return self._steps is not None and self._steps.is_unfinished()
 
     async def _wait_for_the_disk(self) -> None:
         try:

@@ -18,7 +18,7 @@ DIGESTS = {
     },
     "dormancy": {"dormancy": "ea90f634ae2c91931feda023fdab00445afc8c0788fd741b721eacc7868637e4"},
     "family": {"family": "e4afca76b6e3598b837018d8efb578d76d86b3443de01d62265c024a96175c5c"},
-    "feed": {"feed": "dfab382b62c2603c15fe3a3f4a560871172cf1e36dca66b98ec96d36049d39f3"},
+    "feed": {"feed": "40684a01d24a15505fe5a8b448dc3088ed02236d7a77ea8f8b802f597c91e79c"},
     "fishery": {"fishery": "7d4ed744a37f9d0cb0510ef87ae987c1a3e9bafc206c6c1afcae126685cd4831"},
     "greeting": {"greeting": "80f54b9f1d29c89e1f08724876645b0f7960b0c347e384a3b95829de27002cd8"},
     "lighthouse": {"lighthouse": "add0a0b85de5573b3f1e41ac62b45d63decd9644e89cb4c1da0825480f4a0209"},
@@ -32,9 +32,10 @@ DIGESTS = {
     "runaway": {"runaway": "2e75069c98061efba375f8aa0e6bad5d183a5c61638b98bf492d3bc21e02326d"},
     "small_web": {"small_web": "d5b4ea16ecda7bfa28623d0cb287ce96088e9d91c054178e027be1d2cdc1fbb9"},
     "starter": {"starter": "6ef631332f707833576b5a2e729ccb2ace1cbe2d214436084ae756932eb96559"},
+    "story": {"story": "592775d85ddfb700560ad477cbdfa6d3497fec184347880dca81fcf645bfa8f1"},
     "tipping_point": {"tipping": "19638c24f21676b11976914f748e7bf2abcb90d4f000ed241313f4ba734bc8b0"},
     "town": {"town": "f3404924247761d949e618d251a6c81a12f84471f3279866eabd01bd791e1592"},
-    "werewolf": {"werewolf": "d5c9b2795378701c94be5965e240d0644226e873fcfbaa8da2b792d9490e7355"},
+    "werewolf": {"werewolf": "4b848502a7965743e0b4d97dad0dc7c40692df6e170be5377e9cec0cc415f808"},
 }
 
 

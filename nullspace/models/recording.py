@@ -16,6 +16,7 @@ from nullspace_actors.history.residents import ResidencyChanged
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.minds.observation import observe
 from nullspace_actors.models.call_records import first_difference
+from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.residency.facts import RunEnded
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.loading import unpack_scenario
@@ -74,7 +75,7 @@ class RecordedSession(SessionExtension):
         """How the model or the view of this entity or resident differs from the recording's at this point."""
         if self._state is None:
             return None
-        if self._state.find(name) != name:
+        if name != ENVIRONMENT and self._state.find(name) != name:
             return f"there is no {name} in it"
         session = self._session
         then = seen_by(name, self.scenario, self._state, session.clock.now_ms())
@@ -127,6 +128,9 @@ def _what_is_seen(scenario: Scenario) -> tuple[object, ...]:
 
 def seen_by(name: str, scenario: Scenario, state: SessionState, now_ms: int) -> dict[str, Any]:
     """What an entity or resident observes, with its model and options, in no release's wording."""
+    if name == ENVIRONMENT:
+        narrator = scenario.narrator and attrs.asdict(scenario.narrator)
+        return {"model": narrator, "request": state.environment.get("narrator_request")}
     members: list[EntitySpec | ResidentSpec] = [*scenario.entities, *scenario.residents]
     founder = state.ancestry(name)[-1] if name in state.entities else name
     model = next((each.model for each in members if each.name == founder), None)

@@ -4,7 +4,7 @@ import functools
 
 import trio
 
-from nullspace.models.callers import LiveCaller
+from nullspace.models.callers import LiveCaller, ModelCaller
 from nullspace.models.mind import ModelMind, Recall
 from nullspace.models.pool import ProviderPool
 from nullspace.models.question_calls import QuestionCalls
@@ -17,6 +17,7 @@ from nullspace.models.tools import LiveTools, RecordedTools
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.minds.protocol import CallingMind
+from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.sessions.live import LiveSession
@@ -56,6 +57,11 @@ class ModelServices:
     def recall_for(self, session: LiveSession, spec: ModelSpec) -> Recall:
         embeddings = spec.recall == "embeddings" and self._settings.threads  # a simulated run can wait for no thread
         return functools.partial(self._recall.recall, session, embeddings=embeddings)
+
+    def narrator_for(self, session: LiveSession, spec: ModelSpec) -> ModelCaller:
+        if recorded := recorded_session_of(session):
+            return ReplayedCaller(session, ENVIRONMENT, spec, recorded)
+        return LiveCaller(session, ENVIRONMENT, spec, self._pool, self._store, "narrator")
 
     def runtime_for(self, session: LiveSession, resident: ResidentSpec, spec: ModelSpec) -> ModelRuntime:
         name = resident.name

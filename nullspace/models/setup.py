@@ -78,9 +78,11 @@ def check_models(scenario: Scenario, settings: Settings) -> None:
     """Checks the scenario's templates and prices. Raises `InvalidValue`."""
     first_uses = {(key, spec): index for key, index, spec in reversed([*scenario.models_and_judges()])}
     for (key, spec), index in first_uses.items():
-        with inside(key, index, "judge" if key == "questions" else "model"):
+        with inside(key) if key == "narrator" else inside(key, index, "judge" if key == "questions" else "model"):
             if key == "questions":
                 judge_template(spec)
+            elif key == "narrator" and (spec.system or spec.prompt or spec.reasoning):
+                raise BadInput("the environment writes its narrator's prompt, so it takes no template or `reasoning`")
             else:
                 (entity.TEMPLATE if key == "entities" else prompt.TEMPLATE).override(spec.system, spec.prompt)
             if not settings.replay:

@@ -81,6 +81,8 @@ def worst_case_calls(scenario: Scenario, settings: Settings) -> Iterator[int]:
     for key, index, spec in scenario.models():
         if key == "entities":
             fixed = first_prompt_tokens(scenario.entities[index])
+        elif key == "narrator":
+            fixed = 0  # its environment writes the prompt
         else:
             fixed = ResidentPrompts(
                 scenario.residents[index], {}, FOR_RESIDENTS, PromptOptions.of(scenario, spec)
@@ -127,7 +129,7 @@ def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str
     caps_change = any(command.set_caps for command in scenario.events)
     if session.caps.session is not None and not (caps_change or session.operator_pays_tokens):
         yield "the session's cap", session.caps.session
-    if scenario.enables(Changes.ENTITIES) or scenario.residents:
+    if scenario.enables(Changes.ENTITIES) or scenario.residents or scenario.narrator:
         return  # neither their number of calls nor their prompts are known in advance
     if until.turns is not None:
         yield "the number of turns", until.turns * dearest_turn

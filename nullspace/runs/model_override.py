@@ -35,6 +35,8 @@ def override_model(scenario: Scenario, settings: Settings) -> Scenario:
         if getattr(scenario, key)
     }
     written: dict[str, Any] = scenario.written | members | {"expect": [], "descendants": []}
+    if scenario.needs_narrator:
+        written["narrator"] = _narrator_on(written.get("narrator"), model)
     for key, judges in judges_on_model(scenario, settings).items():
         written = assign(Scenario, written, key, judges)
     changed = read_scenario(written, scenario.document)
@@ -54,6 +56,11 @@ def judges_on_model(scenario: Scenario, settings: Settings) -> dict[str, object]
             has_model = any(judge.name == model["name"] for judge in question.judges if isinstance(judge, ModelSpec))
             panels[f"questions.{question.name}.judge"] = kept if has_model else [model, *kept]
     return panels
+
+
+def _narrator_on(written: object, model: dict[str, object]) -> dict[str, object]:
+    kept = {key: value for key, value in model.items() if key not in ("system", "prompt", "reasoning")}
+    return (written if isinstance(written, dict) else {}) | kept
 
 
 def _on_model(member: dict[str, Any], model: dict[str, object], aim_key: str, description: str) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from nullspace_actors.pacing import Pacer
 from nullspace_actors.scenario.descendants import inherited_spec
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
-from nullspace_actors.sessions.services import Respondents
+from nullspace_actors.sessions.services import CallPlanner, Respondents
 from nullspace_actors.state.session import EntityState
 from nullspace_actors.web.results import Unavailable
 from supervisors.residents.session_host import SessionResidents
@@ -100,6 +100,10 @@ class ScenarioServices:
         if self._shared.settings.replay:
             return recorded_web_answer(session, entity.name, request)
         return await self._shared.fetch(request)
+
+    def narrator_for(self, session: LiveSession) -> CallPlanner:
+        assert self.scenario.narrator
+        return self._shared.models.narrator_for(session, self.scenario.narrator)
 
     def most_a_call_costs(self, founder: str) -> int:
         return self._worst_cases[founder]

@@ -1,7 +1,7 @@
 """What an environment's code is handed: the game's data, and the ways to act on the session."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, get_args
 
@@ -19,8 +19,8 @@ Copies = dict[str, tuple[object, Any]]
 class Game:
     """All that an environment knows, as JSON data. Moves that are still sealed are never in it.
 
-    Each part is copied when it is first used. The runtime records what `start`, `play`, `on_timer` and `after_phase`
-    change. The other methods only read.
+    Each part is copied when it is first used. The runtime records what `start`, `play`, `on_timer`, `after_phase`
+    and `on_narration` change. The other methods only read.
     """
 
     def __init__(self, document: Document, t_ms: int | None = None, copies: Copies | None = None) -> None:
@@ -41,6 +41,7 @@ class Game:
         self.removed: list[str] = []
         self.new_phases: tuple[Phase, ...] = ()
         self.new_timers: dict[str, int | None] = {}  # when each is due; None cancels it
+        self.request: Document | None = None  # to the narrator
         self.collections: dict[str, Records] = {}
 
     @cached_property
@@ -106,6 +107,17 @@ class Game:
         if not phases or len({each.name for each in phases}) < len(phases):
             raise ValueError("give at least one phase, and no two with the same name")
         self.new_phases = phases
+
+    def ask_narrator(self, instructions: str, material: Mapping[str, Any], **choices: Iterable[str]) -> None:
+        """Have `on_narration` called with the narrator's reply, before the next cycle.
+
+        `instructions` are the author's own words. Whatever a player wrote belongs in `material`, which is quoted.
+        `choices` limit the reply's text fields of those names.
+        """
+        if self.request or self._document.get("narrator_request"):
+            raise ValueError("the narrator has been asked already, and has not answered yet")
+        limited = {name: _names(values) for name, values in choices.items()}
+        self.request = copied({"instructions": str(instructions), "material": dict(material), "choices": limited})
 
     def remove(self, player: str) -> None:
         """Take a player out for good. It has no more turns, and no sealed round waits for it."""

@@ -9,7 +9,6 @@ from attrs import frozen
 from nullspace_actors.environments.game import Game
 from nullspace_actors.environments.json_data import copied
 from nullspace_actors.environments.moves import TypedMove
-from nullspace_actors.environments.protocol import Environment
 from nullspace_actors.environments.referee import EnvironmentView, Referee
 from nullspace_actors.errors import BadInput
 from nullspace_actors.failures import reraise_if_interruption
@@ -97,17 +96,17 @@ class SessionEnvironment:
         document = state.environment
         if state.queue or state.turn or state.phase is None or state.switch != "ACTIVE":
             return False
-        if type(self.referee.environment).after_phase is Environment.after_phase or document["ended"] is not None:
-            return False
-        if document.get("cycle_followed_up") == state.cycle:
+        if document.get("cycle_followed_up", state.cycle) == state.cycle or document["ended"] is not None:
             return False
         ahead = state.phases_ahead()
         upcoming = state.next_phase(max(state.now_ms, state.next_cycle_ms)) or (ahead[0] if ahead else None)
         return upcoming is None or (upcoming[0], upcoming[1].name) != (state.round, state.phase)
 
     def due_step(self, state: SessionState, now_ms: int) -> Callable[[], EnvironmentChanged] | None:
-        """What the environment has to do now, between two cycles: end a phase, or else fire its earliest timer."""
+        """What the environment has to do now, between two cycles: hear the narrator, end a phase or fire a timer."""
         document = state.environment
+        if narrator_request(state):
+            return functools.partial(self._narrate_by_script, state, now_ms)
         if self.phase_needs_ending(state):
             position = {"round": state.round, "phase": state.phase, "cycle_followed_up": state.cycle}
             rng = _chance(state, "phase", state.cycle)
@@ -117,6 +116,17 @@ class SessionEnvironment:
         name, due_ms = min(document["timers"].items(), key=lambda timer: timer[1])
         rng = _chance(state, "timer", name, due_ms)
         return functools.partial(self.referee.fire_timer, document, name, rng, now_ms)
+
+    def narrated(
+        self, state: SessionState, narration: object, rejection: str | None, now_ms: int
+    ) -> EnvironmentChanged:
+        rng = _chance(state, "narration", state.environment["narrator_request"]["number"])
+        return self.referee.narrated(state.environment, narration, rejection, rng, now_ms)
+
+    def _narrate_by_script(self, state: SessionState, now_ms: int) -> EnvironmentChanged:
+        rng = _chance(state, "script", state.environment["narrator_request"]["number"])
+        narration = self.referee.environment.scripted_narration(Game(state.environment, now_ms), rng)
+        return self.narrated(state, narration, None, now_ms)
 
     @property
     def is_shipped(self) -> bool:
@@ -144,6 +154,13 @@ class SessionEnvironment:
         rng = _chance(state, document["plays"])
         play = functools.partial(self.referee.play, document, moves, rng, now_ms, format_1=state.format_1)
         return play() if self.is_shipped else PendingPlay(play)
+
+
+def narrator_request(state: SessionState) -> Document | None:
+    """What the narrator has to answer now. It waits for the end of a cycle."""
+    if state.queue or state.turn or state.switch != "ACTIVE" or state.environment["ended"] is not None:
+        return None
+    return state.environment.get("narrator_request")
 
 
 def _chance(state: SessionState, *purpose: str | int) -> Random:

@@ -22,6 +22,8 @@ class Environment(ABC):
 
     move_types: ClassVar[Sequence[type[TypedMove]]] = ()
     """Its typed moves. Without any, a move is text or a whole number."""
+    narration: ClassVar[type | None] = None
+    """If it has a narrator, the attrs class of the narrator's replies."""
 
     @abstractmethod
     def rules(self) -> str:
@@ -53,6 +55,14 @@ class Environment(ABC):
 
     def after_phase(self, game: Game, rng: Random) -> None:  # noqa: B027
         """Change the game after the last cycle of `game.phase`."""
+
+    def on_narration(self, game: Game, narration: Any, rng: Random) -> None:
+        """Change the game by the narrator's reply, which is None if it gave no valid one."""
+        raise NotImplementedError("an environment that asks its narrator needs an `on_narration`")
+
+    def scripted_narration(self, game: Game, rng: Random) -> Any:
+        """The reply that stands in for the narrator's, in a scenario that names no model for it."""
+        raise NotImplementedError("this environment needs a model: give the scenario a `narrator`")
 
     def hearers(self, game: Game, speaker: str) -> Collection[str] | None:
         """Who can hear this player now. None means everyone."""
@@ -92,7 +102,7 @@ ENVIRONMENTS: Registry[type[Environment]] = Registry(
     "environment",
     modules=[
         f"nullspace_actors.games.{name}"
-        for name in ("dilemma", "feed", "fishery", "maze", "naming", "network", "town", "werewolf")
+        for name in ("dilemma", "feed", "fishery", "maze", "naming", "network", "story", "town", "werewolf")
     ],
     group="nullspace.environments",
 )

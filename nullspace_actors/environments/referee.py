@@ -7,7 +7,8 @@ The document is one JSON object, so that a stored run can be read without the en
     plays, missed                                     how often `play` ran; the rounds that each player let pass
     round, phase                                      where the session's phases stand, if it has any
     sets_phases                                       only if the phases are the environment's own
-    records, timers, cycle_followed_up                only if used: see `records`; due times; see `after_phase`
+    narrator_request, narrations                      what the narrator has been asked; how many replies it has given
+    records, timers, cycle_followed_up                only if used: collections; due times; for `after_phase`
 """
 
 import math
@@ -25,6 +26,8 @@ from nullspace_actors.environments.protocol import Environment
 from nullspace_actors.history.environment import EnvironmentChanged, Move, move_in_words
 from nullspace_actors.history.patches import Document, Patch, difference
 from nullspace_actors.units import quote
+
+NARRATOR_TRIES = 3
 
 
 @attrs.frozen
@@ -57,7 +60,11 @@ class Referee:
         game = Game(document, 0)
         self.environment.start(game, rng)
         game.woken.clear()
-        return _change({}, document | ({"sets_phases": True} if game.new_phases else {}), game)
+        if game.new_phases:
+            document["sets_phases"] = True
+        if type(self.environment).after_phase is not Environment.after_phase:
+            document["cycle_followed_up"] = 0
+        return _change({}, document, game)
 
     def view(self, document: Document, game: Game, player: str, moves: Sequence[Any]) -> EnvironmentView:
         seen = copied(self.environment.view(game, player))
@@ -122,6 +129,21 @@ class Referee:
         self.environment.after_phase(game, rng)
         return _change(document, document | position, game, keeps_round=True)
 
+    def narrated(
+        self, document: Document, narration: Any, rejection: str | None, rng: Random, t_ms: int
+    ) -> EnvironmentChanged:
+        """A rejected reply leaves the request open, until it has had its tries."""
+        request = document["narrator_request"]
+        after = document | {"narrator_request": None, "narrations": request["number"]}
+        game = Game(after, t_ms)
+        if rejection is not None:
+            game.narrate(f"the narrator's reply was rejected: {rejection}")
+        if rejection is not None and len(request["rejections"]) + 1 < NARRATOR_TRIES:
+            game.request = request | {"rejections": [*request["rejections"], rejection]}
+        else:
+            self.environment.on_narration(game, narration if rejection is None else None, rng)
+        return _change(document, after, game, keeps_round=True)
+
     def _as_legal_move(self, move: Any) -> LegalMove:
         legal = move if isinstance(move, LegalMove) else LegalMove(move)
         if legal.move_type not in self.environment.move_types:
@@ -143,6 +165,8 @@ def _change(before: Document, document: Document, game: Game, *, keeps_round: bo
     keeps_round = keeps_round and not game.asked and not over
     if not keeps_round:
         after |= {"asked": [] if over else game.asked, "sealed": {}}
+    if game.request:
+        after["narrator_request"] = {"rejections": [], **game.request, "number": document.get("narrations", 0) + 1}
     if game.new_timers:
         timers = document.get("timers", {}) | game.new_timers
         after["timers"] = {name: due_ms for name, due_ms in timers.items() if due_ms is not None}

@@ -20,7 +20,7 @@ class FeedUser:
     like: float = setting("Otherwise, the chance of liking it.", 0.3, least=0, most=1)
 
     async def __call__(self, observation: Observation) -> Answer:
-        feed, rng = view_of(observation, "feed").state["feed"], observation.random()
+        feed, rng = view_of(observation).state["feed"], observation.random()
         if rng.random() < self.post:
             return Post(text=f"News from {observation.name} in round {observation.round}.")
         if feed and rng.random() < self.repost:

@@ -8,10 +8,10 @@ from attrs import Factory, define, evolve, frozen
 from nullspace_actors.history.base import Effect, Event, recorded
 from nullspace_actors.history.patches import patched
 from nullspace_actors.names import ENVIRONMENT
-from nullspace_actors.rules import schedule, wakeups
+from nullspace_actors.rules import ledger, schedule, wakeups
 from nullspace_actors.state.cycles import Phase
 from nullspace_actors.state.rows import Happening, Message
-from nullspace_actors.state.session import SessionState
+from nullspace_actors.state.session import COMPUTE, SessionState
 
 Move = int | str
 
@@ -94,12 +94,16 @@ class EnvironmentChanged(Effect):
 @recorded
 @frozen
 class EnvironmentStepped(Event):
-    """The game changed with no move, between two cycles: a timer fired, or a phase ended."""
+    """The game changed with no move, between two cycles: a timer fired, a phase ended or the narrator replied."""
 
     kind = "environment_stepped"
     effects: tuple[Effect, ...]
+    charge: int = 0  # for the narrator's call
+    top_up: int = 0
 
     def apply(self, state: SessionState) -> None:
+        state.halt = None
+        ledger.charge(state, ENVIRONMENT, COMPUTE, self.charge, self.top_up)
         for effect in self.effects:
             effect.apply(state, ENVIRONMENT)
 

@@ -121,6 +121,10 @@ class MomentFinder:
 
 
 def _is_round_over(state: SessionState) -> bool:
+    """What an environment makes of the round's last phase is part of the round."""
+    game = state.environment
+    if game.get("cycle_followed_up", state.cycle) != state.cycle or game.get("narrator_request"):
+        return False
     return not (state.queue or state.turn) and has_had_rounds(state, state.round or 0, state.now_ms)
 
 

@@ -34,6 +34,8 @@ def opening_event(scenario: Scenario, session_name: str) -> Opened:
         effects.append(SpawningEnabled())
     if scenario.phases or session.order != "shuffled":
         effects.append(ScheduleSet(session.order, resolve_phases(scenario)))
+    if scenario.narrator and not scenario.needs_narrator:
+        raise InvalidValue("there is no environment that has a narrator", "narrator")
     paired_as = scenario.paired_as and scenario.paired_as + session_name.removeprefix(scenario.name)
     if scenario.environment:
         players = [entity.name for entity in scenario.entities]

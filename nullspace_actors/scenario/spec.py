@@ -100,6 +100,7 @@ class Scenario:
     phases: tuple[PhaseSpec, ...] = setting("Who acts when, in place of heartbeats.", (), most=limits.PHASES)
     descendants: tuple[DescendantSpec, ...] = setting("Scripts for entities that may be spawned.", ())
     environment: EnvironmentSpec | None = setting("The world or game that the entities act in.", None)
+    narrator: ModelSpec | None = setting("The model of an environment that has a narrator.", None)
     web: SmallWeb | None = setting("What `browse` and `search` read, in place of the real web.", None)
     events: tuple[ScheduledCommand, ...] = setting("What the operator does, and when.", ())
     questions: tuple[QuestionSpec, ...] = setting("What is asked, unheard by the session.", (), most=limits.QUESTIONS)
@@ -148,6 +149,11 @@ class Scenario:
         """The folded names of the people who speak in its `events`."""
         return {names.fold(command.say.from_) for command in self.events if command.say}
 
+    @property
+    def needs_narrator(self) -> bool:
+        """Whether its environment has one. Raises `BadInput` if the environment's code is not at hand."""
+        return self.environment is not None and self.environment.in_session.referee.environment.narration is not None
+
     def enables(self, what: Changes) -> bool:
         """Whether the session enables an action that changes that."""
         return can_change(self.session.enabled, what)
@@ -156,6 +162,8 @@ class Scenario:
         """Each model that it names, with the key and the index under which it stands."""
         yield from (("entities", index, each.model) for index, each in enumerate(self.entities) if each.model)
         yield from (("residents", index, each.model) for index, each in enumerate(self.residents) if each.model)
+        if self.narrator:
+            yield "narrator", 0, self.narrator
 
     def models_and_judges(self) -> Iterator[tuple[str, int, ModelSpec]]:
         """Each model that a run of it may call. A judge's stands under `questions`."""

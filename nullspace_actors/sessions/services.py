@@ -4,9 +4,11 @@ from typing import Protocol
 
 from nullspace_actors.actions.base import OutsideRequest
 from nullspace_actors.history.outcomes import Outcome
-from nullspace_actors.minds.protocol import Mind
+from nullspace_actors.minds.protocol import Call, Mind
+from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.pacing import Pacer
 from nullspace_actors.questions.asking import Asking
+from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
 from nullspace_actors.state.session import EntityState
@@ -22,6 +24,14 @@ class Respondents(Protocol):
         """`session` is a copy, as it stood at the moment. Raises `NoAnswer` for a cause outside the respondent."""
 
 
+class CallPlanner(Protocol):
+    """Plans one caller's numbered calls to its model, or answers them from a record."""
+
+    async def load(self, number: int) -> None: ...
+
+    def plan(self, number: int, prompt: Prompt) -> Call | GateRefusal: ...
+
+
 class Services(Protocol):
     """Connects what a scenario names to the code that runs it."""
 
@@ -33,6 +43,8 @@ class Services(Protocol):
     threads: bool  # whether users' blocking code may run on threads
 
     def mind_for(self, session: LiveSession, entity: EntityState) -> Mind: ...
+
+    def narrator_for(self, session: LiveSession) -> CallPlanner: ...
 
     def most_a_call_costs(self, founder: str) -> int:
         """A bound on any call of this entity, or of a descendant on its model."""

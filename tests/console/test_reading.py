@@ -78,6 +78,9 @@ def test_the_maze_is_drawn_as_it_stood_after_any_turn(console, page):
         ("naming_game", ".chip"),
         ("rumour", ".node"),
         ("fishery", ".legend bdi"),
+        ("werewolf", ".node"),
+        ("town", ".node"),
+        ("story", ".legend bdi"),
     ],
 )
 def test_each_shipped_environment_draws_every_player(console, page, scenario, mark):
@@ -87,6 +90,14 @@ def test_each_shipped_environment_draws_every_player(console, page, scenario, ma
     expect(page.locator(mark)).to_have_count(page.locator("details.member").count())
     page.get_by_label("After turn").press("Home")
     expect(page.locator(".sheet")).to_contain_text("Under way")
+
+
+def test_the_feed_draws_its_largest_cascades(console, page):
+    console.view("feed")
+    console.tab("Environment")
+    expect(page.locator("svg.cascade")).to_have_count(10)
+    page.get_by_label("After turn").press("Home")
+    expect(page.locator(".sheet")).to_contain_text("Nobody has posted")
 
 
 def test_an_environment_with_no_drawing_is_shown_as_data(console, page):

@@ -7,6 +7,7 @@ import jsonschema
 import pytest
 
 import nullspace
+from nullspace.research import fork
 from nullspace.testing import verify
 from nullspace_actors.models.exchange import Completion, Usage
 
@@ -151,5 +152,18 @@ def test_overlap_and_replay_leave_the_history_as_it_is(tmp_path, world, until):
 def test_a_fork_keeps_the_phases_that_its_environment_set(tmp_path):
     entities = [{"name": "U", "count": 5, "mind": "feed_user"}]
     run = run_of(tmp_path, until={"rounds": 3}, environment="feed", entities=entities)
-    forked = nullspace.fork(run.db, round=1, name="again")
+    forked = fork(run.db, round=1, name="again")
     assert list(forked.history("again").rows("moves")) == list(run.history("scenario").rows("moves"))
+
+
+def test_a_question_after_a_round_comes_after_its_vote_is_counted(tmp_path):
+    asked = []
+
+    def choose(name, request):
+        if "Whom do you suspect?" in request.user:
+            asked.append(request.user)
+
+    question = {"name": "suspect", "ask": "Whom do you suspect?", "when": "each_round"}
+    scenario = {"until": {"rounds": 1}, "environment": "werewolf", "questions": [question]}
+    run_of(tmp_path, Players(choose), entities=on_models("ABCDEFG"), **scenario)
+    assert {"was voted out" in prompt for prompt in asked} == {True}

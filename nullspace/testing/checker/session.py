@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nullspace.testing.checker.effects import EVENTS_WITHOUT_RULES, EffectCheck, Record
 from nullspace.testing.checker.invariants import Broken
 from nullspace.testing.checker.schedule import NEVER
+from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.state.reasons import EndReason
 
 
@@ -57,7 +58,11 @@ class SessionCheck(EffectCheck):
             raise Broken("stop-holds", "the environment changes while the session is not running")
         if self.open_turn:
             raise Broken("one-turn-per-cycle", f"the environment changes during a turn of {self.open_turn['entity']}")
-        self.take_effects(event, "environment")
+        if charge := event.get("charge"):
+            self._excuse_waiting()
+            self.pay("operator", "compute", event.get("top_up", 0))
+            self.ledger.charge(ENVIRONMENT, "compute", charge, self.now_ms, self.now_ms)
+        self.take_effects(event, ENVIRONMENT)
 
     def on_turn_started(self, event: Record) -> None:
         if self.open_turn:

@@ -89,7 +89,7 @@ class _ScenarioHarness:
     def _choose_settings(self, given: dict[str, Any]) -> Settings:
         """Fills in fakes and prices. Odd seeds get a spending cap even if nothing is paid, to take that path too."""
         agents: list[Any] = [*self._scenario.entities, *self._scenario.residents]
-        may_pay = any(each.script is None for each in agents)
+        may_pay = self._scenario.narrator is not None or any(each.script is None for each in agents)
         defaults: dict[str, Any] = {"max_spend": _AMPLE_CREDITS if may_pay or self._simulation.seed % 2 else None}
         paid = {model.name for _, _, model in self._scenario.models_and_judges() if is_hosted(model.model)}
         defaults |= {"model_provider": FakeProvider(), "prices": [f"{name}=1/1" for name in sorted(paid)]}

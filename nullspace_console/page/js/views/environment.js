@@ -8,15 +8,31 @@ import { coalesced } from "../kit/pacing.js";
 import { card, facts, meter, stepButton, table } from "../kit/parts.js";
 import { adjust, route } from "../kit/route.js";
 import { dilemma } from "../worlds/dilemma.js";
+import { feed } from "../worlds/feed.js";
 import { fishery } from "../worlds/fishery.js";
 import { maze } from "../worlds/maze.js";
 import { naming } from "../worlds/naming.js";
 import { network } from "../worlds/network.js";
+import { story } from "../worlds/story.js";
+import { town } from "../worlds/town.js";
+import { werewolf } from "../worlds/werewolf.js";
 
 const MOST_SCORES = 30;
 
 // A drawing is a function of the session and an abort signal. It gives its `element`, and `draw(world)`.
-const DRAWINGS = new Map(Object.entries({ maze, fishery, network, prisoners_dilemma: dilemma, naming_game: naming }));
+const DRAWINGS = new Map(
+  Object.entries({
+    feed,
+    fishery,
+    maze,
+    naming_game: naming,
+    network,
+    prisoners_dilemma: dilemma,
+    story,
+    town,
+    werewolf,
+  }),
+);
 
 function general() {
   const element = h("div.scroll-x");

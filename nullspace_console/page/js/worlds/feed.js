@@ -1,0 +1,50 @@
+// The feed: the posts that spread furthest, each with the number of users who shared it at each depth.
+
+import { h, show, svg } from "../kit/dom.js";
+import { clip, number } from "../kit/format.js";
+import { table } from "../kit/parts.js";
+
+const [POSTS_SHOWN, BAR_WIDTH, HEIGHT] = [10, 10, 28];
+
+export function feed(session) {
+  const element = h("div.scroll-x");
+
+  function draw({ state }) {
+    const posts = Object.values(state.posts ?? {})
+      .sort((a, b) => b.reposts - a.reposts || a.id - b.id)
+      .slice(0, POSTS_SHOWN);
+    if (!posts.length) return show(element, h("p.muted", "Nobody has posted yet."));
+    const broadest = Math.max(...posts.flatMap((post) => post.levels));
+    const bar = (users, depth) => {
+      const height = (HEIGHT * users) / broadest;
+      return svg("rect", { x: depth * BAR_WIDTH, y: HEIGHT - height, width: BAR_WIDTH - 2, height });
+    };
+    const cascade = ({ author, levels }) =>
+      svg(
+        "svg.cascade",
+        {
+          class: session.color(author),
+          width: levels.length * BAR_WIDTH,
+          height: HEIGHT,
+          role: "img",
+          "aria-label": `Users at each depth: ${levels.join(", ")}`,
+        },
+        levels.map(bar),
+      );
+    const cells = (post) => [
+      session.name(post.author),
+      h("bdi", clip(post.text, 120)),
+      cascade(post),
+      ...[post.reposts, post.likes, post.replies].map((count) => number(count)),
+    ];
+    show(
+      element,
+      table(
+        ["Author", "Post", "Users at each depth", "#Reposts", "#Likes", "#Replies"],
+        posts.map((post) => ({ key: post.id, cells: cells(post) })),
+      ),
+    );
+  }
+
+  return { element, draw };
+}

@@ -1,0 +1,63 @@
+// The town: its places, who is at each, and who is on the way.
+
+import { h, show, svg } from "../kit/dom.js";
+import { clip } from "../kit/format.js";
+
+const [WIDTH, HEIGHT, PLACE_RADIUS] = [500, 320, 44];
+
+function layout(places) {
+  const scale = (axis, size) => {
+    const values = Object.values(places).map((position) => position[axis]);
+    const [least, most] = [Math.min(...values), Math.max(...values)];
+    return (value) => (size * (value - (least + most) / 2)) / (most - least || 1);
+  };
+  const [x, y] = [scale(0, WIDTH), scale(1, -HEIGHT)];
+  return new Map(Object.entries(places).map(([name, position]) => [name, [x(position[0]), y(position[1])]]));
+}
+
+export function town(session) {
+  const element = h("div.stack");
+
+  function draw({ players, state }) {
+    const at = layout(state.places);
+    const place = ([name, [x, y]]) =>
+      svg(
+        "g.place",
+        { key: `place ${name}` },
+        svg("circle", { cx: x, cy: y, r: PLACE_RADIUS }),
+        svg("text", { x, y: y - PLACE_RADIUS - 8, "text-anchor": "middle" }, clip(name, 24)),
+      );
+    const ends = (name) =>
+      state.at[name] === null
+        ? [at.get(state.walking[name].from), at.get(state.walking[name].to)]
+        : [at.get(state.at[name]), at.get(state.at[name])];
+    const person = (name, index) => {
+      const [from, to] = ends(name);
+      const angle = (2 * Math.PI * index) / players.length;
+      const x = (from[0] + to[0]) / 2 + 28 * Math.sin(angle);
+      const y = (from[1] + to[1]) / 2 - 28 * Math.cos(angle);
+      return svg(
+        "g.node",
+        { key: `person ${name}`, class: session.color(name) },
+        svg("title", `${name}: ${state.at[name] ?? `walking to the ${state.walking[name].to}`}`),
+        svg("circle", { cx: x, cy: y, r: 6 }),
+        svg("text", { x: x + 8, y: y + 4 }, clip(name, 12)),
+      );
+    };
+    const walks = Object.keys(state.walking).map((name) => `M${ends(name).join("L")}`);
+    show(
+      element,
+      svg(
+        "svg.network",
+        { viewBox: "-340 -240 680 480", role: "img", "aria-label": "Who is where" },
+        svg("path.ties", { d: walks.join("") }),
+        [...at].map(place),
+        players.map(person),
+      ),
+      state.guests.length > 0 &&
+        h("p.muted", `${state.party_is_on ? "The party is on" : "The party is over"}. Guests: ${state.guests.join(", ")}.`),
+    );
+  }
+
+  return { element, draw };
+}
