@@ -63,11 +63,13 @@ EVENTS = [
 class Lockstep:
     """Answers all open calls at once, whenever nothing else can happen, and counts how often that is."""
 
-    def __init__(self):
-        self.waves, self._open = [], trio.lowlevel.ParkingLot()
+    def __init__(self, prose_waves=0):
+        self.waves, self._open, self._prose_waves = [], trio.lowlevel.ParkingLot(), prose_waves
 
     async def complete(self, model, request, session):
         await self._open.park()
+        if len(self.waves) <= self._prose_waves:
+            return Completion("Hmm.", "complete", Usage(100, 50))
         kinds = offered(request)
         if "env_act" in kinds:
             moves = kinds["env_act"]["move"]["enum"]

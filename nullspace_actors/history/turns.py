@@ -101,7 +101,10 @@ class TurnEnded(Event):
         if self.status == "rejected":
             entity.last = LastTurn("rejected", self.action, self.reason)
             state.last_rejected = entity.name
-            entity.rejected_turns = (*entity.rejected_turns, state.turns)[-REJECTIONS_TO_HALT:]
+            cycle = state.open_cycle
+            # Those who try again in a `together` cycle come in a row, however well the rest of a crowd has done.
+            if not (cycle and cycle.start and entity.name in cycle.rejections):
+                entity.rejected_turns = (*entity.rejected_turns, state.turns)[-REJECTIONS_TO_HALT:]
             return
         if not self.unasked:  # or else what it has not been shown is still new to it
             self._take_in(state, entity, seen)

@@ -144,10 +144,10 @@ def end_turn_in_cycle(state: SessionState, cycle: OpenCycle, entity: EntityState
     if state.phases and entity.reason is None:
         entity.due_ms = END_OF_TIME
     if rejected and entity.status == "ACTIVE":
-        cycle.rejections = cycle.rejections + 1 if cycle.retrying == entity.name else 1
-        cycle.retrying = entity.name
-        if cycle.rejections < cycle.rules.attempts:
-            state.queue.insert(0, entity.name)
+        cycle.rejections[entity.name] = cycle.rejections.get(entity.name, 0) + 1
+        if cycle.rejections[entity.name] < cycle.rules.attempts:
+            # In a `together` cycle it goes last, so that the calls of all who try again can overlap.
+            state.queue.insert(len(state.queue) if cycle.start else 0, entity.name)
     if not state.queue:
         _close_cycle(state, cycle)
 

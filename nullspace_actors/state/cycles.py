@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from typing import Any, Literal
 
-from attrs import define, frozen
+from attrs import Factory, define, frozen
 
 from nullspace_actors.state.hearing import Hearing
 from nullspace_actors.state.rows import ArtifactEntry, Message
@@ -80,5 +80,4 @@ class OpenCycle:
     rules: CycleRules
     before: Progress  # to go back to, if the cycle closes without a turn
     start: CycleStart | None = None  # only if its order is `together`
-    retrying: str | None = None  # the member whose turn was the last to be rejected
-    rejections: int = 0  # of that member
+    rejections: dict[str, int] = Factory(dict)  # by member

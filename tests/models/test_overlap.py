@@ -120,6 +120,19 @@ async def test_calls_wait_only_for_the_turns_that_could_change_them(scenario, wa
     assert await Lockstep().run(scenario) == waves
 
 
+async def test_those_who_try_again_in_a_together_phase_do_so_at_the_same_time():
+    scenario = crowd(12, until={"rounds": 1}, phases=[{"order": "together"}])
+    assert await Lockstep(prose_waves=2).run(scenario) == [12, 12, 12]
+
+
+@pytest.mark.parametrize(("stubborn", "reason"), [("P-1", None), ("P-", "no_valid_reply")])
+def test_a_together_phase_halts_for_a_model_that_is_never_valid_but_not_for_a_few_members(tmp_path, stubborn, reason):
+    scenario = crowd(20, until={"rounds": 2}, phases=[{"order": "together", "attempts": 4}])
+    model = Model(reply=lambda request: "Hmm." if f'"{stubborn}' in request.system else '{"action":"wait"}')
+    (session,) = go_on(scenario, tmp_path / "run.db", model).sessions
+    assert (session.reason, session.finished) == (reason, reason is None)
+
+
 async def test_a_ring_takes_as_long_as_its_longest_chain_of_neighbours():
     scenario = crowd(60, until={"cycles": 1}, environment="network")
     depth = {}

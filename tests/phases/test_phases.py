@@ -85,13 +85,16 @@ def test_the_session_can_take_its_heartbeats_in_listed_order(tmp_path):
 
 
 @pytest.mark.parametrize("order", ["listed", "together"])
-def test_a_rejected_turn_is_tried_again_at_once_and_a_failed_one_is_not(tmp_path, order):
+def test_a_rejected_turn_is_tried_again_and_a_failed_one_is_not(tmp_path, order):
     decisions = {"Ada": ["?", Speak(text="at last")], "Bo": lambda _: "?", "Cy": lambda _: 1 / 0}
     run, seen = run_checked(tmp_path, decisions, phases=[{"order": order}], until={"rounds": 1})
     turns = run.history().turns
     attempts = {"Ada": ["rejected", "executed"], "Bo": ["rejected"] * 3, "Cy": ["failed"]}
     in_order = dict.fromkeys(turn.entity for turn in turns)
-    assert [(turn.entity, turn.status) for turn in turns] == [(name, s) for name in in_order for s in attempts[name]]
+    expected = [(number, name, status) for name in in_order for number, status in enumerate(attempts[name])]
+    if order == "together":
+        expected.sort(key=lambda attempt: attempt[0])
+    assert [(turn.entity, turn.status) for turn in turns] == [attempt[1:] for attempt in expected]
     assert {(turn.t, turn.cycle) for turn in turns} == {(0, 1)}
     assert seen["Ada"][1].last.reason == reasons(run)[[turn.entity for turn in turns if turn.reason].index("Ada")]
 

@@ -137,7 +137,7 @@ class ScheduleCheck:
             entity.idle_turns = 0
         self._attempts_made[entity.name] += 1
         if rejected and entity.status == "ACTIVE" and self._attempts_made[entity.name] < self._attempts:
-            self._waiting.insert(0, entity.name)
+            self._waiting.insert(len(self._waiting) if self._together else 0, entity.name)
 
     def wake(self, entity: ScheduledEntity, earliest_ms: float, latest_ms: float) -> None:
         if self.has_phases:
