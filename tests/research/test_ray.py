@@ -144,3 +144,20 @@ def test_paired_cases_give_the_same_results_as_here(cli, cluster):
     local = cli.json(*command, "--db", "local.db", "-j", 1)
     assert len(digests(remote)) == 8
     assert (digests(remote), remote["contrasts"]) == (digests(local), local["contrasts"])
+
+
+def test_answers_come_back_with_their_cells(cli, cluster):
+    questions = """
+        until: {turns: 2}
+        entities: [{name: Ada, answers: {mood: [1, 4]}}]
+        questions:
+          - {name: mood, ask: How are you?, answer: number, when: [start, end]}
+          - {name: verdict, ask: Well?, answer: number, judge: {name: openai/m, max_output_tokens: 16}}
+    """
+    cluster.on_request, before = lambda: None, len(cluster.server.requests)
+    command = ("sweep", cli.write("q.yaml", questions), "--seeds", 3, "--db", "s.db", "--price", "openai/m=0/100")
+    capped = cli.json(*command, *cluster.flags, "--max-spend", 4 * 1_600 + 100, env=cluster.env, expect=1)
+    assert {each["reason"] for each in capped["sessions"] if not each["finished"]} == {"cap_reached"}
+    cli(*command, *cluster.flags, "--max-spend", "$1", env=cluster.env)
+    assert [row["answer"] for row in cli.rows("s.db", "answers")] == [1, 4, None] * 3  # the judge only ever waits
+    assert len(cluster.server.requests) - before == len(cli.rows("s.db", "calls")) == 9
