@@ -219,7 +219,8 @@ def _with_questions(
 
 
 def _checked(scenario: Scenario, written: object, settings: Settings) -> Scenario:
-    parameters = {key_for(name): value for name, value in scenario.parameters.items()}
+    case = {"id": scenario.case.id, **scenario.case.values} if scenario.case else {}
+    parameters = {key_for(name): value for name, value in (scenario.parameters | case).items()}
     with inside("questions"):
         if not (questions := read_written(tuple[QuestionSpec, ...] | None, Filler().fill(written, parameters or None))):
             raise InvalidValue("there are no questions")

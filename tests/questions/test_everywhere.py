@@ -121,6 +121,16 @@ def test_a_sweep_on_processes_is_asked_during_and_after_and_has_measures_of_both
     assert [means[truth, f"{name}:correct"] for name in ("winner", "later") for truth in ("Pro", "Con")] == [1, 0, 1, 0]
 
 
+def test_ask_fills_in_each_sessions_case(debate):
+    cases = [{"claim": "It costs $x", "truth": "yes"}, {"claim": "It is free", "truth": "no"}]
+    run = debate([], changes={"cases": cases, "description": "$claim"})
+    model = Panelist(reply=lambda system, user, schema: '{"answer": "yes"}')
+    keys = {"judge": MODEL, "answer": ["yes", "no"], "correct": "$truth"}
+    survey = nullspace.ask(run.db, "True or not: $claim", model_provider=model, **keys, **PAYING)
+    assert [row.correct for (row,) in survey.answers.values()] == [True, False]
+    assert sum("True or not: It costs $x" in request.user for request in model.questions) == 1
+
+
 def test_ask_refuses_what_it_cannot_do(debate):
     db, options = debate([SUPPORT]).db, PAYING | {"model_provider": Panelist()}
     with pytest.raises(nullspace.BadInput, match="another question called 'support'"):
