@@ -15,7 +15,7 @@ def measure(users):
     scenario = {"until": {"rounds": 20}, "environment": "feed", "entities": entities}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "feed.json").write_text(json.dumps(scenario))
-        command = [Path(sys.executable).with_name("nullspace"), "run", "feed.json", "--db", "run.db", "--quiet"]
+        command = [Path(sys.executable).with_name("nullspace"), "run", "feed.json", "--db", "run.db", "--json"]
         started = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
