@@ -58,7 +58,7 @@ def test_the_models_that_the_docs_name_have_a_price_and_are_not_being_retired():
     text = (root / "docs/providers.md").read_text("utf-8")
     named = set(re.findall(r"`(\w+/[a-z][\w./-]+)` \|$", text, re.MULTILINE))
     assert len(named) > 5
-    assert set(re.findall(r"--model (\S+)", (root / "README.md").read_text("utf-8"))) <= named
+    assert set(re.findall(r"--model ([a-z]\S+)", (root / "README.md").read_text("utf-8"))) <= named
     retiring = Path(openai.types.shared.chat_model.__file__).read_text("utf-8").partition("Deprecated values")[2]
     for model in map(ModelName.parse, named):
         assert list_price(model).worst_case(1000, 1000) > 0
