@@ -48,6 +48,7 @@ def test_every_attempt_is_a_row(server, talk, cli):
         "reasoning_tokens": 5,
         "differences": [],
         "error": None,
+        "question": None,
     }
     assert research.frame(run, "calls")["cost"].sum() == run.counted > 400
     viewer = Served(cli, db=run.db)
