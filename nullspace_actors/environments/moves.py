@@ -1,6 +1,7 @@
 """Moves with fields. One attrs class gives a move's parser, its schema and its lines in a prompt."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, ClassVar
 
 import attrs
@@ -21,8 +22,8 @@ class TypedMove:
     @classmethod
     def where(cls, **choices: Iterable[int | str]) -> "LegalMove":
         """This move, with these fields limited to these values."""
-        if unknown := [name for name in choices if name not in cls.__annotations__ and not hasattr(cls, name)]:
-            raise TypeError(f"the move {cls.kind} has no field {unknown[0]!r}")
+        if unknown := choices.keys() - _field_names(cls):  # type: ignore[arg-type]
+            raise TypeError(f"the move {cls.kind} has no field {min(unknown)!r}")
         return LegalMove(cls, {name: _in_order(values) for name, values in choices.items()})
 
     def as_data(self) -> dict[str, Any]:
@@ -60,6 +61,11 @@ def describe(moves: Sequence[object]) -> str:
     return f"one of {orjson.dumps(list(moves[:_CHOICES_LISTED])).decode()}{more}"
 
 
+@cache
+def _field_names(move_type: Any) -> frozenset[str]:
+    return frozenset(attrs.fields_dict(move_type))
+
+
 def _in_order(values: Iterable[int | str]) -> tuple[int | str, ...]:
     """A set's order differs from one process to the next."""
-    return tuple(sorted(values) if isinstance(values, set | frozenset) else values)
+    return tuple(sorted(values) if isinstance(values, (set, frozenset)) else values)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, MutableMapping
 from typing import Any
 from zlib import crc32
 
-from nullspace_actors.environments.json_data import copied
+from nullspace_actors.environments.json_data import copied, is_stored_as
 from nullspace_actors.history.patches import Document, Patch, difference
 
 _BUCKETS = 256
@@ -53,6 +53,8 @@ class Records(MutableMapping[str, Any]):
         new_buckets: Document = {}
         for key, value in self._used.items():
             bucket, stored = _bucket(key), self._stored_beside(key)
+            if key in stored and value is not _DELETED and is_stored_as(value, stored[key]):
+                continue  # it was only read
             before = {key: stored[key]} if key in stored else {}
             after = {} if value is _DELETED else {key: copied(value)}
             if bucket in self._buckets:

@@ -1,12 +1,17 @@
 """The converter between stored JSON and attrs values. A field is stored under its name unless `stored_as` gives one."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import attrs
 import cattrs
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 converter = cattrs.Converter(omit_if_default=True, detailed_validation=False)
+
+JsonObject = Annotated[dict[str, Any], "JSON"]
+JsonRows = Annotated[list[list[Any]], "JSON"]
+"""Data that is JSON already, and may be large, so it is stored without a walk through it."""
+converter.register_unstructure_hook_func(lambda kind: kind in (JsonObject, JsonRows), lambda data: data)
 
 
 def stored_as(key: str, default: Any) -> Any:
