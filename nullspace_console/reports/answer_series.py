@@ -6,6 +6,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from nullspace.research.measures.answers import choice_suffix
 from nullspace.research.measures.built_in import Values
 from nullspace.research.measures.summary import Cell, estimate
 from nullspace.research.measures.taking import Measurer
@@ -31,7 +32,7 @@ class AnswerSeries:
 
 def answer_series(measurer: Measurer, study: Study) -> Iterator[AnswerSeries]:
     """For each question that was asked more than once: its mean, its share of right answers, or that of a choice."""
-    questions: dict[str, AskedQuestion] = {}
+    questions: dict[str, list[AskedQuestion]] = {}  # cases and parameters give each cell its own version
     splits: dict[str, list[tuple[Cell, Split]]] = {}
     stored = {each.name: each for each in measurer.reader.sessions()}
     for cell in study.cells:
@@ -39,13 +40,14 @@ def answer_series(measurer: Measurer, study: Study) -> Iterator[AnswerSeries]:
         asked = {each.name: each for each in read_questions(measurer.reader.db, session.id) if each.kind != "text"}
         rows = list(read_answers(measurer.reader.db, session.id)) if asked else []
         for name, question in asked.items():
-            questions.setdefault(name, question)
+            questions.setdefault(name, []).append(question)
             split = _split([row for row in rows if row.question == name], measurer.groups(session))
             splits.setdefault(name, []).append((cell, split))
-    for name, question in questions.items():
+    for name, versions in questions.items():
         if len(moments := _moments(splits[name])) > 1:
-            for measure, score in _scores(question).items():
-                yield AnswerSeries(measure, question.ask, _over_time(study, splits[name], moments, measure, score))
+            for measure, score in _scores(name, versions).items():
+                over_time = _over_time(study, splits[name], moments, measure, score)
+                yield AnswerSeries(measure, _wording(versions), over_time)
 
 
 def with_group_axis(study: Study) -> Study:
@@ -79,13 +81,22 @@ def _moments(splits: Sequence[tuple[Cell, Split]]) -> list[str]:
     return [moments[step * (len(moments) - 1) // (_MOST_MOMENTS - 1)] for step in range(_MOST_MOMENTS)]
 
 
-def _scores(question: AskedQuestion) -> dict[str, Score]:
-    if not any(isinstance(choice, str) for choice in question.choices):
-        return {question.name: lambda row: float(row.answer or 0)}
-    if question.correct is not None:
-        return {f"{question.name}:correct": lambda row: int(bool(row.correct))}
-    shown = question.choices[: 1 if len(question.choices) == 2 else _MOST_CHOICES]
-    return {f"{question.name}:{choice}": _is_choice(choice) for choice in shown}
+def _wording(versions: Sequence[AskedQuestion]) -> str:
+    wordings = len({each.ask for each in versions})
+    return versions[0].ask if wordings == 1 else f"in {wordings:,} wordings, such as: {versions[0].ask}"
+
+
+def _scores(name: str, versions: Sequence[AskedQuestion]) -> dict[str, Score]:
+    choices = list(dict.fromkeys(choice for each in versions for choice in each.choices))
+    is_numeric = not any(isinstance(choice, str) for choice in choices)
+    right_answers = {each.correct for each in versions}
+    # A mean says little where each case has a right number of its own.
+    if None not in right_answers and (not is_numeric or len(right_answers) > 1):
+        return {f"{name}:correct": lambda row: int(bool(row.correct))}
+    if is_numeric:
+        return {name: lambda row: float(row.answer or 0)}
+    shown = choices[: 1 if len(choices) == 2 else _MOST_CHOICES]
+    return {name + choice_suffix(choice): _is_choice(choice) for choice in shown}
 
 
 def _is_choice(choice: object) -> Score:

@@ -54,6 +54,15 @@ def test_scripts_and_scripted_judges_give_measures_with_no_model(play):
     assert found == [("Ada", 6, 4, 0), ("Bo", 5, 1, 1), ("Cy", None, None, None)]
 
 
+@pytest.mark.parametrize("choice", ["correct", "missing", "agreement"])
+def test_a_choice_does_not_take_the_name_of_another_measure(debate, choice):
+    judges = [{"name": "A", "script": choice}, {"name": "B", "script": choice}, {"name": "C", "script": "other"}]
+    run = debate([{"name": "q", "ask": "Which?", "answer": [choice, "other"], "correct": "other", "judge": judges}])
+    measures = research.read_study(run.db).cells[0].measures
+    expected = {f"q:answer_{choice}": 2 / 3, "q:correct": 1 / 3, "q:missing": 0, "q:agreement": 1 / 3}
+    assert {name: measures[name] for name in expected} == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(
     ("form", "reply", "answer"),
     [

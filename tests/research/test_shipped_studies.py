@@ -105,3 +105,19 @@ def test_one_sessions_answers_are_drawn_in_order_by_group(cli):
     assert re.search(r"<td>west</td><td>1</td><td>3.67</td><td>1.67</td>", section(page, "groups"))
     refused = cli("report", "--db", "o.db", "--figure", "g.svg", "--kind", "contrasts", expect=2)
     assert "--kind can be answers, means, groups" in refused.stderr
+
+
+def test_a_question_that_differs_by_case_is_drawn_as_its_share_of_right_answers(cli):
+    quiz = """
+        cases:
+          - {text: "Two and two?", choices: [3, 4], right: 4, said: [3, 4]}
+          - {text: "Which is in France?", choices: [Paris, Rome], right: Paris, said: [Paris, Paris]}
+        until: {turns: 1}
+        entities: [{name: Ada, answers: {quiz: $said}}]
+        questions: [{name: quiz, ask: $text, answer: $choices, correct: $right, when: [start, end]}]
+    """
+    cli("run", cli.write("quiz.yaml", quiz), "--db", "q.db")
+    cli("report", "--db", "q.db")
+    drawn = section((cli.folder / "q.html").read_text("utf-8"), "answers")
+    assert "quiz:correct" in drawn
+    assert "in 2 wordings, such as: Two and two?" in drawn

@@ -11,6 +11,7 @@ from stores import Connection
 from stores.answers import read_answers, read_questions
 
 _TAKEN = (*BUILT_IN, "speech_share", "addressed", "survived", "lifetime", "finished", "entity", "group")
+_TAKEN_SUFFIXES = ("correct", "missing", "agreement", "change", "gap")
 
 
 def answer_measures(db: Connection, session_id: int, taken: Collection[str] = ()) -> tuple[Values, dict[str, Values]]:
@@ -39,6 +40,11 @@ def answer_measures(db: Connection, session_id: int, taken: Collection[str] = ()
     return session, entities
 
 
+def choice_suffix(choice: object) -> str:
+    """How the measure of a choice's share ends. A choice such as `correct` must not take another measure's name."""
+    return f":answer_{choice}" if choice in _TAKEN_SUFFIXES else f":{choice}"
+
+
 def _of_respondent(question: AskedQuestion, rows: Sequence[Answer], is_repeated: bool) -> Values:
     """By the suffix of each measure's name. An earlier answer never stands in for a last one that is missing."""
     first, last = rows[0].answer, rows[-1].answer
@@ -49,10 +55,10 @@ def _of_respondent(question: AskedQuestion, rows: Sequence[Answer], is_repeated:
             has_both = len(rows) > 1 and first is not None and last is not None
             values[":change"] = float(last or 0) - float(first or 0) if has_both else None
     for choice in question.choices:
-        values[f":{choice}"] = None if last is None else int(last == choice)
+        values[choice_suffix(choice)] = None if last is None else int(last == choice)
     if question.correct is not None:
         values[":correct"] = None if last is None else int(bool(rows[-1].correct))
-    values.setdefault(":missing", fmean(row.answer is None for row in rows))
+    values[":missing"] = fmean(row.answer is None for row in rows)
     return values
 
 
