@@ -121,3 +121,5 @@ def test_a_question_that_differs_by_case_is_drawn_as_its_share_of_right_answers(
     drawn = section((cli.folder / "q.html").read_text("utf-8"), "answers")
     assert "quiz:correct" in drawn
     assert "in 2 wordings, such as: Two and two?" in drawn
+    measures = {name for row in cli.rows("q.db", "measures") for name in row if name.startswith("quiz:")}
+    assert measures == {"quiz:change", "quiz:correct", "quiz:missing"}

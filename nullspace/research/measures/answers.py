@@ -7,14 +7,34 @@ from statistics import fmean
 from nullspace.research.measures.built_in import BUILT_IN, Values
 from nullspace_actors.scenario.answer_forms import is_same_answer
 from nullspace_actors.tables.answers import Answer, AskedQuestion
-from stores import Connection
+from stores import Connection, Reader
 from stores.answers import read_answers, read_questions
 
 _TAKEN = (*BUILT_IN, "speech_share", "addressed", "survived", "lifetime", "finished", "entity", "group")
 _TAKEN_SUFFIXES = ("correct", "missing", "agreement", "change", "gap")
 
 
-def answer_measures(db: Connection, session_id: int, taken: Collection[str] = ()) -> tuple[Values, dict[str, Values]]:
+Choice = tuple[str, object]
+"""A question's name, and one of its choices."""
+
+
+def choices_of_one_case(reader: Reader) -> set[Choice]:
+    """The choices that only one of several cases offers. Their shares would give a quiz thousands of measures."""
+    offered_by: dict[Choice, set[str]] = {}
+    for session in reader.sessions():
+        if "case" in session.labels:
+            for question in read_questions(reader.db, session.id):
+                for choice in question.choices:
+                    offered_by.setdefault((question.name, choice), set()).add(session.labels["case"])
+    asked_in: dict[str, set[str]] = {}
+    for (name, _), cases in offered_by.items():
+        asked_in.setdefault(name, set()).update(cases)
+    return {(name, choice) for (name, choice), cases in offered_by.items() if len(cases) == 1 < len(asked_in[name])}
+
+
+def answer_measures(
+    db: Connection, session_id: int, taken: Collection[str], unmeasured: Collection[Choice]
+) -> tuple[Values, dict[str, Values]]:
     """Those of the session, and those of each entity that was asked.
 
     A question that is called like a built-in measure, or one that is `taken`, gives measures called `answer_NAME`.
@@ -30,7 +50,8 @@ def answer_measures(db: Connection, session_id: int, taken: Collection[str] = ()
         name = f"answer_{question.name}" if question.name in _TAKEN or question.name in taken else question.name
         rows = series[question.name]
         is_repeated = any(len(each) > 1 for each in rows.values())
-        own = {respondent: _of_respondent(question, each, is_repeated) for respondent, each in rows.items()}
+        choices = [choice for choice in question.choices if (question.name, choice) not in unmeasured]
+        own = {respondent: _of_respondent(question, choices, each, is_repeated) for respondent, each in rows.items()}
         together = {key: _mean([each[key] for each in own.values()]) for key in next(iter(own.values()), ())}
         if len(question.judges) > 1 and rows:
             together = _agreement(question, [each[-1] for each in rows.values()]) | together
@@ -45,7 +66,9 @@ def choice_suffix(choice: object) -> str:
     return f":answer_{choice}" if choice in _TAKEN_SUFFIXES else f":{choice}"
 
 
-def _of_respondent(question: AskedQuestion, rows: Sequence[Answer], is_repeated: bool) -> Values:
+def _of_respondent(
+    question: AskedQuestion, choices: Sequence[object], rows: Sequence[Answer], is_repeated: bool
+) -> Values:
     """By the suffix of each measure's name. An earlier answer never stands in for a last one that is missing."""
     first, last = rows[0].answer, rows[-1].answer
     values: Values = {}
@@ -54,7 +77,7 @@ def _of_respondent(question: AskedQuestion, rows: Sequence[Answer], is_repeated:
         if is_repeated:
             has_both = len(rows) > 1 and first is not None and last is not None
             values[":change"] = float(last or 0) - float(first or 0) if has_both else None
-    for choice in question.choices:
+    for choice in choices:
         values[choice_suffix(choice)] = None if last is None else int(last == choice)
     if question.correct is not None:
         values[":correct"] = None if last is None else int(bool(rows[-1].correct))

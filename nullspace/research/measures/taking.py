@@ -1,7 +1,7 @@
 """Taking all of a session's measures, or reading those that a sweep took."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 from attrs import Factory, astuple, define
 
-from nullspace.research.measures.answers import answer_measures
+from nullspace.research.measures.answers import Choice, answer_measures, choices_of_one_case
 from nullspace.research.measures.built_in import LogCounts, Values
 from nullspace.research.measures.custom import MEASURES, Subject, take
 from nullspace.research.measures.groups import Groups, groups_of
@@ -101,11 +101,15 @@ class Measurer:
     def read(self, stored: StoredSession, *, with_entities: bool = False) -> Measured:
         """The measures from answers are never stored, since `ask` may add to them."""
         result = self._read_from_log(stored, with_entities)
-        session, entities = answer_measures(self.reader.db, stored.id, result.session)
+        session, entities = answer_measures(self.reader.db, stored.id, result.session, self._unmeasured_choices)
         result.session |= session
         for name, values in result.entities.items():
             values.update(entities.get(name, {}))
         return result
+
+    @cached_property
+    def _unmeasured_choices(self) -> set[Choice]:
+        return choices_of_one_case(self.reader)
 
     def _read_from_log(self, stored: StoredSession, with_entities: bool) -> Measured:
         packed = measured.get(self.reader.db, stored.id)
