@@ -2,7 +2,7 @@
 
     python -m benchmarks.prompts local/NAME [--scenarios dilemma negotiation picnic] [--turns 12] [--seeds 1 2 3]
 
-The wording was tuned on the dilemma and the negotiation only, so the picnic shows whether it holds elsewhere.
+The wording was tuned on the negotiation only, so the picnic shows whether it holds elsewhere.
 """
 
 import argparse
