@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from nullspace_actors import names
 from nullspace_actors.actions.base import Changes
+from nullspace_actors.actions.env_act import move_types_of
 from nullspace_actors.actions.parsing import parse_text
 from nullspace_actors.actions.speak import Speak
 from nullspace_actors.actions.tidying import read_action
@@ -24,12 +25,13 @@ def scenario_warnings(scenario: Scenario) -> Iterator[InvalidValue]:
     """Scripted turns that will be rejected, and entities, phases and events whose time never comes."""
     state = opening_state(scenario, scenario.name)
     known = {*state.known, *scenario.speakers}
+    move_types = move_types_of(scenario)
     for index, entity in enumerate(scenario.entities):
         allowed = allowed_actions(scenario, state, state.entities[entity.name])
         for place, step in enumerate(entity.script or ()):
             if step.crashes:
                 continue
-            parsed, _ = read_action(step.text, allowed, lambda name: names.fold(name) in known)
+            parsed, _ = read_action(step.text, allowed, lambda name: names.fold(name) in known, move_types=move_types)
             if isinstance(parsed, Refusal) and isinstance(parse_text(step.text), Refusal):
                 continue  # text that is no JSON was written so on purpose
             if isinstance(parsed, Speak) and not scenario.enables(Changes.ENTITIES):

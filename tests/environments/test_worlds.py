@@ -167,3 +167,12 @@ def test_a_question_after_a_round_comes_after_its_vote_is_counted(tmp_path):
     scenario = {"until": {"rounds": 1}, "environment": "werewolf", "questions": [question]}
     run_of(tmp_path, Players(choose), entities=on_models("ABCDEFG"), **scenario)
     assert {"was voted out" in prompt for prompt in asked} == {True}
+
+
+def test_check_reads_a_scripts_typed_moves_as_a_run_does(cli):
+    script = "[{action: attempt, text: I knock.}, {action: attempt}]"
+    cli.write("s.yaml", f"{{until: 5m, environment: story, entities: [{{name: Ada, script: {script}}}]}}")
+    result = cli("check", "s.yaml")
+    (note,) = [line for line in (result.stdout + result.stderr).splitlines() if "will be rejected" in line]
+    assert "script[1]" in note
+    assert "text" in note
