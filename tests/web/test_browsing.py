@@ -59,7 +59,7 @@ def test_with_the_operators_leave_an_entity_searches_and_reads(tmp_path, site):
     ]
 
 
-def test_a_request_cut_off_by_a_crash_is_neither_charged_nor_sent_again(cli, site):
+def test_a_request_cut_off_by_a_crash_is_sent_again_and_charged_once(cli, site):
     asked = threading.Event()
     site.pages["/stalls"] = lambda handler: (asked.set(), handler.rfile.read())
     site.pages["/"] = PAGE
@@ -68,11 +68,12 @@ def test_a_request_cut_off_by_a_crash_is_neither_charged_nor_sent_again(cli, sit
     assert asked.wait(60)
     process.kill()
     process.wait()
+    site.pages["/stalls"] = PAGE
     assert "allow that again with --allow-web" in cli("resume", "--db", "a.db", expect=2).stderr
     cli("resume", "--db", "a.db", *FLAGS)
     turns = nullspace.read_run(cli.folder / "a.db").history().turns
-    assert [(turn.status, turn.charge) for turn in turns] == [("executed", 1), ("failed", 0), ("executed", 1)]
-    assert [request.path for request in site.requests] == ["/", "/stalls", "/"]
+    assert [(turn.status, turn.charge) for turn in turns] == [("executed", 1)] * 3
+    assert [request.path for request in site.requests] == ["/", "/stalls", "/stalls", "/"]
 
 
 def test_a_replay_sends_nothing_and_needs_no_leave(tmp_path, site):
