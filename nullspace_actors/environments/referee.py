@@ -8,6 +8,7 @@ The document is one JSON object, so that a stored run can be read without the en
     round, phase                                      where the session's phases stand, if it has any
     sets_phases                                       only if the phases are the environment's own
     narrator_request, narrations                      what the narrator has been asked; how many replies it has given
+    narrations_rejected                               how many of its latest replies in a row, once one has been
     records, timers, cycle_followed_up                only if used: collections; due times; for `after_phase`
 """
 
@@ -135,6 +136,9 @@ class Referee:
         """A rejected reply leaves the request open, until it has had its tries."""
         request = document["narrator_request"]
         after = document | {"narrator_request": None, "narrations": request["number"]}
+        rejected = 0 if rejection is None else document.get("narrations_rejected", 0) + 1
+        if rejected or "narrations_rejected" in document:
+            after["narrations_rejected"] = rejected
         game = Game(after, t_ms)
         if rejection is not None:
             game.narrate(f"the narrator's reply was rejected: {rejection}")

@@ -10,12 +10,14 @@ from nullspace_actors.environments.in_session import narrator_request
 from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.history.environment import EnvironmentChanged, EnvironmentStepped
 from nullspace_actors.history.outcomes import Refusal
+from nullspace_actors.history.turns import REJECTIONS_TO_HALT
 from nullspace_actors.models.prompts.narrator import narrator_prompt, read_narration
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.sessions.live import TURN_RANK, LiveSession
 from nullspace_actors.sessions.narrator import Narrator
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.sessions.services import Services
+from nullspace_actors.state.reasons import NO_VALID_REPLY
 from nullspace_actors.threads import ThreadedCall
 
 log = logging.getLogger("nullspace")
@@ -67,10 +69,19 @@ class EnvironmentSteps:
             reason = narration.reason if isinstance(narration, Refusal) else None
             step = functools.partial(self._environment.narrated, state, narration, reason, session.clock.now_ms())
             try:
-                return await self._run(step, narrator)
+                return await self._run(step, narrator) or self._only_rejections(reason)
             finally:
                 narrator.release()
         return None
+
+    def _only_rejections(self, reason: str | None) -> GateRefusal | None:
+        """The cause to halt for, each time that the narrator has given so many more rejected replies in a row."""
+        session = self._session
+        rejected = session.state.environment.get("narrations_rejected", 0)
+        if not (reason and rejected and session.clock.virtual) or rejected % REJECTIONS_TO_HALT:
+            return None
+        detail = f"the narrator's last {REJECTIONS_TO_HALT} replies were all rejected; the last: {reason}"
+        return GateRefusal(NO_VALID_REPLY, detail)
 
     async def _run(self, step: Step, narrator: Narrator | None = None) -> GateRefusal | None:
         session = self._session

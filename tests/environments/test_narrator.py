@@ -38,11 +38,11 @@ class Model:
 
 @pytest.fixture
 def story(tmp_path):
-    def run(model, db="run.db", narrator="local/any", **settings):
+    def run(model, db="run.db", narrator="local/any", rounds=3, **settings):
         environment = {"name": "story", "options": {"secrets": "mackerel", "variables": {"fish": 0}}}
         entities = [{"name": name, "model": "local/any"} for name in ("Ada", "Bo")]
         scenario = nullspace.build_scenario(
-            until={"rounds": 3}, environment=environment, entities=entities, narrator=narrator
+            until={"rounds": rounds}, environment=environment, entities=entities, narrator=narrator
         )
         done = nullspace.run(scenario, db=tmp_path / db, model_provider=model, **settings)
         assert verify(done.db).violations == []
@@ -86,6 +86,13 @@ def test_a_bad_reply_is_asked_for_again_and_all_is_replayed(story):
     assert (replayed.ok, replayed.sessions[0].digest) == (True, run.sessions[0].digest)
     other = story(None, "other.db", narrator="local/other", replay=run.db)
     assert other.sessions[0].reason == "replay_differs"
+
+
+def test_a_narrator_with_no_valid_reply_halts_the_run(story):
+    model = Model(*["No."] * 20, NARRATION, *["No."] * 31)
+    halted = story(model, rounds=20)
+    assert (halted.ok, halted.sessions[0].reason, len(model.asked[""])) == (False, "no_valid_reply", 51)
+    assert nullspace.resume(halted.db, model_provider=model).ok
 
 
 def test_a_providers_fault_halts_the_run_and_leaves_no_trace_in_the_history(story):
