@@ -15,10 +15,17 @@ def resolve_phases(scenario: Scenario) -> tuple[Phase, ...]:
     phases: dict[str, Phase] = {}
     for index, spec in enumerate(scenario.phases):
         with inside("phases", index):
+            if spec.rounds and (last := spec.rounds[-1]) > 1 and not _lists_its_rounds(scenario, index):
+                raise InvalidValue(f"this could be a count or a round; list the rounds, such as [{last}]", "rounds")
             phase = _resolve(scenario, spec, f"phase-{index + 1}" if spec.name is None else spec.name)
             if phases.setdefault(names.fold(phase.name), phase) is not phase:
                 raise InvalidValue(f"two phases are called {quote(phase.name)}", "name")
     return tuple(phases.values())
+
+
+def _lists_its_rounds(scenario: Scenario, index: int) -> bool:
+    """Whether the phase's `rounds` was written as a list, since a lone value is read as a list of one."""
+    return isinstance(scenario.written["phases"][index]["rounds"], list | tuple)
 
 
 def _resolve(scenario: Scenario, spec: PhaseSpec, name: str) -> Phase:

@@ -47,6 +47,7 @@ def debate(path):
         ("prompt: React.", "actions: []", 7, "at least 1"),
         ("prompt: React.", "actions: [rest]", 7, "none of these is among the `actions` of 'Voter-1'"),
         ("prompt: React.", "rounds: [0]", 7, "no round 0"),
+        ("prompt: React.", "rounds: 3", 7, "a count or a round; list the rounds, such as [3]"),
         ("name: react", "name: Argue", 7, "two phases"),
         ("order: together", "order: random", 7, "shuffled, listed, together"),
         ("entities:", "session: {actions: [speak]}\nentities:", 5, "add it to `session.actions`"),
