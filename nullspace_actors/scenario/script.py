@@ -5,7 +5,9 @@ from typing import Any
 import attrs
 import orjson
 
-from nullspace_actors.actions.base import ACTIONS
+from nullspace_actors.actions.base import ACTIONS, Action
+from nullspace_actors.environments.moves import TypedMove
+from nullspace_actors.environments.protocol import ENVIRONMENTS
 from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.units import Millis
 from nullspace_actors.validation import InvalidValue, inside, key_of, read_written, resolve
@@ -43,7 +45,8 @@ class ScriptStep:
 
     @classmethod
     def json_schema(cls) -> Schema:
-        forms = [_action_schema(kind) for kind in ACTIONS.entries]
+        moves = [move for name in ENVIRONMENTS.names() for move in ENVIRONMENTS.get(name).move_types]
+        forms = [*map(_action_schema, ACTIONS.entries.values()), *map(_action_schema, moves)]
         forms += [{"properties": {form: schema_of(str, written=True)}, "required": [form]} for form in _FORMS[1:]]
         for form in forms:
             form["properties"]["takes"] = schema_of(Millis, written=True)
@@ -71,7 +74,7 @@ def _as_reply(kind: str, data: dict[str, Any]) -> Any:
     return reply
 
 
-def _action_schema(kind: str) -> Schema:
-    schema = schema_of(ACTIONS.get(kind), written=True)
-    schema["properties"]["action"] = {"const": kind, "description": ACTIONS.get(kind).__doc__}
+def _action_schema(action: type[Action] | type[TypedMove]) -> Schema:
+    schema = schema_of(action, written=True)
+    schema["properties"]["action"] = {"const": action.kind, "description": action.__doc__}
     return schema | {"required": ["action", *schema["required"]]}
