@@ -17,7 +17,7 @@ _SEEN_KEPT = 50
 
 
 @attrs.frozen(kw_only=True)
-class Post(TypedMove):
+class WritePost(TypedMove):
     """Write a post for your followers."""
 
     kind = "post"
@@ -62,7 +62,7 @@ class Follow(TypedMove):
 class Feed(Environment):
     """Subclass it and override `rank` for a ranking of your own."""
 
-    move_types = (Post, ReplyTo, Like, Repost, Follow)
+    move_types = (WritePost, ReplyTo, Like, Repost, Follow)
 
     ranking: Literal["latest", "popular"] = setting("Newest first, or by likes, replies and reposts.", "latest")
     shown: int = setting("How many posts a user sees in a round.", 3, least=1, most=_SEEN_KEPT)
@@ -104,7 +104,7 @@ class Feed(Environment):
 
     def moves(self, game: Game, player: str) -> Sequence[LegalMove | type[TypedMove]]:
         ids = [post_id for post_id, _, _ in game.records("feeds")[player]["shown"]]
-        return [Post, ReplyTo.where(post=ids), Like.where(post=ids), Repost.where(post=ids), Follow]
+        return [WritePost, ReplyTo.where(post=ids), Like.where(post=ids), Repost.where(post=ids), Follow]
 
     def refusal(self, game: Game, player: str, move: Any) -> str | None:
         if not isinstance(move, Follow):
@@ -117,7 +117,7 @@ class Feed(Environment):
         posts = game.records("posts")
         for player, move in moves.items():
             match move:
-                case Post():
+                case WritePost():
                     _publish(game, player, {"text": move.text})
                 case ReplyTo():
                     _publish(game, player, {"text": move.text, "reply_to": move.post})

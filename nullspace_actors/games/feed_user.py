@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from nullspace_actors.games.feed import Like, Post, Repost
+from nullspace_actors.games.feed import Like, Repost, WritePost
 from nullspace_actors.games.strategies import WAIT, view_of
 from nullspace_actors.minds.custom import mind
 from nullspace_actors.minds.observation import Observation
@@ -22,7 +22,7 @@ class FeedUser:
     async def __call__(self, observation: Observation) -> Answer:
         feed, rng = view_of(observation).state["feed"], observation.random()
         if rng.random() < self.post:
-            return Post(text=f"News from {observation.name} in round {observation.round}.")
+            return WritePost(text=f"News from {observation.name} in round {observation.round}.")
         if feed and rng.random() < self.repost:
             return Repost(post=feed[0]["id"])
         return Like(post=feed[0]["id"]) if feed and rng.random() < self.like else WAIT

@@ -21,7 +21,7 @@ _INSTRUCTIONS = (
 
 
 @attrs.frozen(kw_only=True)
-class Attempt(TypedMove):
+class AttemptMove(TypedMove):
     """Try to do or say something. The narrator decides what comes of it."""
 
     kind = "attempt"
@@ -35,7 +35,7 @@ class Perception:
 
 
 @attrs.frozen(kw_only=True)
-class Change:
+class NewValue:
     variable: str
     value: float | str
 
@@ -44,14 +44,14 @@ class Change:
 class Narration:
     happens: str = setting("All that happens. No player is shown it.", most=_TEXT_CHARS)
     tell: tuple[Perception, ...] = ()
-    changes: tuple[Change, ...] = ()
+    changes: tuple[NewValue, ...] = ()
     is_over: bool = setting("Whether the story has reached its end.", False)
 
 
 @environment("story")
 @attrs.frozen(kw_only=True)
 class Story(Environment):
-    move_types = (Attempt,)
+    move_types = (AttemptMove,)
     narration = Narration
 
     premise: str = setting("What every player and the narrator know.", "A story begins.")
@@ -75,10 +75,10 @@ class Story(Environment):
     def view(self, game: Game, player: str) -> str:
         return f"It is round {game.round or 1} of the story."
 
-    def moves(self, game: Game, player: str) -> Sequence[type[Attempt]]:
-        return [Attempt]
+    def moves(self, game: Game, player: str) -> Sequence[type[AttemptMove]]:
+        return [AttemptMove]
 
-    def play(self, game: Game, moves: Mapping[str, Attempt], rng: Random) -> None:
+    def play(self, game: Game, moves: Mapping[str, AttemptMove], rng: Random) -> None:
         game.state["attempts"].update({player: move.text for player, move in moves.items()})
 
     def after_phase(self, game: Game, rng: Random) -> None:

@@ -215,7 +215,7 @@ def test_check_gives_a_bound_that_the_dearest_run_stays_under(cli, play, server)
 
 
 class Guesser:
-    """Takes a legal move where there is one, answers a question, and otherwise speaks or waits."""
+    """Takes a legal move where there is one, answers a question, narrates, and otherwise speaks or waits."""
 
     def __init__(self):
         self.calls = 0
@@ -224,12 +224,16 @@ class Guesser:
         self.calls += 1
         if question := json.loads(request.schema_json)["properties"].get("answer"):
             return Completion(json.dumps({"answer": question.get("enum", [3])[0]}), "complete", Usage(100, 20))
+        if "happens" in json.loads(request.schema_json)["properties"]:
+            return Completion('{"happens": "Nothing."}', "complete", Usage(100, 20))
         variants = {
             each["properties"]["action"]["enum"][0]: each["properties"]
             for each in json.loads(request.schema_json)["properties"]["decision"]["anyOf"]
         }
         moves = variants.get("env_act", {}).get("move", {}).get("enum")
         reply = {"action": "env_act", "move": moves[0]} if moves else SPEAK if self.calls % 2 else {"action": "wait"}
+        if "attempt" in variants:
+            reply = {"action": "attempt", "text": "I look around."}
         return Completion(json.dumps(reply), "complete", Usage(100, 20))
 
 

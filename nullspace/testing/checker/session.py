@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from nullspace.testing.checker.effects import EVENTS_WITHOUT_RULES, EffectCheck, Record
 from nullspace.testing.checker.invariants import Broken
 from nullspace.testing.checker.schedule import NEVER
-from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.state.reasons import EndReason
+
+ENVIRONMENT = "(environment)"
 
 
 class SessionCheck(EffectCheck):
