@@ -127,7 +127,7 @@ class SessionSupervisor:
     async def _run_cycles(self, nursery: trio.Nursery) -> str | None:
         """Returns why the session is over, or None if it has halted."""
         session, state, clock = self.session, self.session.state, self.session.clock
-        if state.turn:
+        if state.turn and state.turn.answer:
             self._actor(nursery, state.turn.entity).mailbox.post(state.turn)
             if cause := await self._reports.receive():
                 await self._halt(cause)
