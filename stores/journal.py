@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 import orjson
@@ -79,6 +80,9 @@ class Committer(Protocol):
     def hurry(self) -> None: ...
 
     async def wait_for(self, batch: Batch | None) -> None: ...
+
+    def reading_for_a_turn(self) -> AbstractContextManager[None]:
+        """If the store fails in here, nothing more is committed."""
 
 
 class SessionJournal:
@@ -185,4 +189,8 @@ class SessionJournal:
 
     async def read(self, after_seq: int, most: int) -> list[bytes]:
         await self.durable()
-        return await self._writer.store.transact(lambda db: sessions.log_page(db, self.session_id, after_seq, most))
+        with self.reading_for_a_turn():
+            return await self._writer.store.transact(lambda db: sessions.log_page(db, self.session_id, after_seq, most))
+
+    def reading_for_a_turn(self) -> AbstractContextManager[None]:
+        return self._writer.reading_for_a_turn()

@@ -2,8 +2,8 @@
 
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 
 import trio
 from attrs import frozen
@@ -13,6 +13,7 @@ from nullspace_actors.state.session import SessionState
 from nullspace_actors.tasks import open_service_nursery
 from stores import budget, commands, leases, sessions
 from stores.calls import records
+from stores.files import StoreFailed
 from stores.journal import Batch, SessionJournal
 from stores.store import Store
 
@@ -43,6 +44,7 @@ class Writer:
         self._renew_at = self._poll_at = 0.0
         self._closing = False
         self._failure: Exception | None = None
+        self._failed_read: StoreFailed | None = None
 
     async def claim(self, session_ids: Sequence[int]) -> None:
         now = self.wall_time()
@@ -59,6 +61,16 @@ class Writer:
         )
         self.dropped.discard(session_id)
         return fold.restore(snapshot, later), SessionJournal(self, session_id, len(later), had_calls), waiting
+
+    @contextmanager
+    def reading_for_a_turn(self) -> Iterator[None]:
+        """If the store fails in here, nothing more is committed, or its failure would be stored as the turn's."""
+        try:
+            yield
+        except StoreFailed as error:
+            self._failed_read = error
+            self.hurry()
+            raise
 
     def open_batch(self) -> Batch:
         if not self._filling.is_set():
@@ -116,6 +128,8 @@ class Writer:
             return PollResult(commands.waiting(db), budget.read_limit(db)) if polls and not closing else None
 
         try:
+            if self._failed_read:
+                raise self._failed_read
             news = await self.store.transact(write)
             self.dropped |= dropped - known
             batch.committed.set()

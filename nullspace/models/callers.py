@@ -63,9 +63,10 @@ class LiveCaller(ModelCaller):
     async def load(self, number: int) -> None:
         if self._may_have_calls:
             key, turn = (self.session.journal.session_id, self.name), self._turn_of(number)
-            at_turn, ahead = await self._store.read(
-                lambda db: (records.attempts(db, *key, turn), records.attempts(db, *key, AHEAD))
-            )
+            with self.session.journal.reading_for_a_turn():
+                at_turn, ahead = await self._store.read(
+                    lambda db: (records.attempts(db, *key, turn), records.attempts(db, *key, AHEAD))
+                )
             if self.session.clock.virtual:
                 self._answered = [call for call in (*at_turn, *ahead) if call.is_answered]
             self._may_have_calls, self._has_calls_ahead = False, bool(ahead)

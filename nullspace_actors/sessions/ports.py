@@ -1,6 +1,7 @@
 """What a running session needs from the store and from the worker's spending cap."""
 
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from attrs import define
@@ -45,6 +46,9 @@ class Journal(Protocol):
         """Wait until all that was released is on disk."""
 
     async def read(self, after_seq: int, most: int) -> list[bytes]: ...
+
+    def reading_for_a_turn(self) -> AbstractContextManager[None]:
+        """If the store fails in here, nothing more is committed."""
 
 
 @define
