@@ -1,4 +1,8 @@
-"""The session supervisor. It runs shuffled cycles by granting one turn token at a time to its entity actors."""
+"""The session supervisor. It runs shuffled cycles by granting one turn token at a time to its entity actors.
+
+Its task wakes only when there is something to wait for or to record. Where one turn simply follows another, the next
+token is granted as the report comes in, so that a turn takes one pass of the event loop.
+"""
 
 import trio
 
@@ -12,7 +16,7 @@ from nullspace_actors.rules import schedule
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
 from nullspace_actors.scenario.commands import within_orders
-from nullspace_actors.sessions.entity import EntityActor
+from nullspace_actors.sessions.entity import EntityActor, Grant
 from nullspace_actors.sessions.environment_steps import EnvironmentSteps
 from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession
 from nullspace_actors.sessions.services import Services
@@ -46,6 +50,8 @@ class SessionSupervisor:
         self._watchdog = Watchdog(session)
         self._steps: EnvironmentSteps | None = None
         self._lookahead: Lookahead | None = None
+        self._nursery: trio.Nursery
+        self._granted: Grant | None = None  # None for a turn that was open when the session was restored
 
     async def run(self, waiting: list[commands.PostedCommand]) -> None:
         """Returns when the session has ended, has halted or was interrupted."""
@@ -96,6 +102,7 @@ class SessionSupervisor:
     async def _run_actors(self) -> None:
         session, clock = self.session, self.session.clock
         async with open_service_nursery() as nursery:
+            self._nursery = nursery
             try:
                 if session.state.scheduled_done < len(session.scenario.events):
                     clock.start_soon(nursery, self._run_scheduled_commands, OPERATOR_RANK)
@@ -105,9 +112,9 @@ class SessionSupervisor:
                     extension.start(nursery)
                 if self._services.overlaps_calls and any(each.model for each in session.scenario.entities):
                     self._lookahead = Lookahead(
-                        session, self._services, lambda name, call: self._actor(nursery, name).mailbox.post(call)
+                        session, self._services, lambda name, call: self._actor(name).mailbox.post(call)
                     )
-                if why := await self._run_cycles(nursery):
+                if why := await self._run_cycles():
                     await self._finish_early_calls()
                     for extension in session.extensions:
                         await extension.drain()
@@ -124,13 +131,12 @@ class SessionSupervisor:
                     self.journal.seal()
                     clock.hand_over()
 
-    async def _run_cycles(self, nursery: trio.Nursery) -> str | None:
+    async def _run_cycles(self) -> str | None:
         """Returns why the session is over, or None if it has halted."""
         session, state, clock = self.session, self.session.state, self.session.clock
         if state.turn and state.turn.answer:
-            self._actor(nursery, state.turn.entity).mailbox.post(state.turn)
-            if cause := await self._reports.receive():
-                await self._halt(cause)
+            self._actor(state.turn.entity).mailbox.post(state.turn)
+            if not await self._await_turns():
                 return None
         while True:
             if self.journal.crowded:
@@ -154,25 +160,52 @@ class SessionSupervisor:
                 if failure := await self._steps.take():
                     await self._halt(failure)
                     return None
-                continue
-            if cycle := schedule.next_cycle(state, now_ms):
+            elif cycle := schedule.next_cycle(state, now_ms):
                 session.record(CycleOpened(now_ms, state.cycle + 1, *cycle))
-                continue
-            token = schedule.next_token(state, now_ms)
-            while token:
-                if self._lookahead:
-                    self._lookahead.advance_to(token)
-                seq = state.seq
-                self._actor(nursery, token.entity).mailbox.post((token, seq))
-                refusal = await self._reports.receive()
-                if refusal is None or state.seq != seq:
-                    break
-                if session.must_halt_for(refusal):
-                    await self._halt(refusal)
-                    return None
-                self._record_refusal(token, refusal)
-                # One whose gift has run out was not barred, and must not lose its place: the cycle is drawn again.
-                token = token.passed_on() if state.entities[token.entity].reason else None
+            elif self._grant(schedule.next_token(state, now_ms)) and not await self._await_turns():
+                return None
+
+    async def _await_turns(self) -> bool:
+        """Waits for the granted turn, and for those that follow it at once. False means that the session halted."""
+        session, state = self.session, self.session.state
+        while refusal := await self._reports.receive():
+            token, seq = self._granted or (None, state.seq)
+            if state.seq != seq:
+                break
+            if token is None or session.must_halt_for(refusal):
+                await self._halt(refusal)
+                return False
+            self._record_refusal(token, refusal)
+            # One whose gift has run out was not barred, and must not lose its place: the cycle is drawn again.
+            if not (state.entities[token.entity].reason and self._grant(token.passed_on())):
+                break
+        return True
+
+    def _grant(self, token: TurnToken | None) -> bool:
+        if token is None:
+            return False
+        if self._lookahead:
+            self._lookahead.advance_to(token)
+        self._granted = token, self.session.state.seq
+        self._actor(token.entity).mailbox.post(self._granted)
+        return True
+
+    def _on_report(self, refusal: GateRefusal | None) -> None:
+        """Runs in the task of the actor whose turn has ended, or was refused."""
+        if refusal or not self._grant(self._token_that_follows()):
+            self._reports.post(refusal)
+
+    def _token_that_follows(self) -> TurnToken | None:
+        """The next turn's token, unless the supervisor's task has something to do or to wait for first."""
+        session, state, clock = self.session, self.session.state, self.session.clock
+        if self.interrupted or session.halted or self.journal.crowded or (self._steps and not state.queue):
+            return None
+        if session.why_over() or (clock.virtual and self._watchdog.cause_to_halt()):
+            return None
+        before_ms, due_ms = clock.now_ms(), schedule.next_due_ms(state)
+        if due_ms >= session.deadline_ms or not clock.reach_at_once(due_ms, TURN_RANK):
+            return None
+        return session.next_token(due_ms) if due_ms > before_ms else schedule.next_token(state, before_ms)
 
     def _why_over(self) -> str | None:
         """The environment gets to end the last phase too."""
@@ -188,14 +221,14 @@ class SessionSupervisor:
             if not self.session.halted:  # a halt drops what is recorded after it, and that is no error
                 raise
 
-    def _actor(self, nursery: trio.Nursery, name: str) -> EntityActor:
+    def _actor(self, name: str) -> EntityActor:
         """The entity's actor, which is started on first use."""
         if actor := self._actors.get(name):
             return actor
         actor = self._actors[name] = EntityActor(
-            self.session, self.session.state.entities[name], self._services, self._reports
+            self.session, self.session.state.entities[name], self._services, self._on_report
         )
-        nursery.start_soon(actor.run, name=f"entity {name}")
+        self._nursery.start_soon(actor.run, name=f"entity {name}")
         return actor
 
     def _record_refusal(self, token: TurnToken, refusal: GateRefusal) -> None:

@@ -31,6 +31,9 @@ class Clock(Protocol):
 
     async def sleep_until(self, t_ms: int, rank: Rank) -> None: ...
 
+    def reach_at_once(self, t_ms: int, rank: Rank) -> bool:
+        """Does what `sleep_until` would if that needs no waiting, and says whether it did."""
+
     def wake_signal(self) -> WakeSignal: ...
 
     def start_soon(self, nursery: trio.Nursery, actor: Callable[[], Awaitable[object]], rank: Rank) -> None:

@@ -46,6 +46,13 @@ class VirtualClock:
     async def sleep_until(self, t_ms: int, rank: Rank) -> None:
         await _VirtualSignal(self).wait(t_ms, rank)
 
+    def reach_at_once(self, t_ms: int, rank: Rank) -> bool:
+        self._on_handover()
+        if not self._is_next(t_ms, rank):
+            return False
+        self._advance(t_ms)
+        return True
+
     def wake_signal(self) -> WakeSignal:
         return _VirtualSignal(self)
 
@@ -114,10 +121,9 @@ class _VirtualSignal:
     async def wait(self, until_ms: int | None, rank: Rank) -> bool:
         """An actor that is next in line anyway keeps the baton, with no task switch."""
         await trio.lowlevel.checkpoint_if_cancelled()
-        clock = self._clock
-        clock._on_handover()
-        if until_ms is not None and clock._is_next(until_ms, rank):
-            clock._advance(until_ms)
+        if until_ms is None:
+            self._clock._on_handover()
+        elif self._clock.reach_at_once(until_ms, rank):
             return False
         return await self._park(until_ms, rank, trio.lowlevel.current_task())
 

@@ -28,6 +28,9 @@ class WallClock:
     async def sleep_until(self, t_ms: int, rank: Rank) -> None:
         await trio.sleep_until(self.deadline(t_ms))
 
+    def reach_at_once(self, t_ms: int, rank: Rank) -> bool:
+        return t_ms <= self.now_ms()
+
     def wake_signal(self) -> WakeSignal:
         return _WallSignal(self)
 

@@ -48,13 +48,27 @@ Grant = tuple[TurnToken, int]
 class EntityActor:
     """Takes one entity's turns. A stop or a time-out cancels its scope."""
 
-    __slots__ = ("_entity", "_mind", "_observed_ms", "_reports", "_scope", "_services", "_session", "_turn", "mailbox")
+    __slots__ = (
+        "_entity",
+        "_mind",
+        "_observed_ms",
+        "_on_report",
+        "_scope",
+        "_services",
+        "_session",
+        "_turn",
+        "mailbox",
+    )
 
     def __init__(
-        self, session: LiveSession, entity: EntityState, services: Services, reports: Mailbox[GateRefusal | None]
+        self,
+        session: LiveSession,
+        entity: EntityState,
+        services: Services,
+        report: Callable[[GateRefusal | None], None],
     ) -> None:
         self.mailbox: Mailbox[Grant | EarlyCall | OpenTurn | None] = Mailbox(3)  # None dismisses it
-        self._session, self._entity, self._services, self._reports = session, entity, services, reports
+        self._session, self._entity, self._services, self._on_report = session, entity, services, report
         self._mind: Mind | None = None
         self._turn: RunningTurn | None = None
         self._observed_ms: int | None = None  # when it observed for a call that it made ahead of its next turn
@@ -83,7 +97,7 @@ class EntityActor:
 
     def _report(self, refusal: GateRefusal | None) -> None:
         self._turn = self._observed_ms = None
-        self._reports.post(refusal)
+        self._on_report(refusal)
 
     async def _take_turn(self, token: TurnToken, seq: int) -> GateRefusal | None:
         """Returns the gate's refusal, or the cause for which a call could not be answered, if there was no turn."""
