@@ -1,9 +1,8 @@
 """One session's end of the store, and the batch that all of a writer's sessions fill together."""
 
 import sqlite3
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from typing import Protocol, TypeVar
 
 import orjson
 import trio
@@ -16,11 +15,15 @@ from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import summarize
 from stores import commands, sessions
 from stores.bulk import insert_rows
+from stores.files import StoreFailed
 from stores.store import Store
+
+Result = TypeVar("Result")
 
 QUESTIONS_OPEN = ("questions_open", "it has ended, and its questions are not all answered")
 SNAPSHOT_EVENTS = 500
 _SNAPSHOT_BYTES = 4 * 2**20
+_SMALL_SNAPSHOT_BYTES = 2**16
 _MOST_ROWS_AHEAD = 8_192
 _MOST_BYTES_AHEAD = 16 * 2**20
 
@@ -81,8 +84,8 @@ class Committer(Protocol):
 
     async def wait_for(self, batch: Batch | None) -> None: ...
 
-    def reading_for_a_turn(self) -> AbstractContextManager[None]:
-        """If the store fails in here, nothing more is committed."""
+    def fail(self, error: StoreFailed) -> None:
+        """Commits nothing more."""
 
 
 class SessionJournal:
@@ -103,7 +106,7 @@ class SessionJournal:
         self._fenced_after: int | None = None
         self._batch: Batch | None = None
         self._unsaved_events = events_since_snapshot
-        self._unsaved_bytes = 0
+        self._unsaved_bytes = self._least_bytes_between_snapshots = 0
 
     def append(self, state: SessionState, body: bytes) -> None:
         self._rows += (self.session_id, state.seq, state.balances[state.last_payer], body)
@@ -131,9 +134,8 @@ class SessionJournal:
         if self._fenced_after is not None:
             batch.fenced.setdefault(self.session_id, self._fenced_after)
             self._fenced_after = None
-        # A snapshot grows with the number of entities, so a crowd's is taken less often.
-        is_due = self._unsaved_events >= SNAPSHOT_EVENTS and self._unsaved_events >= len(state.entities)
-        if is_due or self._unsaved_bytes >= _SNAPSHOT_BYTES:
+        is_due = self._unsaved_events >= SNAPSHOT_EVENTS or self._unsaved_bytes >= _SNAPSHOT_BYTES
+        if is_due and self._unsaved_bytes >= self._least_bytes_between_snapshots:
             self.save_snapshot(state)
 
     def release_jobs(self) -> None:
@@ -145,7 +147,10 @@ class SessionJournal:
     def save_snapshot(self, state: SessionState, least_events: int = 0) -> None:
         """Stores a snapshot. All that led to this state must have been released."""
         if not self.sealed and self._unsaved_events >= least_events:
-            self._writer.open_batch().snapshots[self.session_id] = (state.seq, fold.snapshot(state))
+            snapshot = fold.snapshot(state)
+            self._writer.open_batch().snapshots[self.session_id] = (state.seq, snapshot)
+            # A large state's is taken less often, so that snapshots cost a small share of the work at any size.
+            self._least_bytes_between_snapshots = 2 * len(snapshot) if len(snapshot) > _SMALL_SNAPSHOT_BYTES else 0
             self._unsaved_events = self._unsaved_bytes = 0
 
     def save_summary(self, state: SessionState) -> None:
@@ -189,8 +194,11 @@ class SessionJournal:
 
     async def read(self, after_seq: int, most: int) -> list[bytes]:
         await self.durable()
-        with self.reading_for_a_turn():
-            return await self._writer.store.transact(lambda db: sessions.log_page(db, self.session_id, after_seq, most))
+        return await self.query(lambda db: sessions.log_page(db, self.session_id, after_seq, most))
 
-    def reading_for_a_turn(self) -> AbstractContextManager[None]:
-        return self._writer.reading_for_a_turn()
+    async def query(self, job: Callable[[sqlite3.Connection], Result]) -> Result:
+        try:
+            return await self._writer.store.read(job)
+        except StoreFailed as error:
+            self._writer.fail(error)
+            raise

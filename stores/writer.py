@@ -2,8 +2,8 @@
 
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 
 import trio
 from attrs import frozen
@@ -62,15 +62,10 @@ class Writer:
         self.dropped.discard(session_id)
         return fold.restore(snapshot, later), SessionJournal(self, session_id, len(later), had_calls), waiting
 
-    @contextmanager
-    def reading_for_a_turn(self) -> Iterator[None]:
-        """If the store fails in here, nothing more is committed, or its failure would be stored as the turn's."""
-        try:
-            yield
-        except StoreFailed as error:
-            self._failed_read = error
-            self.hurry()
-            raise
+    def fail(self, error: StoreFailed) -> None:
+        """Commits nothing more, and ends with this error."""
+        self._failed_read = error
+        self.hurry()
 
     def open_batch(self) -> Batch:
         if not self._filling.is_set():
@@ -139,8 +134,7 @@ class Writer:
                 reader(news)  # type: ignore[arg-type]
         except Exception as error:
             self._failure = error
-            if self.wall_time is time.time:  # a simulated time would name other simulations' leases too
-                leases.abandon(self._born_at)
+            leases.abandon(self._born_at)
             batch.committed.set()
             self._batch.committed.set()
             raise

@@ -21,7 +21,6 @@ from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.tables.calls import Purpose
 from stores.calls import records
-from stores.store import Store
 
 ASK_AGAIN_MS = 300_000
 """On the wall clock, how long an outage keeps a caller out. In virtual time the session halts."""
@@ -50,11 +49,10 @@ class LiveCaller(ModelCaller):
         name: str,
         spec: ModelSpec,
         pool: ProviderPool,
-        store: Store,
         purpose: Purpose | None = None,
     ) -> None:
         super().__init__(session, name, spec)
-        self._pool, self._store = pool, store
+        self._pool = pool
         self._model, self._purpose = spec.model, purpose
         self._may_have_calls = session.journal.had_calls
         self._has_calls_ahead = False
@@ -63,11 +61,10 @@ class LiveCaller(ModelCaller):
     async def load(self, number: int) -> None:
         if self._may_have_calls:
             key, turn = (self.session.journal.session_id, self.name), self._turn_of(number)
-            with self.session.journal.reading_for_a_turn():
-                at_turn, ahead = await self._store.read(
-                    lambda db: (records.attempts(db, *key, turn), records.attempts(db, *key, AHEAD))
-                )
-            if self.session.clock.virtual:
+            at_turn, ahead = await self.session.journal.query(
+                lambda db: (records.attempts(db, *key, turn), records.attempts(db, *key, AHEAD))
+            )
+            if self.session.clock.virtual or self._purpose == "narrator":  # its request outlives an interruption
                 self._answered = [call for call in (*at_turn, *ahead) if call.is_answered]
             self._may_have_calls, self._has_calls_ahead = False, bool(ahead)
 

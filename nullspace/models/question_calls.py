@@ -37,7 +37,7 @@ class QuestionCalls:
         """Raises `NoAnswer`. The prompt is built only if a call has to be made."""
 
         async def plan() -> Call | GateRefusal:
-            caller = LiveCaller(session, question_caller(asking), spec, self._pool, self._store, _purpose(asking))
+            caller = LiveCaller(session, question_caller(asking), spec, self._pool, _purpose(asking))
             return caller.plan(number, await prompt())
 
         return await self._once(session, asking, number, plan)

@@ -52,7 +52,7 @@ class ModelServices:
     def mind_for(self, session: LiveSession, name: str, spec: ModelSpec) -> CallingMind:
         if recorded := recorded_session_of(session):
             return ReplayedMind(session, name, recorded)
-        return ModelMind(LiveCaller(session, name, spec, self._pool, self._store), self.recall_for(session, spec))
+        return ModelMind(LiveCaller(session, name, spec, self._pool), self.recall_for(session, spec))
 
     def recall_for(self, session: LiveSession, spec: ModelSpec) -> Recall:
         embeddings = spec.recall == "embeddings" and self._settings.threads  # a simulated run can wait for no thread
@@ -61,11 +61,11 @@ class ModelServices:
     def narrator_for(self, session: LiveSession, spec: ModelSpec) -> ModelCaller:
         if recorded := recorded_session_of(session):
             return ReplayedCaller(session, ENVIRONMENT, spec, recorded)
-        return LiveCaller(session, ENVIRONMENT, spec, self._pool, self._store, "narrator")
+        return LiveCaller(session, ENVIRONMENT, spec, self._pool, "narrator")
 
     def runtime_for(self, session: LiveSession, resident: ResidentSpec, spec: ModelSpec) -> ModelRuntime:
         name = resident.name
         if recorded := recorded_session_of(session):
             tools = RecordedTools(recorded.db, recorded.stored.id, name)
             return ModelRuntime(ReplayedCaller(session, name, spec, recorded), resident, tools)
-        return ModelRuntime(LiveCaller(session, name, spec, self._pool, self._store), resident, self._tools)
+        return ModelRuntime(LiveCaller(session, name, spec, self._pool), resident, self._tools)

@@ -1,14 +1,14 @@
 """What a running session needs from the store and from the worker's spending cap."""
 
 from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from attrs import define
 
 from nullspace_actors.rules.gate import GateRefusal, Hold
 from nullspace_actors.state.session import SessionState
 
+Result = TypeVar("Result")
 Job = Callable[[Any], object]
 """Work for the store to do inside a commit. It is given the store's connection."""
 
@@ -47,8 +47,8 @@ class Journal(Protocol):
 
     async def read(self, after_seq: int, most: int) -> list[bytes]: ...
 
-    def reading_for_a_turn(self) -> AbstractContextManager[None]:
-        """If the store fails in here, nothing more is committed."""
+    async def query(self, job: Callable[[Any], Result]) -> Result:
+        """Reads what is committed. If the store fails, nothing more is, or its failure would pass for a turn's."""
 
 
 @define

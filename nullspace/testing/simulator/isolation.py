@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from nullspace.testing.simulator.replacing import replaced
+from stores import leases
 
 _WAYS_OUT = frozenset(
     {"socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "socket.gethostbyname"}
@@ -40,7 +41,10 @@ def isolated(on_record: Callable[[logging.LogRecord], None], on_refusal: Callabl
     handler.emit = on_record  # type: ignore[method-assign,assignment]
     _listeners.append(on_refusal)
     try:
-        with replaced(logging.getLogger("nullspace"), handlers=[handler], propagate=False):
+        with (
+            replaced(logging.getLogger("nullspace"), handlers=[handler], propagate=False),
+            replaced(leases, abandon=lambda born_at: None),  # a simulated time would name other simulations' leases
+        ):
             yield
     finally:
         _listeners.clear()
