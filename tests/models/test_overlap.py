@@ -10,6 +10,7 @@ import trio
 import trio.testing
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from interrupted import run_or_resume
 from model_server import Hang, Say
 from overlapping import AMPLE, ENVIRONMENTS, EVENTS, MODEL, PAID, PAIRS, Lockstep, crowd, sloppy_reply
 from served import Served, eventually
@@ -42,17 +43,7 @@ class Model:
 
 
 def go_on(scenario, db, model, max_spend=AMPLE, **more):
-    async def main():
-        options = {"model_provider": model, "max_spend": max_spend, **PAID, **more}
-        with trio.CancelScope() as model.run:
-            await (
-                nullspace.resume_async(db, **options)
-                if db.exists()
-                else nullspace.run_async(scenario, db=db, **options)
-            )
-
-    trio.run(main)
-    return nullspace.read_run(db)
+    return run_or_resume(scenario, db, model, max_spend=max_spend, **PAID | more)
 
 
 PHASES = [{"name": "one", "order": "together"}, {"name": "two", "attempts": 2}, {"name": "three", "order": "listed"}]

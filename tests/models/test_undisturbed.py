@@ -12,6 +12,7 @@ import pytest
 import trio
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from interrupted import run_or_resume
 from model_server import Disconnect, Error, Hang, Say
 
 import nullspace
@@ -97,17 +98,7 @@ def digests(run):
 
 
 def go_on(scenario, db, model, max_spend):
-    async def main():
-        options = {"model_provider": model, "prices": PRICES, "max_spend": max_spend, "model_backoff_s": 0}
-        with trio.CancelScope() as model.run:
-            await (
-                nullspace.resume_async(db, **options)
-                if db.exists()
-                else nullspace.run_async(scenario, db=db, **options)
-            )
-
-    trio.run(main)
-    return nullspace.read_run(db)
+    return run_or_resume(scenario, db, model, prices=PRICES, max_spend=max_spend, model_backoff_s=0)
 
 
 @pytest.fixture(scope="module", params=[ROOM, GAME, DEBATE], ids=["room", "game", "debate"])
