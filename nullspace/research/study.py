@@ -74,7 +74,7 @@ class Study(Run):
     @property
     def failed(self) -> list[str]:
         """The cells that did not finish, executed no turn, or did not meet the scenario's expectations."""
-        faulty = {*(each.session for each in self.unmet), *self.none_executed}
+        faulty = {*(each.session for each in self.unmet), *self.none_executed, *self.none_narrated}
         return [cell.session for cell in self.cells if not cell.finished or cell.session in faulty]
 
     @property

@@ -82,6 +82,8 @@ class Run:
     """By session and member, the cost of tokens that the operator paid for, and that are in no `spent`."""
     none_executed: Mapping[str, str] = field(factory=dict, kw_only=True)
     """The sessions that had turns and executed none, each with the status and reason of its last."""
+    none_narrated: tuple[str, ...] = field(default=(), kw_only=True)
+    """The sessions whose narrator was asked, and never gave a valid reply."""
     code_changes: tuple[str, ...] = field(default=(), kw_only=True)
     """The changes to the user's code that were accepted after the store began, each as a sentence."""
 
@@ -93,7 +95,7 @@ class Run:
     def ok(self) -> bool:
         """Whether every session ran to its end, with all its minds, executed a turn, and met its expectations."""
         ran_whole = all(each.finished and each.reason != "paid_disabled" for each in self.sessions)
-        return ran_whole and not self.unmet and not self.none_executed
+        return ran_whole and not (self.unmet or self.none_executed or self.none_narrated)
 
     def history(self, session: str | None = None) -> History:
         """The name may be left out if the run has one session."""
@@ -124,6 +126,13 @@ def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: 
         packed = sessions.scenario(db, scenario_id)
         return b'"operator_pays_tokens"' in packed and unpack_scenario(packed).session.operator_pays_tokens
 
+    def never_narrated(stored: StoredSession) -> bool:
+        if not has_narrator(stored.scenario_id):
+            return False
+        game = reader.state(stored).environment
+        return bool(game.get("narrations_rejected") == game.get("narrations", -1))
+
+    has_narrator = cache(lambda scenario_id: b'"narrator"' in sessions.scenario(db, scenario_id))
     names = {each.id: each.name for each in chosen}
     covered = {each.id for each in chosen if operator_pays(each.scenario_id)}
     operator_paid: Counter[tuple[str, str]] = Counter()
@@ -132,6 +141,7 @@ def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: 
     fields: dict[str, Any] = {
         "operator_paid": dict(operator_paid),
         "none_executed": {each.name: why for each in chosen if (why := sessions.why_none_executed(db, each.id))},
+        "none_narrated": tuple(each.name for each in chosen if never_narrated(each)),
         "code_changes": code_changes(db),
     }
     if with_cap:

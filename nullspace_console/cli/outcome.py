@@ -80,6 +80,8 @@ def print_problems(run: Run, db: Path, scenario: Scenario | None, max_spend: int
     idle = [run.none_executed[each.name] for each in run.sessions if each.finished and each.name in run.none_executed]
     for last, number in Counter(idle).most_common(_MOST_LISTED):
         terminal.complain(terminal.one_line(f"in {count(number, 'session')} no turn was executed; the last was {last}"))
+    if run.none_narrated:
+        terminal.complain(f"in {count(len(run.none_narrated), 'session')} the narrator gave no valid reply")
     for cause, number in Counter(map(why, stuck)).most_common(_MOST_LISTED):
         terminal.complain(f"{count(number, 'session')} could not go on: {cause}")
     if advice := going_on.after_halt(run, db, max_spend):

@@ -118,3 +118,10 @@ def test_it_is_called_only_under_the_spending_cap(story, cap, calls):
     run = story(model := Model(), narrator="openai/gpt-4o-mini", max_spend=cap, prices=["openai/gpt-4o-mini=1/1"])
     assert (len(model.asked[""]), run.ok) == (calls, calls > 0)
     assert len([row for row in run.history().rows("ledger") if row.purpose == "(environment)"]) == calls
+
+
+def test_a_short_run_whose_narrator_never_made_sense_is_not_ok(story):
+    run = story(Model(*["nonsense"] * 9))
+    assert run.sessions[0].finished and not run.ok
+    assert run.none_narrated == (run.sessions[0].name,)
+    assert story(Model(*["nonsense"] * 6), db="late.db").ok

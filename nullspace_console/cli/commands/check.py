@@ -78,6 +78,8 @@ def _describe_calls(scenarios: Sequence[Scenario]) -> Iterator[str]:
         if calls.most != calls.planned:
             more = "without limit" if calls.most is None else f"to {count(calls.most, 'call')}"
             yield f"Rejected replies{' and missed moves' if scenario.environment else ''} can raise that {more}."
+    if scenario.narrator:
+        yield "Its narrator makes further calls."
     if scenario.questions:
         yield "Its questions make further calls."
     if any(resident.model for resident in scenario.residents):
