@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol, TypeVar
 from attrs import define, frozen
 
 from nullspace_actors import limits
+from nullspace_actors.environments.game import ACTION_KINDS
 from nullspace_actors.environments.spec import EnvironmentSpec
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.registry import Registry
@@ -113,6 +114,7 @@ Kind = TypeVar("Kind", bound=type[Action])
 def action(cls: Kind) -> Kind:
     """Registers an action class under its `kind`."""
     ACTIONS.entries[cls.kind] = cls
+    ACTION_KINDS.add(cls.kind)
     return cls
 
 

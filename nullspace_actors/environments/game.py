@@ -15,6 +15,9 @@ from nullspace_actors.state.cycles import CycleRules, Order, Phase
 Copies = dict[str, tuple[object, Any]]
 """By a document's key, the value that was copied and its copy."""
 
+ACTION_KINDS: set[str] = set()
+"""The names that a phase may list. `@action` adds to them, since actions are built on environments."""
+
 
 class Game:
     """All that an environment knows, as JSON data. Moves that are still sealed are never in it.
@@ -24,7 +27,7 @@ class Game:
     """
 
     def __init__(self, document: Document, t_ms: int | None = None, copies: Copies | None = None) -> None:
-        self._document, self._t_ms = document, t_ms
+        self._document, self.t_ms = document, t_ms
         self._copies = {} if copies is None else copies
         self.ended: str | None = document.get("ended")
         self.round: int | None = document.get("round")
@@ -106,6 +109,11 @@ class Game:
         """Replace the session's phases, from the next cycle on. Make each with `phase`."""
         if not phases or len({each.name for each in phases}) < len(phases):
             raise ValueError("give at least one phase, and no two with the same name")
+        for each in phases:
+            if unknown := set(each.rules.actions or ()) - ACTION_KINDS:
+                raise ValueError(
+                    f"the phase {each.name!r} lists the unknown action {min(unknown)!r}; `env_act` stands for all moves"
+                )
         self.new_phases = phases
 
     def ask_narrator(self, instructions: str, material: Mapping[str, Any], **choices: Iterable[str]) -> None:
@@ -128,9 +136,9 @@ class Game:
         self.ended = reason
 
     def _now_ms(self) -> int:
-        if self._t_ms is None:
+        if self.t_ms is None:
             raise ValueError("this method is not given the time; set a timer, and change the game when it fires")
-        return self._t_ms
+        return self.t_ms
 
     def _copy_of(self, key: str) -> Any:
         original = self._document[key]

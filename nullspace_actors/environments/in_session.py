@@ -46,8 +46,10 @@ class SessionEnvironment:
     def view(self, state: SessionState, entity: EntityState, now_ms: int) -> EnvironmentView | None:
         if entity.parent:
             return None
-        moves = self.referee.legal_moves(state.environment, _for_reading(state), entity.name)
-        return self.referee.view(state.environment, _for_reading(state, now_ms), entity.name, moves)
+        game = _for_reading(state)
+        moves = self.referee.legal_moves(state.environment, game, entity.name)
+        game.t_ms = now_ms
+        return self.referee.view(state.environment, game, entity.name, moves)
 
     def hearers(self, state: SessionState, speaker: str) -> set[str] | None:
         """A descendant hears and is heard as its first ancestor is, so that spawning opens no new channel."""
@@ -81,7 +83,7 @@ class SessionEnvironment:
             return Refusal("the round that you saw was played before your move came")
         stored = copied(move.as_data()) if isinstance(move, TypedMove) else move
         if not document["asked"]:
-            return Moved(stored), self._play(state, {player: stored}, now_ms)
+            return Moved(stored), self._play(state, {player: move}, now_ms)
         return Moved(stored, sealed=True), *self._reveal(state, player, {**document["sealed"], player: stored}, now_ms)
 
     def after_other_action(self, state: SessionState, actor: str, now_ms: int) -> tuple[Effect, ...]:
@@ -167,6 +169,6 @@ def _chance(state: SessionState, *purpose: str | int) -> Random:
     return generator(state.seed, state.random_name, "environment", *purpose)
 
 
-def _for_reading(state: SessionState, now_ms: int | None = None) -> Game:
+def _for_reading(state: SessionState) -> Game:
     """The game as copies, so that a method that should only read cannot damage the record."""
-    return Game(state.environment, now_ms, state.game_copies)
+    return Game(state.environment, None, state.game_copies)

@@ -17,10 +17,6 @@ def copied(data: Any) -> Any:
     return orjson.loads(encoded)
 
 
-def is_stored_as(data: Any, stored: Any) -> bool:
-    return orjson.dumps(data, default=plain) == orjson.dumps(stored)
-
-
 def plain(value: Any) -> Any:
     """A NumPy number or array as Python's own."""
     if not hasattr(value, "tolist"):

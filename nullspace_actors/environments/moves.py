@@ -22,13 +22,18 @@ class TypedMove:
     @classmethod
     def where(cls, **choices: Iterable[int | str]) -> "LegalMove":
         """This move, with these fields limited to these values."""
-        if unknown := choices.keys() - _field_names(cls):  # type: ignore[arg-type]
-            raise TypeError(f"the move {cls.kind} has no field {min(unknown)!r}")
-        return LegalMove(cls, {name: _in_order(values) for name, values in choices.items()})
+        limited = {}
+        for name, values in choices.items():
+            if name not in _field_keys(cls):  # type: ignore[arg-type]
+                raise TypeError(f"the move {cls.kind} has no field {name!r}")
+            # A set's order differs from one process to the next.
+            limited[name] = tuple(sorted(values) if isinstance(values, (set, frozenset)) else values)
+        return LegalMove(cls, limited)
 
     def as_data(self) -> dict[str, Any]:
         """The form in which a mind gives it, and the log keeps it."""
-        return {"action": self.kind, **{key_of(name): value for name, value in attrs.asdict(self).items()}}
+        keys = _field_keys(type(self))  # type: ignore[arg-type]
+        return {"action": self.kind, **{keys[name]: value for name, value in attrs.asdict(self).items()}}
 
 
 @attrs.frozen
@@ -62,10 +67,5 @@ def describe(moves: Sequence[object]) -> str:
 
 
 @cache
-def _field_names(move_type: Any) -> frozenset[str]:
-    return frozenset(attrs.fields_dict(move_type))
-
-
-def _in_order(values: Iterable[int | str]) -> tuple[int | str, ...]:
-    """A set's order differs from one process to the next."""
-    return tuple(sorted(values) if isinstance(values, (set, frozenset)) else values)
+def _field_keys(move_type: Any) -> dict[str, str]:
+    return {name: key_of(name) for name in attrs.fields_dict(move_type)}

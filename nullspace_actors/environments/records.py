@@ -4,32 +4,40 @@ A collection is stored as `records[name][bucket][key]`. The buckets keep short e
 """
 
 from collections.abc import Iterator, MutableMapping
+from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
-from nullspace_actors.environments.json_data import copied, is_stored_as
-from nullspace_actors.history.patches import Document, Patch, difference
+import orjson
+
+from nullspace_actors.environments.json_data import copied, plain
+from nullspace_actors.history.patches import Document, Patch, add_edits
 
 _BUCKETS = 256
 _DELETED = object()
+_EMPTY: Document = {}
 
 
 class Records(MutableMapping[str, Any]):
     """JSON values by key, which may be changed in place. It iterates in the order of the keys."""
 
+    __slots__ = ("_as_read", "_buckets", "_used")
+
     def __init__(self, buckets: Document) -> None:
         self._buckets = buckets
         self._used: Document = {}
+        self._as_read: dict[str, bytes] = {}
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._used:
-            self._used[key] = copied(self._stored_beside(key)[key])
-        if (value := self._used[key]) is _DELETED:
+            encoded = self._as_read[key] = orjson.dumps(self._buckets.get(_bucket(key), _EMPTY)[key])
+            value = self._used[key] = orjson.loads(encoded)
+        elif (value := self._used[key]) is _DELETED:
             raise KeyError(key)
         return value
 
     def __setitem__(self, key: str, value: Any) -> None:
-        _require_text(key)
+        _bucket(key)
         self._used[key] = value
 
     def __delitem__(self, key: str) -> None:
@@ -52,20 +60,21 @@ class Records(MutableMapping[str, Any]):
         patch: Patch = []
         new_buckets: Document = {}
         for key, value in self._used.items():
-            bucket, stored = _bucket(key), self._stored_beside(key)
-            if key in stored and value is not _DELETED and is_stored_as(value, stored[key]):
+            if value is not _DELETED and orjson.dumps(value, default=plain) == self._as_read.get(key):
                 continue  # it was only read
-            before = {key: stored[key]} if key in stored else {}
-            after = {} if value is _DELETED else {key: copied(value)}
-            if bucket in self._buckets:
-                patch += difference(before, after, [*path, bucket])
-            elif after:
-                new_buckets.setdefault(bucket, {}).update(after)
+            bucket, stored = _bucket(key), self._stored_beside(key)
+            if value is _DELETED:
+                patch += [[[*path, bucket, key]]] if key in stored else []
+            elif key in stored:
+                add_edits(patch, stored[key], copied(value), [*path, bucket, key])
+            elif bucket in self._buckets:
+                patch.append([[*path, bucket, key], copied(value)])
+            else:
+                new_buckets.setdefault(bucket, {})[key] = copied(value)
         return patch + [[[*path, bucket], records] for bucket, records in new_buckets.items()]
 
     def _stored_beside(self, key: str) -> Document:
-        _require_text(key)
-        bucket: Document = self._buckets.get(_bucket(key), {})
+        bucket: Document = self._buckets.get(_bucket(key), _EMPTY)
         return bucket
 
 
@@ -77,10 +86,9 @@ def state_with_records(document: Document) -> Document:
     return shown
 
 
-def _bucket(key: str) -> str:
-    return str(crc32(key.encode()) % _BUCKETS)
-
-
-def _require_text(key: object) -> None:
+@lru_cache(2**17)
+def _bucket(key: object) -> str:
+    """Where a key is stored. Raises `TypeError` unless it is text."""
     if not isinstance(key, str):
         raise TypeError(f"the key of a record is text, not {key!r}")
+    return str(crc32(key.encode()) % _BUCKETS)

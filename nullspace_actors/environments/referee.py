@@ -13,7 +13,7 @@ The document is one JSON object, so that a stored run can be read without the en
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -54,6 +54,10 @@ class Referee:
     def move_types(self) -> dict[str, type[TypedMove]]:
         return {each.kind: each for each in self.environment.move_types}
 
+    @cached_property
+    def _unlimited_moves(self) -> dict[type[TypedMove], LegalMove]:
+        return {each: LegalMove(each) for each in self.environment.move_types}
+
     def set_up(self, players: Sequence[str], rng: Random) -> EnvironmentChanged:
         """Nobody is woken at the start: each entity's `first_turn` holds."""
         document: Document = {"kind": self.kind, "players": list(players), "plays": 0, "missed": {}}
@@ -78,7 +82,7 @@ class Referee:
             return ()
         moves = self.environment.moves(game, player)
         if self.move_types:
-            return tuple(legal for legal in map(self._as_legal_move, moves) if all(legal.choices.values()))
+            return self._legal_typed_moves(moves)
         if isinstance(moves, range):
             return moves
         return tuple(move if isinstance(move, int | str) else plain(move) for move in moves)
@@ -107,8 +111,10 @@ class Referee:
         missed = {name: document["missed"].get(name, 0) + 1 for name in document["asked"] if name not in moves}
         missed = document["missed"] | missed
         game.missed, game.format_1 = sum(missed.values()), format_1
-        typed = {name: read_move(self.move_types, move) for name, move in ordered.items() if self.move_types}
-        self.environment.play(game, typed or dict(ordered), rng)
+        read = {
+            name: read_move(self.move_types, move) if type(move) is dict else move for name, move in ordered.items()
+        }
+        self.environment.play(game, read, rng)
         if document["asked"] and game.news is None:
             game.narrate(", ".join(f"{name} {move_in_words(move)}" for name, move in ordered.items()))
         # The last mover's move is sealed just before this change, which must clear it if that player can move next.
@@ -148,11 +154,18 @@ class Referee:
             self.environment.on_narration(game, narration if rejection is None else None, rng)
         return _change(document, after, game, keeps_round=True)
 
-    def _as_legal_move(self, move: Any) -> LegalMove:
-        legal = move if isinstance(move, LegalMove) else LegalMove(move)
-        if legal.move_type not in self.environment.move_types:
-            raise TypeError(f"`moves` gave {quote(legal.move_type)}, which is not among the environment's `move_types`")
-        return legal
+    def _legal_typed_moves(self, moves: Iterable[Any]) -> tuple[LegalMove, ...]:
+        """Leaves out any that has a field with nothing to choose from."""
+        legal, unlimited = [], self._unlimited_moves
+        for move in moves:
+            move_type = move.move_type if isinstance(move, LegalMove) else move
+            if not (isinstance(move_type, type) and move_type in unlimited):
+                raise TypeError(f"`moves` gave {quote(move_type)}, which is not among the environment's `move_types`")
+            if move is move_type:
+                legal.append(unlimited[move_type])
+            elif all(move.choices.values()):
+                legal.append(move)
+        return tuple(legal)
 
 
 def _change(before: Document, document: Document, game: Game, *, keeps_round: bool = False) -> EnvironmentChanged:

@@ -95,9 +95,9 @@ class Feed(Environment):
         game.set_phases(phase("browse", order="together", actions=["env_act", "wait"], every=self.every))
 
     def view(self, game: Game, player: str) -> Mapping[str, Any]:
-        feed = []
+        feed, posts = [], game.records("posts")
         for post_id, via, _ in game.records("feeds")[player]["shown"]:
-            post = game.records("posts")[str(post_id)]
+            post = posts[str(post_id)]
             del post["levels"]
             feed.append(post if via == post["author"] else post | {"reposted_by": via})
         return {"feed": feed, "you_follow": game.records("users")[player]["follows"]}
@@ -134,14 +134,16 @@ class Feed(Environment):
 
     def after_phase(self, game: Game, rng: Random) -> None:
         """Draws up every feed for the next round."""
-        users, posts = game.records("users"), game.records("posts")
+        feeds, posts = game.records("feeds"), game.records("posts")
+        users = {name: game.records("users")[name] for name in game.players}
         for name in game.players:
-            feed = game.records("feeds")[name]
+            feed = feeds[name]
             seen = feed["seen"].split()  # as one text, which is a single small edit in the log
+            seen_ids = set(seen)
             offered: dict[int, list[Any]] = {}
             for followed in users[name]["follows"]:
                 for post_id, depth in users[followed]["shared"]:
-                    if str(post_id) not in seen:
+                    if str(post_id) not in seen_ids:
                         offered.setdefault(post_id, [post_id, followed, depth])
             candidates = [post for post_id in offered if (post := posts[str(post_id)])["author"] != name]
             best = [post["id"] for post in self.rank(game, name, candidates, rng)[: self.shown]]
@@ -174,5 +176,5 @@ def _repost(game: Game, player: str, post_id: int) -> None:
 def _share(game: Game, player: str, post_id: int, depth: int) -> None:
     user, levels = game.records("users")[player], game.records("posts")[str(post_id)]["levels"]
     user["shared"] = [*user["shared"], [post_id, depth]][-_SHARES_KEPT:]
-    for name, value in (("size", sum(levels)), ("depth", len(levels) - 1), ("breadth", max(levels))):
-        game.measures[f"cascade_{name}"] = max(game.measures[f"cascade_{name}"], value)
+    cascade = {"cascade_size": sum(levels), "cascade_depth": len(levels) - 1, "cascade_breadth": max(levels)}
+    game.measures.update({name: value for name, value in cascade.items() if value > game.measures[name]})

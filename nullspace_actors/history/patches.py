@@ -5,8 +5,9 @@ JSON Merge Patch would be the standard choice, but it can neither store a null n
 The order of keys is a part of a document, so a key that has moved is deleted and set again.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container
 from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import orjson
@@ -15,9 +16,10 @@ Document = dict[str, Any]
 Patch = list[list[Any]]
 
 
-def difference(old: Document, new: Document, path: Sequence[str] = ()) -> Patch:
-    """`path` leads to where the two stand in a larger document."""
-    return list(_dict_edits(old, new, list(path)))
+def difference(old: Document, new: Document) -> Patch:
+    patch: Patch = []
+    _add_dict_edits(patch, old, new, [])
+    return patch
 
 
 def patched(document: Document, patch: Patch) -> Document:
@@ -40,29 +42,33 @@ def patched(document: Document, patch: Patch) -> Document:
     return root
 
 
-def _edits(old: Any, new: Any, path: list[str | int]) -> Iterator[list[Any]]:
-    if isinstance(old, dict) and isinstance(new, dict) and not _all_replaced(old, new):
-        yield from _dict_edits(old, new, path)
-    elif isinstance(old, list) and isinstance(new, list) and _mostly_kept(old, new):
+def add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
+    """Adds the edits, if any, that turn one value at that path into the other."""
+    kind = type(new)
+    if old == new and type(old) is kind and (kind in (int, str) or orjson.dumps(old) == orjson.dumps(new)):
+        return  # `==` alone does not see the order of keys, or tell 1 from 1.0 and true
+    if kind is dict and type(old) is dict and not _all_replaced(old, new):
+        _add_dict_edits(patch, old, new, path)
+    elif kind is list and type(old) is list and _mostly_kept(old, new):
         for index, item in enumerate(new):
             if index >= len(old):
-                yield [[*path, index], item]
-            elif _differ(old[index], item):
-                yield from _edits(old[index], item, [*path, index])
+                patch.append([[*path, index], item])
+            else:
+                add_edits(patch, old[index], item, [*path, index])
     else:
-        yield [path, new]
+        patch.append([path, new])
 
 
-def _dict_edits(old: Document, new: Document, path: list[str | int]) -> Iterator[list[Any]]:
-    kept = _keys_in_place(old, new)
-    for key in old:
-        if key not in kept:
-            yield [[*path, key]]
+def _add_dict_edits(patch: Patch, old: Document, new: Document, path: list[str | int]) -> None:
+    kept: Container[str] = old
+    if list(old) != list(new):
+        kept = _keys_in_place(old, new)
+        patch += ([[*path, key]] for key in old if key not in kept)
     for key, value in new.items():
         if key not in kept:
-            yield [[*path, key], value]
-        elif _differ(old[key], value):
-            yield from _edits(old[key], value, [*path, key])
+            patch.append([[*path, key], value])
+        elif old[key] is not value:
+            add_edits(patch, old[key], value, [*path, key])
 
 
 def _keys_in_place(old: Document, new: Document) -> set[str]:
@@ -71,15 +77,13 @@ def _keys_in_place(old: Document, new: Document) -> set[str]:
     return set(takewhile(lambda key: key in remaining, new))  # each search goes on where the last one ended
 
 
-def _differ(old: Any, new: Any) -> bool:
-    """Unlike `!=`, it sees the order of keys, and tells 1 from 1.0 and true."""
-    return old is not new and (bool(old != new) or orjson.dumps(old) != orjson.dumps(new))
-
-
 def _all_replaced(old: Document, new: Document) -> bool:
     """Whether one edit is shorter than many. A nested container may hide a small change, so it counts as kept."""
-    return not any(key in old and (isinstance(value, dict | list) or old[key] == value) for key, value in new.items())
+    for key, value in new.items():
+        if key in old and (old[key] == value or isinstance(value, (dict, list))):
+            return False
+    return True
 
 
 def _mostly_kept(old: list[Any], new: list[Any]) -> bool:
-    return len(old) <= len(new) < 2 * sum(before == after for before, after in zip(old, new, strict=False))
+    return len(old) <= len(new) < 2 * sum(map(eq, old, new))

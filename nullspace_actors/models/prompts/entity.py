@@ -73,7 +73,7 @@ class EntityPrompt:
         slots["result"] = space.put(_result(seen, space.share(0.5) - _FRAME_BYTES))
         news = sorted(seen.new_messages, key=lambda each: (seen.name not in each.to, -each.id))
         slots["new"], new = messages("Since your last turn:", news, space.share(0.5))
-        slots["people"] = sections.people(space, seen.names, seen.name)
+        slots["people"] = sections.people(space, seen.names, seen.name, all_present=seen.environment is None)
         slots["notes"], notes = space.listing("Your notes, latest first:", seen.notes[::-1], quoted, space.share(0.15))
         slots["files"] = sections.files(space, seen.artifacts)
         self._memory_bytes = space.share(0.2)

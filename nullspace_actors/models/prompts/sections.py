@@ -46,14 +46,14 @@ def messages(
     return space.listing(heading, by_need, line, most_bytes, order=lambda message: message.id)
 
 
-def people(space: PromptSpace, names: tuple[str, ...], me: str) -> str:
+def people(space: PromptSpace, names: tuple[str, ...], me: str, *, all_present: bool = True) -> str:
     lines, sizes = _name_lines(names)
     if me in names:
         own = names.index(me)
         lines, sizes = lines[:own] + lines[own + 1 :], sizes[:own] + sizes[own + 1 :]
     if not lines:
         return space.put("Nobody else is here.")
-    return space.first_lines("Also here:", lines, sizes, space.share(0.08))
+    return space.first_lines("Also here:" if all_present else "The others:", lines, sizes, space.share(0.08))
 
 
 @lru_cache(32)  # every prompt in a crowd lists the same names
