@@ -150,7 +150,7 @@ async def serve_store(driver: Driver) -> AsyncIterator[Store]:
 @asynccontextmanager
 async def open_store(path: str | os.PathLike[str], *, create: bool = True) -> AsyncIterator[Store]:
     """Opens or makes a store. Raises `BadInput`, and leaves the file alone, if it is no store or a newer one."""
-    from stores.bridge import FileDriver  # asyncio is slow to import, and reading needs none of it
+    from stores.file_driver import FileDriver  # asyncio is slow to import, and reading needs none of it
 
     driver = None
     try:

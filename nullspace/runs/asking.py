@@ -19,6 +19,7 @@ from nullspace.runs.running import run_blocking
 from nullspace.runs.stored_settings import record_allowance, with_stored_settings
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
+from nullspace_actors.bridge import from_either_loop
 from nullspace_actors.errors import BadInput
 from nullspace_actors.questions.moments import Moment, MomentFinder
 from nullspace_actors.scenario.document import Document, read_limited
@@ -54,6 +55,7 @@ class Survey:
         return not self.unanswered
 
 
+@from_either_loop
 async def ask_async(
     db: StrPath,
     question: str | None = None,

@@ -18,6 +18,7 @@ from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import admit_resume, keep_settings, record_spending
 from nullspace.runs.worker import open_worker
 from nullspace.settings import Settings
+from nullspace_actors.bridge import from_either_loop
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history.codec import encode
 from nullspace_actors.scenario.loading import pack_scenario
@@ -36,6 +37,7 @@ _BATCH_BYTES = 32 * 2**20
 _MOST_BYTES_AT_ONCE = 2**30
 
 
+@from_either_loop
 async def run_async(
     scenario: Scenario | StrPath,
     *,
@@ -57,6 +59,7 @@ async def run_async(
     return await trio.to_thread.run_sync(lambda: read_run(path, scenario=scenarios[0]), abandon_on_cancel=True)
 
 
+@from_either_loop
 async def resume_async(db: StrPath, **settings: Any) -> Run:
     """Finishes an interrupted run. It needs the store alone, and any minds of your own again."""
     async with open_store(db, create=False) as store:
@@ -83,7 +86,7 @@ def resume(db: StrPath, **settings: Any) -> Run:
 
 def run_blocking(main: Callable[[], Awaitable[Result]]) -> Result:
     if trio.lowlevel.in_trio_run():
-        raise RuntimeError("inside trio, await the _async form of this function")
+        raise RuntimeError("inside trio, or while a worker is open on this thread, await this function's _async form")
     return run_until_ctrl_c(main)
 
 
