@@ -4,7 +4,7 @@ from nullspace import shadowing  # noqa: F401 (it must come before any import of
 from nullspace.runs.asking import Survey, ask, ask_async
 from nullspace.runs.results import History, Run, read_run
 from nullspace.runs.running import resume, resume_async, run, run_async
-from nullspace.settings import Settings
+from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.actions.artifacts import ReadArtifact, WriteArtifact
 from nullspace_actors.actions.env_act import EnvAct
 from nullspace_actors.actions.idle import Rest, Wait
@@ -54,6 +54,7 @@ __all__ = [
     "Scenario",
     "Search",
     "SessionSummary",
+    "SettingKeywords",
     "Settings",
     "Spawn",
     "Speak",

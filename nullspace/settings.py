@@ -1,8 +1,8 @@
 """What the operator decides, and a scenario cannot."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypedDict
 
 from attrs import converters, evolve, field, frozen, validators
 
@@ -15,7 +15,7 @@ from nullspace_actors.models.prices import parse_prices
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.units import parse_credits, parse_duration
 from nullspace_actors.validation import read_written
-from supervisors.settings import SECONDS, SOME_SECONDS, WorkerSettings, must_be, whole_number
+from supervisors.settings import SECONDS, SOME_SECONDS, RestartPolicy, WorkerSettings, must_be, whole_number
 
 
 def _as_tuple(given: Any) -> tuple[Any, ...]:
@@ -104,3 +104,32 @@ class Settings(WorkerSettings):
     def without_model(self) -> "Settings":
         """For a scenario that already has `model` and its options written into it."""
         return evolve(self, model=None, temperature=None, effort=None, max_output_tokens=None)
+
+
+class SettingKeywords(TypedDict, total=False):
+    """The fields of `Settings` as a caller writes them, for annotating `**settings: Unpack[SettingKeywords]`."""
+
+    restart: RestartPolicy
+    live_sessions: int
+    wall_time: Callable[[], float]
+    poll_s: float
+    minds: Mapping[str, MindSource]
+    max_spend: int | str | None
+    plugins: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+    accept_changed_code: bool
+    allow_web: bool
+    allow_download: bool
+    search_url: str | None
+    allow_addresses: Sequence[str]
+    model: str | None
+    temperature: float | None
+    effort: str | None
+    max_output_tokens: int | None
+    prices: Sequence[str]
+    model_concurrency: int | None
+    model_timeout_s: float | str | None
+    model_backoff_s: float
+    model_provider: Completer | None
+    tools: str | os.PathLike[str] | None
+    replay: str | os.PathLike[str] | None
+    threads: bool

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import attrs
 
@@ -18,7 +18,7 @@ from nullspace.research.sweeps.processes import count_cores, run_on_processes
 from nullspace.runs.preparing import StrPath
 from nullspace.runs.progress import OnTally
 from nullspace.runs.running import reserve_path, run_blocking
-from nullspace.settings import Settings
+from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.loading import load_template
 from nullspace_actors.scenario.spec import Scenario
@@ -44,7 +44,7 @@ def sweep(
     jobs: int | None = None,
     ray: str | None = None,
     progress: Progress | None = None,
-    **settings: Any,
+    **settings: Unpack[SettingKeywords],
 ) -> Study:
     """Runs each point of the grid `seeds` times, for each case. The other keywords are the fields of `Settings`.
 

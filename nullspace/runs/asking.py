@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import attrs
 import orjson
@@ -18,7 +18,7 @@ from nullspace.runs.respondents import ScenarioRespondents, asked_entities, bind
 from nullspace.runs.running import run_blocking
 from nullspace.runs.stored_settings import record_allowance, with_stored_settings
 from nullspace.runs.worker import open_worker
-from nullspace.settings import Settings
+from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import from_either_loop
 from nullspace_actors.errors import BadInput
 from nullspace_actors.questions.moments import Moment, MomentFinder
@@ -70,7 +70,7 @@ async def ask_async(
     correct: object = None,
     shuffle: bool = False,
     blind: bool = False,
-    **settings: Any,
+    **settings: Unpack[SettingKeywords],
 ) -> Survey:
     """Asks every session of a store, or the one named, and stores the answers.
 

@@ -6,7 +6,7 @@ import itertools
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 import trio
 
@@ -17,7 +17,7 @@ from nullspace.runs.signals import run_until_ctrl_c
 from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import admit_resume, keep_settings, record_spending
 from nullspace.runs.worker import open_worker
-from nullspace.settings import Settings
+from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import from_either_loop
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history.codec import encode
@@ -44,7 +44,7 @@ async def run_async(
     db: StrPath | None = None,
     seed: int | None = None,
     limit: int | None = None,
-    **settings: Any,
+    **settings: Unpack[SettingKeywords],
 ) -> Run:
     """Runs a scenario into a new store. The other keywords are the fields of `Settings`.
 
@@ -60,7 +60,7 @@ async def run_async(
 
 
 @from_either_loop
-async def resume_async(db: StrPath, **settings: Any) -> Run:
+async def resume_async(db: StrPath, **settings: Unpack[SettingKeywords]) -> Run:
     """Finishes an interrupted run. It needs the store alone, and any minds of your own again."""
     async with open_store(db, create=False) as store:
         await finish_run(store, Settings(**settings))
@@ -73,13 +73,13 @@ def run(
     db: StrPath | None = None,
     seed: int | None = None,
     limit: int | None = None,
-    **settings: Any,
+    **settings: Unpack[SettingKeywords],
 ) -> Run:
     """`run_async` for a script or a notebook."""
     return run_blocking(functools.partial(run_async, scenario, db=db, seed=seed, limit=limit, **settings))
 
 
-def resume(db: StrPath, **settings: Any) -> Run:
+def resume(db: StrPath, **settings: Unpack[SettingKeywords]) -> Run:
     """`resume_async` for a script or a notebook."""
     return run_blocking(functools.partial(resume_async, db, **settings))
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import attrs
 
@@ -16,7 +16,7 @@ from nullspace.runs.running import Watch, run_blocking
 from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import admit_resume, check_resumable, record_allowance, with_stored_settings
 from nullspace.runs.worker import open_worker
-from nullspace.settings import Settings
+from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors import limits, names
 from nullspace_actors.errors import BadInput
 from nullspace_actors.history import fold
@@ -59,7 +59,7 @@ def fork(
     say: str | None = None,
     to: Sequence[str] = (),
     values: Mapping[str, Any] | None = None,
-    **settings: Any,
+    **settings: Unpack[SettingKeywords],
 ) -> Run:
     """Branches a session after a cycle, a round or a round's phase, and runs on. The `Run` holds just the fork.
 

@@ -1,7 +1,7 @@
 """A scenario on the real worker and the real SQL, with a fake provider and an operator who may stop things."""
 
 import os
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import attrs
 import trio
@@ -12,7 +12,7 @@ from nullspace.models.setup import is_hosted
 from nullspace.runs.preparing import check_runnable
 from nullspace.runs.running import new_sessions
 from nullspace.runs.worker import open_worker
-from nullspace.settings import Settings
+from nullspace.settings import SettingKeywords, Settings
 from nullspace.testing.fakes.provider import FakeProvider
 from nullspace.testing.harness.injection import inject_faults
 from nullspace.testing.harness.monitor import WorkerMonitor
@@ -54,7 +54,7 @@ class Played:
 
 
 async def run_scenario(
-    scenario: Scenario | str | os.PathLike[str], *, clock: ClockName = "virtual", **settings: Any
+    scenario: Scenario | str | os.PathLike[str], *, clock: ClockName = "virtual", **settings: Unpack[SettingKeywords]
 ) -> Played:
     """Runs it to its end through every fault, and checks the invariants. The keywords are those of `Settings`.
 
@@ -62,7 +62,8 @@ async def run_scenario(
     """
     if clock not in ("virtual", "wall"):
         raise BadInput(f"the clock is virtual or wall, not {clock!r}")
-    harness = _ScenarioHarness(scenario if isinstance(scenario, Scenario) else load_scenario(scenario), clock, settings)
+    loaded = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
+    harness = _ScenarioHarness(loaded, clock, dict(settings))
     await harness.run()
     return Played(current().db)
 
