@@ -6,6 +6,7 @@ from pathlib import Path
 from nullspace.live.counters import CommitCounters
 from nullspace.live.host import LiveHost
 from nullspace_console.api.problems import Problem
+from nullspace_console.api.reading.balances import BalanceReader
 from stores.reader import ReaderPool
 
 
@@ -24,6 +25,7 @@ class Backend:
         self.answers: Counter[tuple[str, int]] = Counter()  # by route and status
         self.counters = CommitCounters(host) if host else None
         self.readers = ReaderPool(path)
+        self.balances = BalanceReader()
 
     @property
     def host(self) -> LiveHost:

@@ -10,10 +10,10 @@ from attrs import frozen
 from nullspace.research.measures.built_in import LogCounts
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.environment import Moved
-from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.state.rows import Message, Turn
 from nullspace_actors.state.session import SessionState
+from nullspace_actors.tables.balances import BalanceHistory
 from nullspace_console.rendering.terminal import clock_time, inert
 from nullspace_console.rendering.transcript import describe_row
 
@@ -38,10 +38,11 @@ class SessionActivity:
         self.lines: list[TranscriptLine] = []
         self.cut_at: str | None = None  # the time from which the transcript is left out
         self.marks: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))  # by member, then kind
-        self.spending: dict[int, dict[str, int]] = {}  # what each had spent, by column
+        self._history = BalanceHistory()
         self.moves: set[str] = set()  # the kinds of mark for a game's moves, if there are few
         self._most_lines, self._chars = most_lines, 0
         self.counts = LogCounts(log, listen=self._add_event)
+        self.balances = self._history.balances()
         if len(self.moves) > _MOST_MOVES:
             self._merge_moves()
         self.places = {name: at for at, name in enumerate(self.counts.state.known.values())}
@@ -54,11 +55,7 @@ class SessionActivity:
                 self.marks[row.sender]["spoke"].add(self._column_of(row.t_ms))
             if self.cut_at is None:
                 self._transcribe(row, event)
-        column = self._column_of(state.now_ms)
-        if column not in self.spending:
-            self.spending[column] = dict(state.spent_by)
-        elif isinstance(event, TurnEnded) and event.entity in state.spent_by:
-            self.spending[column][event.entity] = state.spent_by[event.entity]
+        self._history.add(rows, state)
 
     def _kind_of(self, turn: Turn, event: Event) -> str:
         if turn.status != "executed":

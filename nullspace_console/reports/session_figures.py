@@ -55,17 +55,16 @@ def draw_timeline(axes: Axes, activity: SessionActivity) -> None:
 
 
 def draw_spending(axes: Axes, activity: SessionActivity) -> None:
-    spent = activity.counts.state.spent_by
-    named = [name for name, _ in Counter(spent).most_common(len(SERIES) - 1)] if len(spent) > len(SERIES) else [*spent]
-    samples = [*activity.spending.values(), spent]
-    times = [*(_seconds(activity, column) for column in activity.spending), activity.end_ms / 1000 * _MARGIN]
-    layers = {label(name, 20): [sample.get(name, 0) for sample in samples] for name in named}
+    named, others = activity.balances.spenders, activity.balances.other_spenders
+    points = [*activity.balances.points, activity.balances.points[-1]]
+    times = [*(point.t for point in activity.balances.points), activity.end_ms / 1000 * _MARGIN]
+    layers, names = [[point.spent_by[name] for point in points] for name in named], [label(name, 20) for name in named]
     colours = [colour_of(activity, name) for name in named]
     colours = colours if len(set(colours)) == len(colours) else SERIES[: len(named)]
-    if len(named) < len(spent):
-        rest = [sum(sample.values()) - sum(sample.get(name, 0) for name in named) for sample in samples]
-        layers[f"{len(spent) - len(named):,} others"] = rest
-    axes.stackplot(times, *layers.values(), labels=layers, colors=[*colours, COLOURS["line-strong"]], step="post")
+    if others:
+        layers.append([point.spent_by_others for point in points])
+        names.append(f"{others:,} others")
+    axes.stackplot(times, *layers, labels=names, colors=[*colours, COLOURS["line-strong"]], step="post")
     axes.set_ylabel("credits spent")
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_formatter("{x:,.0f}")
@@ -115,7 +114,7 @@ def draw_interactions(axes: Axes, activity: SessionActivity) -> None:
 
 
 def colour_of(activity: SessionActivity, name: str) -> str:
-    return SERIES[activity.places[name] % len(SERIES)]
+    return SERIES[activity.places.get(name, len(activity.places)) % len(SERIES)]
 
 
 def _spoken(activity: SessionActivity) -> Counter[str]:

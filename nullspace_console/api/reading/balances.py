@@ -1,57 +1,39 @@
-"""Money over a session's whole life, in a few hundred points."""
+"""Reads a session's balances, going on from where the last reading of that session stopped."""
 
-from collections.abc import Iterator
+from threading import Lock
 
-from attrs import frozen
-
-from nullspace_actors.history import fold
-from nullspace_actors.history.codec import decode
-from nullspace_actors.state.session import COMPUTE, TREASURY, SessionState
-from nullspace_actors.units import Credits, seconds
-from nullspace_actors.validation import setting
+from nullspace_actors.state.session import SessionState
+from nullspace_actors.tables import fold_with_rows
+from nullspace_actors.tables.balances import BalanceHistory, Balances
 from stores import Connection, sessions
 from stores.hosting import checkpoints
 
-_POINTS = 400
-_FOLDED_EVENTS = 10_000  # a longer log is sampled at its checkpoints
-_ACCOUNTS = 24
+_SESSIONS_KEPT = 16
 
 
-@frozen
-class BalanceSample:
-    t: float
-    seq: int
-    compute: Credits
-    treasury: Credits
-    spent: Credits
-    turns: int
-    messages: int
-    accounts: dict[str, Credits] = setting(f"The first {_ACCOUNTS} accounts.")
+class BalanceReader:
+    def __init__(self) -> None:
+        self._kept: dict[int, BalanceHistory] = {}  # by session, the latest read last
+        self._lock = Lock()
+
+    def read(self, db: Connection, session_id: int) -> Balances:
+        with self._lock:  # a history is taken out while it is in use, so no two threads share one
+            kept = self._kept.pop(session_id, None)
+        history, state = _resume(db, session_id, kept)
+        for _, rows in fold_with_rows(sessions.log(db, session_id, state.seq), state):
+            history.add(rows, state)
+        balances = history.balances()
+        with self._lock:
+            self._kept[session_id] = history
+            if len(self._kept) > _SESSIONS_KEPT:
+                del self._kept[next(iter(self._kept))]
+        return balances
 
 
-@frozen
-class Balances:
-    points: list[BalanceSample]
-
-
-def read_balances(db: Connection, session_id: int) -> Balances:
-    last = checkpoints.last_seq(db, session_id)
-    if last <= _FOLDED_EVENTS:
-        return Balances(list(_fold(db, session_id, last)))
-    marks = [seq for seq in checkpoints.every(db, session_id) if seq < last]
-    chosen = [1, *marks[:: len(marks) // _POINTS + 1], last]
-    return Balances([_sample(checkpoints.state_at(db, session_id, seq)) for seq in chosen])
-
-
-def _fold(db: Connection, session_id: int, last: int) -> Iterator[BalanceSample]:
-    state, step = SessionState(), last // _POINTS + 1
-    for body in sessions.log_page(db, session_id, 0, last):
-        fold.apply(state, decode(body), body)
-        if (state.seq - 1) % step == 0 or state.seq == last:
-            yield _sample(state)
-
-
-def _sample(state: SessionState) -> BalanceSample:
-    balances, counts = state.balances, (state.spent, state.turns, state.message_count)
-    accounts = dict(list(balances.items())[:_ACCOUNTS])
-    return BalanceSample(seconds(state.now_ms), state.seq, balances[COMPUTE], balances[TREASURY], *counts, accounts)
+def _resume(db: Connection, session_id: int, kept: BalanceHistory | None) -> tuple[BalanceHistory, SessionState]:
+    """Starts again if the id has passed to another session, as it may when one is deleted or a cell is retried."""
+    if kept is not None:
+        state = checkpoints.state_at(db, session_id, kept.seq)
+        if (state.seq, state.digest) == (kept.seq, kept.digest):
+            return kept, state
+    return BalanceHistory(), SessionState()

@@ -4,13 +4,13 @@ from attrs import frozen
 
 from nullspace_actors.errors import BadInput
 from nullspace_actors.tables.answers import ANSWERS
+from nullspace_actors.tables.balances import Balances
 from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.artifacts import ArtifactQuery, ArtifactText, read_artifact
-from nullspace_console.api.reading.balances import Balances, read_balances
 from nullspace_console.api.reading.beside_log import read_answers_page, read_calls_page
 from nullspace_console.api.reading.detail import EnvironmentDetail, environment_of, read_scenario
 from nullspace_console.api.reading.pages import PageQuery, RowPage, read_page
@@ -53,8 +53,8 @@ async def get_artifact(request: ApiRequest) -> ArtifactText:
 
 @endpoint("GET", "/sessions/{session}/balances")
 async def get_balances(request: ApiRequest) -> Balances:
-    """Sample a session's balances and counts over its whole life."""
-    return await request.read_session(lambda db, listed: read_balances(db, listed.stored.id))
+    """Give a session's balances, spend by member and counts at up to 500 points of its life."""
+    return await request.read_session(lambda db, listed: request.backend.balances.read(db, listed.stored.id))
 
 
 @endpoint("GET", "/sessions/{session}/environment", query=EnvironmentQuery)

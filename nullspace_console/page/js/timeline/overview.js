@@ -5,15 +5,15 @@ import { END_PX, NAMES_PX, xScale } from "./drawing.js";
 
 const [HEIGHT, BAR_PX] = [40, 6];
 
-/** Turns per bar. The turns between two sampled points are spread evenly over the time between them. */
+/** Turns per bar. The turns that a point adds are spread evenly over the time in which they fell. */
 function activity(points, life, bars) {
   let index = 0;
   const turnsBy = (t) => {
     while (index < points.length && points[index].t <= t) index++;
     const [before, after] = [points[index - 1], points[index]];
     if (!before || !after) return before?.turns ?? 0;
-    const gained = after.turns - before.turns;
-    return before.turns + (gained > 1 ? (gained * (t - before.t)) / (after.t - before.t) : 0);
+    if (t <= after.since) return before.turns;
+    return before.turns + ((after.turns - before.turns) * (t - after.since)) / (after.t - after.since);
   };
   const totals = Array.from({ length: bars }, (_, bar) =>
     turnsBy(life.from + ((life.to - life.from) * (bar + 1)) / bars),
