@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.runs.stored_settings import record_spending, with_stored_settings
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace.settings import Settings
 from stores.store import Connection, Store
 from supervisors.hosting.host import SessionHost
@@ -35,7 +35,7 @@ async def open_host(store: Store, settings: Settings | None = None) -> AsyncIter
         record_spending(db, given)
 
     await store.transact(admit)
-    async with open_worker(store, given) as worker:
+    async with assemble_worker(store, given) as worker:
         assert isinstance(worker.settings, Settings)
         if worker.settings.max_spend is not None and not worker.budget.allows_paid:
             log.warning("paid execution was switched off, and stays off until `nullspace paid on`")

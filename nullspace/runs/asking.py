@@ -17,7 +17,7 @@ from nullspace.runs.preparing import StrPath
 from nullspace.runs.respondents import ScenarioRespondents, asked_entities, bind_answerers
 from nullspace.runs.running import run_blocking
 from nullspace.runs.stored_settings import record_allowance, with_stored_settings
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import from_either_loop
 from nullspace_actors.errors import BadInput
@@ -108,7 +108,7 @@ async def ask_store(
             raise BadInput(document.locate(error) if document else str(of_the_question)) from None
         async with open_store(db, create=False) as store:
             await store.transact(lambda connection: record_allowance(connection, settings))
-            async with open_worker(store, settings, separate=True) as worker:
+            async with assemble_worker(store, settings, separate=True) as worker:
                 surveyor = _Surveyor(worker, with_stored_settings(reader.db, settings), scenarios)
                 await surveyor.ask_all(chosen)
         if not surveyor.asked:

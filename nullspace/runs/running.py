@@ -16,7 +16,7 @@ from nullspace.runs.results import Run, read_run
 from nullspace.runs.signals import run_until_ctrl_c
 from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import admit_resume, keep_settings, record_spending
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import from_either_loop
 from nullspace_actors.errors import BadInput
@@ -183,7 +183,7 @@ async def finish_run(store: Store, settings: Settings, watch: Watch | None = Non
 async def _run(
     store: Store, chosen: list[StoredSession], settings: Settings, watch: Watch | None, scenario: Scenario | None = None
 ) -> None:
-    async with open_worker(store, settings) as worker:
+    async with assemble_worker(store, settings) as worker:
         await worker.services_for(chosen[0], scenario)
         if watch:
             watch(worker, chosen)

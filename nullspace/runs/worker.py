@@ -14,7 +14,7 @@ from supervisors.worker import Worker
 
 
 @asynccontextmanager
-async def open_worker(
+async def assemble_worker(
     store: Store, settings: Settings | None = None, *, separate: bool = False
 ) -> AsyncIterator[Worker]:
     """Opens a worker that may spend up to `settings.max_spend`: as the store's total or, if `separate`, on top of it.

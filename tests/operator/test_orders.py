@@ -5,7 +5,7 @@ import trio
 
 import nullspace
 from nullspace.runs.running import new_sessions
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace.testing.checker.store import check_store
 from nullspace_actors.history import fold
 from nullspace_actors.scenario.loading import pack_scenario
@@ -35,7 +35,7 @@ async def state_after(events, commands, *, way="live"):
 
     async with open_memory_store() as store:
         (stored,) = await store.transact(lambda db: sessions.create(db, pack_scenario(scenario), new))
-        async with open_worker(store, settings) as worker:
+        async with assemble_worker(store, settings) as worker:
             worker.nursery.start_soon(worker.run_sessions, [stored])
             await trio.sleep(2)
             if way == "live":
@@ -48,7 +48,7 @@ async def state_after(events, commands, *, way="live"):
             sql = f"DELETE FROM log WHERE seq = {last} AND json_extract(body, '$.k') = 'orders'"
             assert await store.transact(lambda db: db.execute(sql).rowcount) == 1
             await store.transact(lambda db: db.execute("DELETE FROM summaries"))
-        async with open_worker(store, settings) as worker:
+        async with assemble_worker(store, settings) as worker:
             worker.nursery.start_soon(worker.run_sessions, [stored])
             await trio.sleep(20)
         assert (await store.transact(check_store)).violations == []

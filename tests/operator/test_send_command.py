@@ -5,7 +5,7 @@ import trio
 
 from nullspace import BadInput, build_scenario
 from nullspace.runs.running import new_sessions
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace_actors.history import fold
 from nullspace_actors.scenario.loading import pack_scenario
 from stores import open_memory_store, open_writer, sessions
@@ -34,7 +34,7 @@ async def test_an_idle_session_takes_a_keyed_command_once(autojump_clock):
 
 
 async def test_a_running_session_carries_it_out_itself(autojump_clock):
-    async with open_memory_store() as store, open_worker(store) as worker:
+    async with open_memory_store() as store, assemble_worker(store) as worker:
         stored = await create(store)
         worker.nursery.start_soon(worker.run_sessions, [stored])
         await trio.sleep(1)

@@ -8,7 +8,7 @@ import trio
 from nullspace import Settings, build_scenario
 from nullspace.residents import Continue, Done, ResidencyStopped, Wait, runtime
 from nullspace.runs.running import new_sessions
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.sessions.board import SessionBoard
 from nullspace_actors.tables import read_tables
@@ -26,7 +26,7 @@ async def create(store, entities=(), **iris):
 
 @asynccontextmanager
 async def worker_on(store, poll_s=1):
-    async with open_worker(store, Settings(wall_time=trio.current_time, poll_s=poll_s)) as worker:
+    async with assemble_worker(store, Settings(wall_time=trio.current_time, poll_s=poll_s)) as worker:
         worker.nursery.start_soon(worker.run_sessions, await store.read(sessions.every))
         yield worker
 

@@ -18,7 +18,7 @@ from nullspace.research.sweeps.batch import LIVE_CELLS, OnFinished
 from nullspace.research.sweeps.bundle import CodeBundle
 from nullspace.research.sweeps.retries import ProcessLost, Retries
 from nullspace.runs.progress import OnTally, TallySum
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace.settings import Settings
 from nullspace_actors.errors import CannotContinue
 from nullspace_actors.units import dollars
@@ -46,7 +46,7 @@ async def run_on_ray(
         return
     slots = jobs or max(1, int(ray.cluster_resources().get("CPU", 0)))
     size = min(LIVE_CELLS, math.ceil(len(cells) / (slots * _BATCHES_PER_SLOT)))
-    async with open_worker(store, settings) as worker:
+    async with assemble_worker(store, settings) as worker:
         await worker.writer.claim([cell.id for cell in cells])
         retries = Retries(store, _Driver(worker, bundle, slots, on_finished, on_tally).attempt, slots, worker.writer.id)
         await retries.run([cells[start : start + size] for start in range(0, len(cells), size)])

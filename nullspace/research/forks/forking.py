@@ -15,7 +15,7 @@ from nullspace.runs.results import Run, read_standing
 from nullspace.runs.running import Watch, run_blocking
 from nullspace.runs.stored_code import record_code
 from nullspace.runs.stored_settings import admit_resume, check_resumable, record_allowance, with_stored_settings
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors import limits, names
 from nullspace_actors.errors import BadInput
@@ -116,7 +116,7 @@ def plan_fork(
 async def run_fork(store: Store, plan: ForkPlan, settings: Settings, watch: Watch | None = None) -> None:
     """Stores the fork and runs it. It spends only if it is given a cap, on top of what the store has spent."""
     stored = await store.transact(lambda db: _store_fork(db, plan, settings))
-    async with open_worker(store, settings.without_model(), separate=True) as worker:
+    async with assemble_worker(store, settings.without_model(), separate=True) as worker:
         if watch:
             watch(worker, [stored])
         await worker.run_sessions([stored])

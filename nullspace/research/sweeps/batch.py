@@ -7,7 +7,7 @@ import trio
 
 from nullspace.research.measures.taking import Measurer
 from nullspace.runs.progress import OnTally, Tallier
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace.settings import Settings
 from stores import Store, StoredSession
 from stores.journal import Batch
@@ -32,7 +32,7 @@ async def run_cells(
     done = await store.transact(lambda db: stored_cells.finished(db, [cell.id for cell in cells]))
     if unfinished := [cell for cell in cells if cell.id not in done]:
         live = min(settings.live_sessions, max(LIVE_CELLS, 2 * (settings.model_concurrency or 0)))
-        async with open_worker(store, attrs.evolve(settings, live_sessions=live)) as worker:
+        async with assemble_worker(store, attrs.evolve(settings, live_sessions=live)) as worker:
             worker.writer.on_commit.append(count)
             tallier = Tallier(worker, on_tally)
             await worker.run_sessions(unfinished)

@@ -11,7 +11,7 @@ from nullspace.live.host import open_host
 from nullspace.models.setup import is_hosted
 from nullspace.runs.preparing import check_runnable
 from nullspace.runs.running import new_sessions
-from nullspace.runs.worker import open_worker
+from nullspace.runs.worker import assemble_worker
 from nullspace.settings import SettingKeywords, Settings
 from nullspace.testing.fakes.provider import FakeProvider
 from nullspace.testing.harness.injection import inject_faults
@@ -116,7 +116,7 @@ class _ScenarioHarness:
 
     async def _run_sessions(self, store: Store) -> None:
         if unfinished := [each for each in await store.transact(sessions.every) if not each.finished]:
-            async with open_worker(store, self._settings) as worker:
+            async with assemble_worker(store, self._settings) as worker:
                 holds = await self._watch(worker)
                 await worker.run_sessions(unfinished)
             if holds:

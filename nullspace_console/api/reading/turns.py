@@ -2,13 +2,13 @@
 
 from attrs import frozen
 
+from nullspace.live.reading.rows import EventRows, Row, RowFilter, RowReader
 from nullspace.models.inspection import Inspection, inspect_turn_event
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.tables import TABLES
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
 from nullspace_console.api.problems import Problem
-from nullspace_console.api.reading.rows import EventRows, Row, RowFilter, RowReader
 from stores import Connection, StoredSession
 from stores.hosting import checkpoints
 

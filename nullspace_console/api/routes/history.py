@@ -2,6 +2,9 @@
 
 from attrs import frozen
 
+from nullspace.live.reading.beside_log import read_answers_page, read_calls_page
+from nullspace.live.reading.detail import EnvironmentDetail, environment_of, read_scenario
+from nullspace.live.reading.pages import PageQuery, RowPage, read_page
 from nullspace_actors.errors import BadInput
 from nullspace_actors.tables.answers import ANSWERS
 from nullspace_actors.tables.balances import Balances
@@ -11,9 +14,6 @@ from nullspace_actors.validation import setting
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.artifacts import ArtifactQuery, ArtifactText, read_artifact
-from nullspace_console.api.reading.beside_log import read_answers_page, read_calls_page
-from nullspace_console.api.reading.detail import EnvironmentDetail, environment_of, read_scenario
-from nullspace_console.api.reading.pages import PageQuery, RowPage, read_page
 from nullspace_console.api.reading.turns import TurnDetail, find_turn, read_turn
 from stores import Connection
 from stores.hosting import checkpoints

@@ -6,14 +6,14 @@ from typing import Literal
 import trio
 from attrs import frozen
 
+from nullspace.live.reading.detail import SessionDetail, read_detail
+from nullspace.live.reading.sessions import SessionList, list_sessions
 from nullspace.live.steering import create_sessions, steer
 from nullspace_actors.scenario.commands import Command
 from nullspace_actors.validation import setting
 from nullspace_console.api.creation import FromEntities, FromScenario, scenario_for
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem
-from nullspace_console.api.reading.detail import SessionDetail, read_detail
-from nullspace_console.api.reading.sessions import SessionList, list_sessions
 from stores.hosting.listing import ListQuery
 
 SCENARIO_BYTES = 8 * 2**20

@@ -7,15 +7,15 @@ from attrs import frozen
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from nullspace.live.reading.pages import MOST_EVENTS, take
+from nullspace.live.reading.rows import RowFilter, RowReader
+from nullspace.live.reading.sessions import listed_session
 from nullspace_actors.errors import BadInput
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
 from nullspace_console.api.backend import Backend
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem, to_json
-from nullspace_console.api.reading.pages import MOST_EVENTS, take
-from nullspace_console.api.reading.rows import RowFilter, RowReader
-from nullspace_console.api.reading.sessions import listed_session
 from stores import Connection, Reader
 from stores.hosting import checkpoints, listing
 from stores.hosting.listing import ListedRow

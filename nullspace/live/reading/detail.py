@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
+from nullspace.live.reading.sessions import SessionRow, row_fields
 from nullspace_actors.environments.records import state_with_records
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
@@ -15,7 +16,6 @@ from nullspace_actors.state.summary import EntitySummary
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import Credits, seconds
 from nullspace_actors.validation import resolve, setting
-from nullspace_console.api.reading.sessions import SessionRow, row_fields
 from stores import Connection, Reader, sessions
 from stores.hosting.listing import ListedRow
 

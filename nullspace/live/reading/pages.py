@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
+from nullspace.live.reading.rows import EventRows, Row, RowFilter, RowReader
 from nullspace_actors.tables.answers import ANSWERS
 from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.units import Millis
 from nullspace_actors.validation import InvalidValue, setting
-from nullspace_console.api.reading.rows import EventRows, Row, RowFilter, RowReader
 from stores import Connection
 from stores.hosting import checkpoints
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from nullspace.live.reading.pages import PageQuery, RowPage
 from nullspace_actors.tables.answers import ANSWERS
 from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.tables.rows import row_as_data
-from nullspace_console.api.reading.pages import PageQuery, RowPage
 from stores import Connection, Reader, StoredSession
 from stores.answers import read_answers
 from stores.calls.attempts import count_attempts, read_attempts
