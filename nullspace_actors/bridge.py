@@ -20,7 +20,7 @@ from nullspace_actors.errors import CannotContinue
 Result = TypeVar("Result")
 Parameters = ParamSpec("Parameters")
 
-_CLEAN_UP_S = 2.0
+_CLEAN_UP_S = 1.5  # between two cancellations, since asyncio's come once and can be swallowed
 _ENDED = "the runtime has shut down"
 _host_loop: trio.lowlevel.RunVar[asyncio.AbstractEventLoop | None] = trio.lowlevel.RunVar("host_loop", None)
 _guests: dict[asyncio.AbstractEventLoop, "_Guest"] = {}
@@ -47,6 +47,13 @@ class TrioLoop:
             await _outlast_cancellation(ended)
             raise
         return ended.result().unwrap()
+
+    def call_from_thread(self, function: Callable[..., Awaitable[Result]], *arguments: Any) -> Result:
+        """Blocks this thread, which must not be trio's own, until the trio function has ended."""
+        try:
+            return trio.from_thread.run(function, *arguments, trio_token=self._token)
+        except (trio.RunFinishedError, trio.Cancelled):
+            raise CannotContinue(_ENDED) from None
 
     @asynccontextmanager
     async def enter(self, manager: AbstractAsyncContextManager[Result]) -> AsyncIterator[Result]:
@@ -178,8 +185,13 @@ def from_either_loop(
     return call
 
 
-async def call_in_asyncio(function: Callable[..., Awaitable[Result]], *arguments: Any) -> Result:
-    """Awaits an asyncio function from trio. If this is cancelled, so is that, which then has a moment to clean up."""
+async def call_in_asyncio(
+    function: Callable[..., Awaitable[Result]], *arguments: Any, patience_s: float = 2.0
+) -> Result:
+    """Awaits an asyncio function from trio.
+
+    If this is cancelled, so is that, again and again until it ends. After `patience_s` it is left to itself.
+    """
     await trio.lowlevel.checkpoint_if_cancelled()
     loop, token, ended = _host_loop.get() or _background_loop(), trio.lowlevel.current_trio_token(), trio.Event()
     result: outcome.Outcome[Result] = outcome.Error(asyncio.CancelledError())
@@ -202,10 +214,11 @@ async def call_in_asyncio(function: Callable[..., Awaitable[Result]], *arguments
     try:
         await ended.wait()
     except BaseException:
-        _call_soon(loop, lambda: task.cancel())
-        with trio.move_on_after(_CLEAN_UP_S, shield=True):
-            await ended.wait()
-        _call_soon(loop, lambda: task.cancel())
+        with trio.move_on_after(patience_s, shield=True):
+            while not ended.is_set():
+                _call_soon(loop, lambda: task.cancel())
+                with trio.move_on_after(_CLEAN_UP_S):
+                    await ended.wait()
         raise
     return result.unwrap()
 

@@ -11,6 +11,7 @@ from nullspace.models.service import ModelServices
 from nullspace.settings import Settings
 from nullspace_actors.errors import CannotContinue
 from nullspace_actors.failures import reraise_if_interruption
+from nullspace_actors.loops import wants_asyncio
 from nullspace_actors.minds.answering import Answerer, bind_answerer
 from nullspace_actors.minds.custom import adopt, find_mind
 from nullspace_actors.minds.observation import Observation, observe
@@ -48,7 +49,7 @@ class ScenarioRespondents:
     """Implements `nullspace_actors.sessions.services.Respondents` for one worker and one scenario."""
 
     def __init__(self, scenario: Scenario, settings: Settings, models: ModelServices) -> None:
-        self.scenario, self._threads, self._models = scenario, settings.threads, models
+        self.scenario, self._settings, self._models = scenario, settings, models
         self._answerers = bind_answerers(scenario, settings)
 
     async def answer(self, session: LiveSession, asking: Asking) -> Answer:
@@ -97,7 +98,11 @@ class ScenarioRespondents:
             raise _Unanswerable(f"the mind {spec.name} does not answer questions")
         seen = asking.transcript if asking.judge else await self._observe(session, asking)
         limit_ms = self.scenario.session.turn_timeout_ms
-        think = adopt(lambda given: make()(given, question=asking.question), in_thread=self._threads)
+        think = adopt(
+            lambda given: make()(given, question=asking.question),
+            in_thread=self._settings.threads,
+            on_asyncio=wants_asyncio(find_mind(spec.name, self._settings.minds)),
+        )
         assert callable(think)
 
         async def ask(number: int, _complaint: str | None) -> tuple[object, str]:

@@ -5,10 +5,12 @@ from typing import NoReturn
 from nullspace.models.own_calls import RecordedRuntime
 from nullspace.models.service import ModelServices
 from nullspace_actors.failures import reraise_if_interruption
+from nullspace_actors.loops import wants_asyncio
 from nullspace_actors.residency.results import Blocked, Refused
 from nullspace_actors.residency.values import describe
 from nullspace_actors.residents.controller import require_runtime
-from nullspace_actors.residents.custom import bind_runtime
+from nullspace_actors.residents.custom import RUNTIMES, bind_runtime
+from nullspace_actors.residents.on_asyncio import AsyncioRuntime
 from nullspace_actors.residents.runtime import CallingRuntime, Runtime
 from nullspace_actors.residents.scripted import ScriptedRuntime
 from nullspace_actors.scenario.residents import ResidentSpec
@@ -21,6 +23,12 @@ def runtime_for(models: ModelServices, session: LiveSession, spec: ResidentSpec)
             runtime = bind_runtime(spec.runtime)()
             if not isinstance(runtime, CallingRuntime):
                 require_runtime(runtime)
+            if wants_asyncio(RUNTIMES.get(spec.runtime.name)):
+                if isinstance(runtime, CallingRuntime):
+                    raise TypeError(
+                        "a CallingRuntime runs on trio; on asyncio, write a plain one that uses `context.ask`"
+                    )
+                runtime = AsyncioRuntime(runtime)
         except BaseException as error:
             reraise_if_interruption(error)
             return _Broken(describe(error))

@@ -18,6 +18,7 @@ from nullspace.settings import Settings
 from nullspace_actors.actions.base import OutsideRequest
 from nullspace_actors.actions.web import WebRequest, web_answer
 from nullspace_actors.history.outcomes import Outcome, Refusal
+from nullspace_actors.loops import wants_asyncio
 from nullspace_actors.minds.custom import adopt, bind_options, find_mind
 from nullspace_actors.minds.protocol import CallingMind, Mind
 from nullspace_actors.minds.scripted import scripted
@@ -86,9 +87,10 @@ class ScenarioServices:
         settings = self._shared.settings
         if spec.mind:
             founder = session.state.ancestry(entity.name)[-1]
+            source = find_mind(spec.mind.name, settings.minds)
             if founder not in self._makers:
-                self._makers[founder] = bind_options(find_mind(spec.mind.name, settings.minds), spec.mind.options)
-            mind = adopt(self._makers[founder](), in_thread=settings.threads)
+                self._makers[founder] = bind_options(source, spec.mind.options)
+            mind = adopt(self._makers[founder](), in_thread=settings.threads, on_asyncio=wants_asyncio(source))
             return RecordedMind(mind, session, entity.name) if isinstance(mind, CallingMind) else mind
         if spec.model:
             return self._shared.models.mind_for(session, entity.name, spec.model)

@@ -15,11 +15,12 @@ class WallClock:
 
     def __init__(self, now_ms: int = 0) -> None:
         self._start_ms = now_ms
-        self._start = trio.current_time()
+        self._now = trio.lowlevel.current_clock().current_time  # which any thread may ask
+        self._start = self._now()
 
     def now_ms(self) -> int:
         # The microsecond absorbs float error, so that a sleep never seems to end early.
-        return self._start_ms + int((trio.current_time() - self._start) * 1000 + 0.001)
+        return self._start_ms + int((self._now() - self._start) * 1000 + 0.001)
 
     def deadline(self, t_ms: int | None) -> float:
         """The given time on trio's clock."""

@@ -8,6 +8,8 @@ from typing import Any
 import attrs
 import trio
 
+from nullspace_actors.bridge import call_in_asyncio
+from nullspace_actors.loops import Loop, Source, register_on_loop
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Answer, CallingMind, Mind
 from nullspace_actors.registry import Registry
@@ -21,7 +23,11 @@ MINDS: Registry[MindSource] = Registry(
     modules=[f"nullspace_actors.games.{name}" for name in ("strategies", "explorer", "feed_user", "townsperson")],
     group="nullspace.minds",
 )
-mind = MINDS.register
+
+
+def mind(name: str, *, loop: Loop = "trio") -> Callable[[Source], Source]:
+    """Registers a function or class as the mind of this name. With `loop="asyncio"`, its async code runs on asyncio."""
+    return register_on_loop(MINDS, name, loop)
 
 
 def find_mind(name: str, given: Mapping[str, MindSource]) -> MindSource:
@@ -44,12 +50,16 @@ def bind_options(source: MindSource, options: Mapping[str, Any]) -> Callable[[],
     return bound if isinstance(source, type) else lambda: bound
 
 
-def adopt(made: Any, *, in_thread: bool) -> Mind:
+def adopt(made: Any, *, in_thread: bool, on_asyncio: bool = False) -> Mind:
     """Makes a user's callable a mind. A plain `def` runs in a thread, so that it blocks no session or stop."""
-    if isinstance(made, CallingMind) or inspect.iscoroutinefunction(made):
-        return made  # type: ignore[no-any-return]
+    if isinstance(made, CallingMind):
+        if on_asyncio:
+            raise TypeError("a CallingMind runs on trio; on asyncio, write a plain mind that uses `observation.ask`")
+        return made
     if inspect.iscoroutinefunction(type(made).__call__):
-        return made.__call__  # type: ignore[no-any-return]
+        made = made.__call__
+    if inspect.iscoroutinefunction(made):
+        return functools.partial(call_in_asyncio, made) if on_asyncio else made
 
     async def think(observation: Observation) -> Answer:
         if in_thread:
@@ -57,6 +67,8 @@ def adopt(made: Any, *, in_thread: bool) -> Mind:
         else:
             answer = [made(observation)]
         # The list gets a coroutine past trio, for a plain function that wraps an async one.
-        return await answer[0] if inspect.isawaitable(answer[0]) else answer[0]  # type: ignore[no-any-return]
+        if not inspect.isawaitable(answer[0]):
+            return answer[0]  # type: ignore[no-any-return]
+        return await (call_in_asyncio(lambda: answer[0]) if on_asyncio else answer[0])  # type: ignore[no-any-return]
 
     return think

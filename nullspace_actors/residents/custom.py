@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 
+from nullspace_actors.loops import Loop, Source, register_on_loop
 from nullspace_actors.registry import Registry
 from nullspace_actors.residents.guard import Receiver
 from nullspace_actors.residents.runtime import CallingRuntime, Runtime
@@ -14,11 +15,16 @@ RuntimeMaker = Callable[..., Runtime | CallingRuntime]
 """A class, or a function that makes a runtime. Each resident gets one of its own."""
 
 RUNTIMES: Registry[RuntimeMaker] = Registry("runtime", group="nullspace.runtimes")
-runtime = RUNTIMES.register
+
 
 RECEIVERS: Registry[Callable[[], Receiver]] = Registry("receiver", group="nullspace.receivers")
 """For `nullspace resident reconcile`, which runs apart from the process that published."""
 receiver = RECEIVERS.register
+
+
+def runtime(name: str, *, loop: Loop = "trio") -> Callable[[Source], Source]:
+    """Registers what makes the runtime of this name. With `loop="asyncio"`, it and its receivers run on asyncio."""
+    return register_on_loop(RUNTIMES, name, loop)
 
 
 def bind_runtime(spec: RuntimeSpec) -> RuntimeMaker:
