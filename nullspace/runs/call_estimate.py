@@ -118,6 +118,8 @@ def _session_bounds(scenario: Scenario) -> Iterator[CallEstimate]:
         yield CallEstimate(until.turns, until.turns, until.turns)
     if scenario.enables(Changes.ENTITIES):
         return  # how many take turns is not known in advance
+    if not until.forever:
+        yield from _when_only_events_wake(scenario)
     state = opening_state(scenario, scenario.session_names[0])
     if state.environment_sets_phases:
         return
@@ -148,7 +150,8 @@ def _moves_in_step(scenario: Scenario, state: SessionState) -> bool:
     if not all("env_act" in allowed_in_phase(scenario, player, player.name, None) for player in players):
         return False
     if not state.phases:
-        return len({(entity.first_turn_ms, entity.heartbeat_ms) for entity in scenario.entities}) == 1
+        paces = {(entity.first_due_ms, entity.interval_ms) for entity in scenario.entities}
+        return len(paces) == 1 and scenario.entities[0].interval_ms is not None
     with_moves = (phase for phase in state.phases if phase.rules.allows("env_act"))
     return all(phase.who is None or len(phase.who) == len(scenario.entities) for phase in with_moves)
 
@@ -197,10 +200,17 @@ def _in_time(scenario: Scenario, cycles: Sequence[_Cycle], time_ms: int) -> Iter
         if gap_ms := min(cycle.phase.rules.every_ms for cycle in cycles):
             yield _in_cycles(cycles, len(range(0, time_ms, gap_ms)))
     elif gap_ms := scenario.session.wake_gap_ms:
-        # Nothing brings a turn on sooner than the wake gap, except an operator who resumes the entity.
-        calls = sum(
-            len(range(0, time_ms, min(gap_ms, entity.heartbeat_ms))) + len(scenario.events)
-            for entity in scenario.entities
-            if entity.model
-        )
-        yield CallEstimate(calls, calls, calls)
+        # Nothing brings a turn on sooner than the wake gap, except a retry, or an operator who resumes the entity.
+        def calls(without_heartbeat_ms: int) -> int:
+            intervals = (each.interval_ms or without_heartbeat_ms for each in scenario.entities if each.model)
+            return sum(len(range(0, time_ms, min(gap_ms, each))) + len(scenario.events) for each in intervals)
+
+        yield CallEstimate(calls(gap_ms), calls(gap_ms), calls(schedule.RETRY_DELAYS_MS[0]))
+
+
+def _when_only_events_wake(scenario: Scenario) -> Iterator[CallEstimate]:
+    """The bound for one entity with no heartbeat, alone with the operator."""
+    entity, *others = scenario.entities
+    if entity.interval_ms is None and not (others or scenario.residents or scenario.environment or scenario.phases):
+        wake_ups = len(scenario.events) + (entity.first_due_ms is not None)
+        yield CallEstimate(wake_ups, wake_ups, wake_ups * schedule.MOST_TRIES)

@@ -5,7 +5,7 @@ from attrs import frozen
 from nullspace_actors import names
 from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.history.base import Effect, recorded
-from nullspace_actors.rules import ledger, wakeups
+from nullspace_actors.rules import ledger, schedule, wakeups
 from nullspace_actors.state.rows import Artifact, ArtifactEntry, Message
 from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
 
@@ -94,16 +94,18 @@ class Paid(Effect):
 class Joined(Effect):
     kind = "joined"
     name: str
-    heartbeat_ms: int
+    heartbeat_ms: int | None
     directive: str = ""
-    first_turn_ms: int = 0
+    first_turn_ms: int | None = 0
     own_account: bool = False
 
     def apply(self, state: SessionState, actor: str) -> None:
         account = ledger.own_account(self.name) if self.own_account else COMPUTE
         state.balances.setdefault(account, 0)
         state.known[names.fold(self.name)] = self.name
-        due_ms = END_OF_TIME if state.phases else state.now_ms + self.first_turn_ms
-        state.entities[self.name] = EntityState(
-            self.name, self.directive, self.heartbeat_ms, account, due_ms, seen=state.message_count
+        entity = state.entities[self.name] = EntityState(
+            self.name, self.directive, self.heartbeat_ms, account, END_OF_TIME, seen=state.message_count
         )
+        if self.first_turn_ms is not None and not state.phases:
+            entity.due_ms = state.now_ms + self.first_turn_ms
+            schedule.end_back_off(entity)

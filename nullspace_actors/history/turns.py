@@ -9,7 +9,6 @@ from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.history.base import Effect, Event, recorded
 from nullspace_actors.history.environment import OpenRound
 from nullspace_actors.rules import ledger, schedule
-from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.state.rows import Happening, Turn, TurnStatus
 from nullspace_actors.state.session import EntityState, LastTurn, OpenTurn, SessionState
 
@@ -70,13 +69,13 @@ class TurnEnded(Event):
         state.turn = None
         state.turns += 1
         entity.turns += 1
-        idled = self.status == "executed" and self.action in IDLE_ACTIONS
+        executed = self.action if self.status == "executed" else None
         seen, kept_wake_ms = (opened.seen, opened.kept_wake_ms) if opened else (state.message_count, END_OF_TIME)
         if cycle and cycle.start:  # it has observed nothing since the cycle began
             seen, kept_wake_ms = cycle.start.message_count, min(kept_wake_ms, entity.due_ms)
         if cycle and not cycle.rules.allows("env_act") and state.environment:
             state.part(OpenRound).excuse_turn(entity.name)
-        schedule.schedule_next_turn(entity, self.t_ms, idled, kept_wake_ms)
+        schedule.schedule_next_turn(entity, self.t_ms, executed, kept_wake_ms)
         if self.status == "failed":
             self._count_failure(state, entity)
         else:
@@ -91,6 +90,7 @@ class TurnEnded(Event):
         if entity.failures >= FAILURES_TO_SUSPEND and entity.status == "ACTIVE":
             reason = f"{entity.failures} failed turns in a row; the last: {self.reason}"
             schedule.deactivate(state, entity, "SUSPENDED", reason)
+            schedule.end_back_off(entity)  # so that, once it is resumed, it acts on what woke it
             state.report(Happening(self.t_ms, "suspended", entity.name, reason))
 
     def _take_effect(self, state: SessionState, entity: EntityState, seen: int) -> None:

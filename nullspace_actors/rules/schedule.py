@@ -13,6 +13,9 @@ from nullspace_actors.state.cycles import CycleRules, CycleStart, OpenCycle, Pha
 from nullspace_actors.state.session import TREASURY, EntityState, EntityStatus, SessionState
 
 MOST_DOUBLINGS = 4
+RETRY_DELAYS_MS = (2_000, 10_000, 60_000, 600_000)
+"""For an entity with no heartbeat, the time from each turn that failed or was rejected to its next try."""
+MOST_TRIES = len(RETRY_DELAYS_MS) + 1
 IDLE_ACTIONS = ("wait", "rest")
 """These lengthen the heartbeat. A log is folded without the action classes, so it knows them by name."""
 
@@ -176,13 +179,28 @@ def take_slot(state: SessionState, name: str, cycle: int, followers: tuple[str, 
     state.halt, entity.reason, entity.refused_outside = None, None, False
 
 
-def schedule_next_turn(entity: EntityState, now_ms: int, idled: bool, kept_wake_ms: int) -> None:
-    """Sets the next turn. Earlier wake-ups are consumed; one that came during the turn is kept."""
-    entity.waits = min(entity.waits + 1, MOST_DOUBLINGS) if idled else 0
+def schedule_next_turn(entity: EntityState, now_ms: int, executed: str | None, kept_wake_ms: int) -> None:
+    """Sets the next turn. Earlier wake-ups are consumed; one that came during the turn is kept.
+
+    `executed` is the turn's action, or None if it failed or was rejected.
+    """
+    if entity.heartbeat_ms is None:
+        entity.tries_left = 0 if executed else max(entity.tries_left - 1, 0)
+        due_ms = now_ms + RETRY_DELAYS_MS[-entity.tries_left] if entity.tries_left else END_OF_TIME
+    else:
+        entity.waits = min(entity.waits + 1, MOST_DOUBLINGS) if executed in IDLE_ACTIONS else 0
+        due_ms = now_ms + (entity.heartbeat_ms << entity.waits)
     if entity.status == "ACTIVE":
-        entity.due_ms = min(now_ms + (entity.heartbeat_ms << entity.waits), kept_wake_ms)
+        entity.due_ms = min(due_ms, kept_wake_ms)
     if kept_wake_ms != END_OF_TIME:
-        entity.waits = 0
+        end_back_off(entity)
+
+
+def end_back_off(entity: EntityState) -> None:
+    """Gives it back its base interval or, if it has no heartbeat, all its tries."""
+    entity.waits = 0
+    if entity.heartbeat_ms is None:
+        entity.tries_left = MOST_TRIES
 
 
 def deactivate(state: SessionState, entity: EntityState, status: EntityStatus, reason: str) -> None:
@@ -206,5 +224,8 @@ def remove(state: SessionState, entity: EntityState) -> None:
 
 
 def reactivate(state: SessionState, entity: EntityState) -> None:
-    entity.status, entity.reason, entity.due_ms = "ACTIVE", None, END_OF_TIME if state.phases else state.now_ms
-    entity.refused_outside = False
+    """Lets it take turns again. With no heartbeat, it is due only if it has a wake-up still to act on."""
+    entity.status, entity.reason, entity.refused_outside = "ACTIVE", None, False
+    is_acting = state.turn is not None and state.turn.entity == entity.name
+    has_cause = entity.heartbeat_ms is not None or (entity.tries_left and not is_acting)
+    entity.due_ms = state.now_ms if has_cause and not state.phases else END_OF_TIME

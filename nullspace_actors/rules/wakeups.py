@@ -1,5 +1,6 @@
 """Who is woken by speech and artifacts, and how soon. With phases, nobody is."""
 
+from nullspace_actors.rules.schedule import end_back_off
 from nullspace_actors.state.residents import deliver
 from nullspace_actors.state.rows import Message, WakeCause, WakeUp
 from nullspace_actors.state.session import EntityState, SessionState
@@ -9,7 +10,7 @@ def wake(state: SessionState, entity: EntityState, delay_ms: int, cause: WakeCau
     """Ends the entity's back-off and brings its next turn forward, never back."""
     if state.phases:
         return
-    entity.waits = 0
+    end_back_off(entity)
     due_ms, turn = state.now_ms + delay_ms, state.turn
     if turn is not None and turn.entity == entity.name:
         if due_ms >= turn.kept_wake_ms:
@@ -42,7 +43,10 @@ def after_speech(state: SessionState, message: Message) -> dict[str, int]:
             continue
         gap_count = gaps.get(entity.name, gaps_of_others)
         delay_ms = gap_count * state.wake_gap_ms
-        if not gap_count or delay_ms > entity.heartbeat_ms:
+        if entity.heartbeat_ms is None:
+            if gap_count:  # what it only overhears waits for its next turn
+                wake(state, entity, delay_ms, _CAUSES[gap_count])
+        elif not gap_count or delay_ms > entity.heartbeat_ms:
             wake(state, entity, entity.heartbeat_ms, "overheard")
         elif entity.waits or state.turn or now_ms + delay_ms < entity.due_ms:  # in a busy room, most are due sooner
             wake(state, entity, delay_ms, _CAUSES[gap_count])
@@ -53,7 +57,7 @@ def after_artifact(state: SessionState, author: str) -> None:
     if state.phases:
         return
     for entity in state.entities.values():
-        if entity.name != author:
+        if entity.name != author and entity.heartbeat_ms is not None:
             wake(state, entity, entity.heartbeat_ms, "artifact")
 
 

@@ -28,6 +28,9 @@ def check_consistency(scenario: Scenario) -> None:
     check_questions(scenario, scenario.questions)
     if scenario.counts_only_turns and not scenario.entities:
         raise InvalidValue("residents take no turns or cycles, so this would never be reached; set until.time", "until")
+    if scenario.counts_only_turns and not scenario.phases and not any(each.interval_ms for each in scenario.entities):
+        cause = "no entity has a heartbeat, so the residents could go on for ever without a turn; set until.time"
+        raise InvalidValue(cause, "until")
     with_descendants = dict(members)
     for index, child in enumerate(scenario.descendants):
         _add_name(with_descendants, child.name, ("descendants", index, "name"))

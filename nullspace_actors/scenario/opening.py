@@ -26,7 +26,7 @@ def opening_event(scenario: Scenario, session_name: str) -> Opened:
         Paid(OPERATOR, account, amount, "deposit") for account, amount in deposits.items() if amount
     ]
     effects += [
-        Joined(entity.name, entity.heartbeat_ms, entity.directive, entity.first_turn_ms, entity.compute is not None)
+        Joined(entity.name, entity.interval_ms, entity.directive, entity.first_due_ms, entity.compute is not None)
         for entity in scenario.entities
     ]
     effects += [ResidentJoined(resident.name, resident.role, resident.remote) for resident in scenario.residents]

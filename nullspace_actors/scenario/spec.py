@@ -1,7 +1,7 @@
 """What a scenario may say. These classes are the reader's rules, the editor's schema and the stored form."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from attrs import Factory, field, frozen
 
@@ -33,8 +33,10 @@ class EntitySpec:
     directive: str = setting("Its private objective.", "", most=limits.TEXT_CHARS)
     group: tuple[str, ...] = setting("One name or a list, by which a phase can refer to it.", ())
     actions: tuple[str, ...] | None = setting("Exactly what it may choose, of the session's actions.", None, least=1)
-    heartbeat_ms: Millis = setting("The base interval between its turns.", 30_000, least=1)
-    first_turn_ms: Millis = setting("When its first turn is due.", 0)
+    heartbeat_ms: Literal["never"] | Millis = setting(
+        "The base interval between its turns. With `never`, it acts only when it is woken.", 30_000, least=1
+    )
+    first_turn_ms: Millis | None = setting("When its first turn is due. With a heartbeat, the default is 0.", None)
     compute: Credits | None = setting("Gives it an account of its own, with this much, to pay from.", None)
     script: tuple[ScriptStep, ...] | None = setting("One step a turn. A finished script waits.", None)
     repeat: bool = setting("Loops the script.", False)
@@ -46,6 +48,16 @@ class EntitySpec:
 
     def __attrs_post_init__(self) -> None:
         require_at_most_one(self, "script", "mind", "model")
+
+    @property
+    def interval_ms(self) -> int | None:
+        """Its heartbeat, or None if it acts only when it is woken."""
+        return None if self.heartbeat_ms == "never" else self.heartbeat_ms
+
+    @property
+    def first_due_ms(self) -> int | None:
+        """When its first turn is due, or None if that waits for a wake-up."""
+        return self.first_turn_ms if self.interval_ms is None else self.first_turn_ms or 0
 
 
 @frozen(kw_only=True)

@@ -40,11 +40,21 @@ def scenario_warnings(scenario: Scenario) -> Iterator[InvalidValue]:
             if isinstance(parsed, Refusal):
                 yield InvalidValue(f"this turn will be rejected: {parsed.reason}", "entities", index, "script", place)
     yield from _phase_warnings(scenario, state)
+    if _nobody_is_woken(scenario):
+        advice = "give one a `first_turn`, or add `events` that say something"
+        yield InvalidValue(f"all have `heartbeat: never`, and nothing in a run wakes them; {advice}", "entities")
     yield from question_warnings(scenario)
     yield from _resident_warnings(scenario.residents, known)
     for index, command in enumerate(scenario.events):
         if scenario.until.time_ms is not None and command.at_ms > scenario.until.time_ms:
             yield InvalidValue("the session ends before this, unless work is still under way", "events", index)
+
+
+def _nobody_is_woken(scenario: Scenario) -> bool:
+    others_may_wake = scenario.phases or scenario.residents or scenario.environment or scenario.speakers
+    if others_may_wake or scenario.until.forever:
+        return False
+    return all(entity.first_due_ms is None for entity in scenario.entities)
 
 
 def _phase_warnings(scenario: Scenario, state: SessionState) -> Iterator[InvalidValue]:

@@ -51,13 +51,14 @@ class LastTurn:
 class EntityState:
     name: str
     directive: str
-    heartbeat_ms: int
+    heartbeat_ms: int | None  # None if it acts only when it is woken
     account: str
     due_ms: int
     status: EntityStatus = "ACTIVE"
     reason: str | None = None
     refused_outside: bool = stored_as("barred_outside", False)
     waits: int = 0
+    tries_left: int = 0  # without a heartbeat: how many more turns it gets to act on its latest wake-up
     failures: int = 0
     turns: int = 0
     input_tokens: int = 0

@@ -34,7 +34,7 @@ class EntityDetail:
     output_tokens: int
     next: float | None = setting("When its next turn is due.")
     directive: str
-    heartbeat: float
+    heartbeat: float | None = setting("Null if it acts only when it is woken.")
     waits: int = setting("Its interval is the heartbeat, doubled this many times.")
     mind: str = setting("`script`, or the name of its mind or model.")
     notes: list[str]
@@ -147,7 +147,7 @@ def _entity(
     return EntityDetail(
         **row_as_data(summary),
         directive=entity.directive,
-        heartbeat=seconds(entity.heartbeat_ms),
+        heartbeat=None if entity.heartbeat_ms is None else seconds(entity.heartbeat_ms),
         waits=entity.waits,
         mind=getattr(thinker, "name", "script"),
         notes=list(entity.notes),

@@ -7,7 +7,7 @@ from nullspace.testing.checker.invariants import Broken
 from nullspace.testing.checker.ledger import LedgerCheck
 from nullspace.testing.checker.phases import PhaseCheck
 from nullspace.testing.checker.residency import ResidencyCheck
-from nullspace.testing.checker.schedule import ScheduleCheck, ScheduledEntity
+from nullspace.testing.checker.schedule import NEVER, ScheduleCheck, ScheduledEntity
 
 Record = dict[str, Any]
 # These move no money and wake nobody.
@@ -45,7 +45,7 @@ class EffectCheck:
 
     def bring_back(self, chosen: Callable[[ScheduledEntity], bool]) -> None:
         for entity in filter(chosen, self.schedule.entities.values()):
-            entity.set_status("ACTIVE", self.now_ms)
+            self.schedule.bring_back(entity, self.now_ms)
             self.phases.note_change_of_members(self.now_ms)
 
     def on_schedule(self, effect: Record, actor: str) -> None:
@@ -88,14 +88,14 @@ class EffectCheck:
         self.schedule.entities[effect["name"]].account = f"entity:{effect['name']}"
 
     def on_joined(self, effect: Record, actor: str) -> None:
-        name, due_ms = effect["name"], self.now_ms + effect.get("first_turn", 0)
+        name, first_turn_ms = effect["name"], effect.get("first_turn", 0)
+        due_ms = NEVER if first_turn_ms is None else self.now_ms + first_turn_ms
         account = f"entity:{name}" if effect.get("own_account") else "compute"
-        self.schedule.entities[name] = ScheduledEntity(name, effect["heartbeat"], account, due_ms, due_ms)
+        self.schedule.join(name, effect["heartbeat"] or NEVER, account, due_ms)
 
     def on_spawned(self, effect: Record, actor: str) -> None:
         parent, name, due_ms = self.schedule.entities[actor], effect["name"], self.now_ms + self.schedule.gap_ms
-        self.schedule.entities[name] = ScheduledEntity(name, parent.base_ms, f"entity:{name}", due_ms, due_ms)
-        self.schedule.entities[name].founder = parent.founder or actor
+        self.schedule.join(name, parent.base_ms, f"entity:{name}", due_ms).founder = parent.founder or actor
         self.pay(parent.account, f"entity:{name}", effect["compute"])
 
     def on_moved_in(self, effect: Record, actor: str) -> None:

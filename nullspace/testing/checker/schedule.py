@@ -11,6 +11,9 @@ from attrs import define
 from nullspace.testing.checker.invariants import Broken, seconds
 
 NEVER = math.inf
+# With no heartbeat: by the tries that are left after a turn that was not executed, the time until the next.
+_RETRY_MS = {4: 2_000, 3: 10_000, 2: 60_000, 1: 600_000, 0: NEVER}
+_TRIES = 5
 
 
 @define
@@ -18,7 +21,7 @@ class ScheduledEntity:
     """An entity, due from `earliest_ms` to `latest_ms`. The two differ only where the checker cannot tell."""
 
     name: str
-    base_ms: int
+    base_ms: float  # NEVER if it has no heartbeat
     account: str
     earliest_ms: float
     latest_ms: float
@@ -28,6 +31,12 @@ class ScheduledEntity:
     idle_turns: int = 0
     failures: int = 0
     founder: str | None = None  # of a descendant, its first ancestor
+    fewest_tries: int = 0  # with `most_tries`, the turns that it has left for its latest wake-up
+    most_tries: int = 0
+
+    def note_wake_up(self, *, maybe: bool = True, surely: bool = True) -> None:
+        self.fewest_tries = _TRIES if surely else self.fewest_tries
+        self.most_tries = _TRIES if maybe else self.most_tries
 
     def set_status(self, status: str, until_ms: float = NEVER) -> None:
         self.status, self.earliest_ms, self.latest_ms = status, until_ms, until_ms
@@ -51,12 +60,25 @@ class ScheduleCheck:
         self._attempts_made: Counter[str] = Counter()
         self._slack_ms = slack_ms
         self._waiting: list[str] = []
-        self._woken_in_turn = False
+        self._woken_in_turn = self._maybe_woken_in_turn = False
 
     def take_out_of_cycle(self, entity: ScheduledEntity, status: str, until_ms: float = NEVER) -> None:
         entity.set_status(status, until_ms)
         if entity.name in self._waiting:
             self._waiting.remove(entity.name)
+
+    def join(self, name: str, base_ms: float, account: str, due_ms: float) -> ScheduledEntity:
+        entity = self.entities[name] = ScheduledEntity(name, base_ms, account, due_ms, due_ms)
+        if due_ms != NEVER:
+            entity.note_wake_up()
+        return entity
+
+    def bring_back(self, entity: ScheduledEntity, t_ms: int) -> None:
+        """It is due at once, unless it has no heartbeat and no wake-up to act on."""
+        entity.set_status("ACTIVE", t_ms)
+        if entity.base_ms == NEVER:
+            entity.earliest_ms = t_ms if entity.most_tries else NEVER
+            entity.latest_ms = t_ms if entity.fewest_tries and entity is not self.acting else NEVER
 
     def begin_turn(self, name: str, cycle: int, followers: list[str], t_ms: int) -> None:
         entity = self.entities[name]
@@ -77,7 +99,8 @@ class ScheduleCheck:
         self.awaits_first_turn = False
         # In a `together` cycle it has not seen what woke it, so its turn does not consume the wake-up.
         self.acting, self._woken_in_turn = entity, self._together and entity.latest_ms != NEVER
-        if not self._woken_in_turn:
+        self._maybe_woken_in_turn = self._together and entity.earliest_ms != NEVER
+        if not self._maybe_woken_in_turn:
             entity.set_status("ACTIVE")
 
     def open_cycle(self, cycle: int, members: list[str], t_ms: int, order: str, attempts: int) -> None:
@@ -127,12 +150,18 @@ class ScheduleCheck:
         self.acting, self.free_since_ms = None, t_ms
         entity.idle_turns = entity.idle_turns + 1 if idled else 0
         entity.failures = entity.failures + 1 if failed else 0
+        entity.fewest_tries = max(entity.fewest_tries - 1, 0) if failed or rejected else 0
+        entity.most_tries = max(entity.most_tries - 1, 0) if failed or rejected else 0
         if entity.status == "ACTIVE":
-            heartbeat_ms = t_ms + entity.base_ms * min(2 ** min(entity.idle_turns, 5), 16)
-            entity.earliest_ms = min(entity.earliest_ms, heartbeat_ms)
-            entity.latest_ms = min(entity.latest_ms if self._woken_in_turn else NEVER, heartbeat_ms)
+            shortest_ms = longest_ms = entity.base_ms * min(2 ** min(entity.idle_turns, 5), 16)
+            if entity.base_ms == NEVER:
+                shortest_ms, longest_ms = _RETRY_MS[entity.most_tries], _RETRY_MS[entity.fewest_tries]
+            entity.earliest_ms = min(entity.earliest_ms, t_ms + shortest_ms)
+            entity.latest_ms = min(entity.latest_ms if self._woken_in_turn else NEVER, t_ms + longest_ms)
             if entity.failures >= 5:
                 self.take_out_of_cycle(entity, "SUSPENDED")
+                entity.note_wake_up()
+        entity.note_wake_up(maybe=self._maybe_woken_in_turn, surely=self._woken_in_turn)
         if self._woken_in_turn:
             entity.idle_turns = 0
         self._attempts_made[entity.name] += 1
@@ -143,7 +172,10 @@ class ScheduleCheck:
         if self.has_phases:
             return
         entity.idle_turns = 0
-        self._woken_in_turn |= entity is self.acting
+        entity.note_wake_up(maybe=earliest_ms != NEVER, surely=latest_ms != NEVER)
+        if entity is self.acting:
+            self._maybe_woken_in_turn |= earliest_ms != NEVER
+            self._woken_in_turn |= latest_ms != NEVER
         if entity.status == "ACTIVE" and not entity.refusal:
             entity.earliest_ms = min(entity.earliest_ms, earliest_ms)
             entity.latest_ms = min(entity.latest_ms, latest_ms)

@@ -114,7 +114,7 @@ class SessionCheck(EffectCheck):
         entity = self.schedule.entities[event["entity"]]
         if event["to"] == "ACTIVE":
             entity.failures = 0
-            entity.set_status("ACTIVE", self.now_ms)
+            self.schedule.bring_back(entity, self.now_ms)
             self.phases.note_change_of_members(self.now_ms)
         else:
             self.schedule.take_out_of_cycle(entity, event["to"])

@@ -37,7 +37,7 @@ function entityRow(session, entity) {
       facts([
         ["Why", whyOf(entity)],
         ["Mind", entity.mind],
-        ["Heartbeat", duration(entity.heartbeat) + (entity.waits ? `, backed off ×${2 ** entity.waits}` : "")],
+        ["Heartbeat", (entity.heartbeat ? duration(entity.heartbeat) : "never") + (entity.waits ? `, backed off ×${2 ** entity.waits}` : "")],
         ["Turns", number(entity.turns)],
         ["Spent", credits(entity.spent)],
         ["Account", entity.balance !== null && credits(entity.balance)],

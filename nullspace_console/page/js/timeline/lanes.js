@@ -23,7 +23,7 @@ function addTurn(lane, turn) {
   endAbsence(lane, turn.t);
   lane.turns.push(turn);
   if (turn.next === null) return;
-  const backOff = Math.max(Math.round((turn.next - turn.ended) / lane.heartbeat), 1);
+  const backOff = lane.heartbeat ? Math.max(Math.round((turn.next - turn.ended) / lane.heartbeat), 1) : 1;
   lane.sleeps.push({ from: turn.ended, to: turn.next, backOff });
 }
 
