@@ -2,7 +2,8 @@
 
 from nullspace import shadowing  # noqa: F401 (it must come before any import of those packages)
 from nullspace.runs.asking import Survey, ask, ask_async
-from nullspace.runs.results import History, Run, read_run
+from nullspace.runs.history import History
+from nullspace.runs.results import Run, read_run
 from nullspace.runs.running import resume, resume_async, run, run_async
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.actions.artifacts import ReadArtifact, WriteArtifact
@@ -15,11 +16,13 @@ from nullspace_actors.actions.speak import Speak
 from nullspace_actors.actions.web import Browse, Search
 from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.minds.custom import mind
+from nullspace_actors.minds.forms import MindSource
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind, Reply, TurnFailed
 from nullspace_actors.questions.asking import Question
 from nullspace_actors.questions.transcript import TranscriptEntry
 from nullspace_actors.scenario.expectations import Unmet
+from nullspace_actors.scenario.keywords import ScenarioKeywords
 from nullspace_actors.scenario.loading import amend_scenario, build_scenario, load_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Transfer, Turn
@@ -44,6 +47,7 @@ __all__ = [
     "Leave",
     "Memory",
     "Message",
+    "MindSource",
     "Observation",
     "Question",
     "ReadArtifact",
@@ -52,6 +56,7 @@ __all__ = [
     "RestartPolicy",
     "Run",
     "Scenario",
+    "ScenarioKeywords",
     "Search",
     "SessionSummary",
     "SettingKeywords",

@@ -8,7 +8,7 @@ from attrs import converters, evolve, field, frozen, validators
 
 from nullspace.adapters.web.settings import WebAccess
 from nullspace_actors.errors import BadInput
-from nullspace_actors.minds.custom import MindSource
+from nullspace_actors.minds.forms import MindSource
 from nullspace_actors.minds.protocol import CallingMind
 from nullspace_actors.models.exchange import Completer
 from nullspace_actors.models.prices import parse_prices

@@ -19,9 +19,8 @@ from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import Study, assemble, split_by_group
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
-from nullspace_actors.tables import TABLES, columns_of
-from nullspace_actors.tables.answers import ANSWERS, Answer
-from nullspace_actors.tables.calls import CALLS, Attempt
+from nullspace_actors.tables import columns_of
+from nullspace_actors.tables.catalog import row_classes
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import quote
 from nullspace_actors.validation.strict import is_union
@@ -63,7 +62,7 @@ def open_table(
     by: str | None = None,
 ) -> Iterator[TableData]:
     """Opens one table of a store. Its rows are read lazily. `by="group"` splits a table of measures."""
-    if table not in (known := [*TABLES.names(load=table), CALLS, ANSWERS, *MEASURE_TABLES]):
+    if table not in (known := [*row_classes(), *MEASURE_TABLES]):
         raise BadInput(f"unknown table {quote(table)}; {suggest(table, known)}")
     if by is not None and (by != "group" or table not in ("measures", "group_measures", *_OF_STUDY)):
         raise BadInput("`measures`, `summary` and `contrasts` can be split, and only by `group`")
@@ -85,7 +84,7 @@ def open_table(
                 contexts, _INTERACTION_COLUMNS, (_interactions(LogCounts(reader.log(stored))) for stored in chosen)
             )
         else:
-            row = {CALLS: Attempt, ANSWERS: Answer}.get(table) or TABLES.get(table).row
+            row = row_classes()[table]
             rows = (map(row_as_data, read_rows(reader, stored, table)) for stored in chosen)
             yield _joined(contexts, _declared(row), rows)
 

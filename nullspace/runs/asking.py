@@ -82,9 +82,26 @@ async def ask_async(
     return await ask_store(db, question, keys, questions, session, Settings(**settings))
 
 
-def ask(db: StrPath, question: str | None = None, **keywords: Any) -> Survey:
+def ask(
+    db: StrPath,
+    question: str | None = None,
+    *,
+    questions: StrPath | Sequence[Mapping[str, Any]] | None = None,
+    session: str | None = None,
+    name: str | None = None,
+    of: str | Sequence[str] | None = None,
+    at: str | float | Sequence[str | float] | None = None,
+    answer: object = None,
+    judge: object = None,
+    correct: object = None,
+    shuffle: bool = False,
+    blind: bool = False,
+    **settings: Unpack[SettingKeywords],
+) -> Survey:
     """`ask_async` for a script or a notebook."""
-    return run_blocking(functools.partial(ask_async, db, question, **keywords))
+    keys: dict[str, Any] = {"questions": questions, "session": session, "name": name, "of": of, "at": at}
+    keys |= {"answer": answer, "judge": judge, "correct": correct, "shuffle": shuffle, "blind": blind}
+    return run_blocking(functools.partial(ask_async, db, question, **keys, **settings))
 
 
 async def ask_store(

@@ -2,71 +2,25 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from attrs import field, frozen
 
+from nullspace.runs.history import History
 from nullspace.runs.stored_code import code_changes
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.call_records import split_caller
 from nullspace_actors.scenario.expectations import Expectation, Unmet, check_expectations
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Transfer, Turn
 from nullspace_actors.state.summary import SessionSummary
-from nullspace_actors.tables.answers import ANSWERS, Answer
-from nullspace_actors.tables.calls import CALLS, Attempt
+from nullspace_actors.tables.answers import Answer
 from stores import Reader, StoredSession, budget, open_reader, sessions
 from stores.answers import read_answers
 from stores.calls import costs
-from stores.tables import read_rows
-
-
-@frozen
-class History:
-    """One session's tables. Each is read from the store when it is asked for."""
-
-    db: Path
-    session: str
-
-    def rows(self, table: str) -> Iterator[Any]:
-        with open_reader(self.db) as reader:
-            yield from read_rows(reader, reader.session(self.session), table)
-
-    @property
-    def turns(self) -> list[Turn]:
-        return list(self.rows("turns"))
-
-    @property
-    def messages(self) -> list[Message]:
-        return list(self.rows("messages"))
-
-    @property
-    def memories(self) -> list[Memory]:
-        return list(self.rows("memories"))
-
-    @property
-    def artifacts(self) -> list[Artifact]:
-        return list(self.rows("artifacts"))
-
-    @property
-    def ledger(self) -> list[Transfer]:
-        return list(self.rows("ledger"))
-
-    @property
-    def events(self) -> list[Happening]:
-        return list(self.rows("events"))
-
-    @property
-    def calls(self) -> list[Attempt]:
-        return list(self.rows(CALLS))
-
-    @property
-    def answers(self) -> list[Answer]:
-        return list(self.rows(ANSWERS))
 
 
 @frozen

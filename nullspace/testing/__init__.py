@@ -5,8 +5,9 @@ from nullspace.testing.checker.store import Verdict
 from nullspace.testing.fakes.board import FakeBoard
 from nullspace.testing.fakes.mind import FakeMind
 from nullspace.testing.fakes.provider import FakeProvider
+from nullspace.testing.harness.played import Played
 from nullspace.testing.harness.resident import Resided, run_resident
-from nullspace.testing.harness.scenario import Played, run_scenario
+from nullspace.testing.harness.scenario import run_scenario
 from nullspace.testing.search import Failure, Tally
 from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.simulation import moment

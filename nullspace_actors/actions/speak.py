@@ -1,6 +1,8 @@
 """Speech, by an entity or by anyone else in the session."""
 
 import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -16,6 +18,12 @@ from nullspace_actors.validation import setting
 
 _UNSEEN = ("Cc", "Cf", "Zl", "Zp", "Zs")
 
+if TYPE_CHECKING:
+    # A mind may write either, since its action is read anew before it is performed. One bare name is refused.
+    Recipients = tuple[str, ...] | list[str]
+else:
+    Recipients = tuple[str, ...]
+
 
 @action
 @frozen(kw_only=True)
@@ -25,9 +33,7 @@ class Speak(Action):
     kind = "speak"
     changes = Changes.MESSAGES
     text: str = setting("What you say.", most=limits.TEXT_CHARS)
-    to: tuple[str, ...] = setting(
-        "Whom you address, by name. Empty means all who can hear you.", (), most=limits.ENTITIES
-    )
+    to: Recipients = setting("Whom you address, by name. Empty means all who can hear you.", (), most=limits.ENTITIES)
     reply_to: int | None = setting("The number of the message that you answer, if any.", None)
 
     @classmethod
@@ -78,7 +84,7 @@ def is_blank(text: str) -> bool:
 
 
 def check_speech(
-    state: SessionState, text: str, to: tuple[str, ...], reply_to: int | None, speaker: str | None = None
+    state: SessionState, text: str, to: Sequence[str], reply_to: int | None, speaker: str | None = None
 ) -> Said | Refusal:
     """A `speaker`, if one is given, can address only those whom it knows of."""
     if is_blank(text):

@@ -47,7 +47,7 @@ def read_action(
     if move_types and "env_act" in allowed:
         allowed = [*move_types, *(kind for kind in allowed if kind != "env_act")]
     action, tidied = read_reply(output, allowed, lambda data: parse_action(prepare(data), allowed, move_types))
-    if isinstance(action, Speak) and action.to and (meant := tidy_recipients(action.to, is_known)) is not None:
+    if isinstance(action, Speak) and action.to and (meant := tidy_recipients(tuple(action.to), is_known)) is not None:
         return evolve(action, to=meant), tuple(dict.fromkeys((*tidied, "recipients")))
     return action, tidied
 

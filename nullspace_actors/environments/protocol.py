@@ -1,9 +1,9 @@
 """What the author of an environment writes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from random import Random
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import attrs
 
@@ -106,4 +106,9 @@ ENVIRONMENTS: Registry[type[Environment]] = Registry(
     ],
     group="nullspace.environments",
 )
-environment = ENVIRONMENTS.register
+_EnvironmentClass = TypeVar("_EnvironmentClass", bound=type[Environment])
+
+
+def environment(name: str) -> Callable[[_EnvironmentClass], _EnvironmentClass]:
+    """A decorator that registers a subclass of `Environment` under the name that scenarios use for it."""
+    return ENVIRONMENTS.register(name)

@@ -1,6 +1,6 @@
 """The effects that every session has: speech, artifacts, money and new entities."""
 
-from attrs import frozen
+from attrs import field, frozen
 
 from nullspace_actors import names
 from nullspace_actors.clocks import END_OF_TIME
@@ -10,14 +10,24 @@ from nullspace_actors.state.rows import Artifact, ArtifactEntry, Message
 from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
 
 
+def _as_names(given: tuple[str, ...] | list[str]) -> tuple[str, ...]:
+    if isinstance(given, str):
+        raise TypeError(f"give a list of names, as in [{given!r}]")
+    return tuple(given)
+
+
+def _as_audience(given: tuple[str, ...] | list[str] | None) -> tuple[str, ...] | None:
+    return None if given is None else _as_names(given)
+
+
 @recorded
 @frozen
 class Said(Effect):
     kind = "said"
     text: str
-    to: tuple[str, ...] = ()
+    to: tuple[str, ...] = field(default=(), converter=_as_names)
     reply_to: int | None = None
-    audience: tuple[str, ...] | None = None
+    audience: tuple[str, ...] | None = field(default=None, converter=_as_audience)
 
     def apply(self, state: SessionState, actor: str) -> None:
         state.message_count += 1

@@ -5,7 +5,8 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from nullspace_actors.minds.custom import MindSource, bind_options
+from nullspace_actors.minds.custom import bind_options
+from nullspace_actors.minds.forms import MindSource
 from nullspace_actors.validation import InvalidValue
 
 Answerer = Callable[..., Any]

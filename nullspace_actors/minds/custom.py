@@ -3,29 +3,28 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 import trio
 
 from nullspace_actors.bridge import call_in_asyncio
-from nullspace_actors.loops import Loop, Source, register_on_loop
+from nullspace_actors.loops import Loop, register_on_loop
+from nullspace_actors.minds.forms import MindSource
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Answer, CallingMind, Mind
 from nullspace_actors.registry import Registry
 from nullspace_actors.validation import InvalidValue, read_written, resolve
-
-MindSource = Callable[..., Any] | CallingMind
-"""A function of an observation, or a class whose instances are one. Each entity gets an instance of its own."""
 
 MINDS: Registry[MindSource] = Registry(
     "mind",
     modules=[f"nullspace_actors.games.{name}" for name in ("strategies", "explorer", "feed_user", "townsperson")],
     group="nullspace.minds",
 )
+_Mind = TypeVar("_Mind", bound=MindSource)
 
 
-def mind(name: str, *, loop: Loop = "trio") -> Callable[[Source], Source]:
+def mind(name: str, *, loop: Loop = "trio") -> Callable[[_Mind], _Mind]:
     """Registers a function or class as the mind of this name. With `loop="asyncio"`, its async code runs on asyncio."""
     return register_on_loop(MINDS, name, loop)
 
@@ -46,7 +45,7 @@ def bind_options(source: MindSource, options: Mapping[str, Any]) -> Callable[[],
         inspect.signature(source).bind(*(() if isinstance(source, type) else (None,)), **keywords)
     except TypeError as error:
         raise InvalidValue(f"the mind cannot take an observation and these options: {error}") from None
-    bound = functools.partial(source, **keywords) if keywords else source
+    bound: Any = functools.partial(source, **keywords) if keywords else source
     return bound if isinstance(source, type) else lambda: bound
 
 

@@ -2,13 +2,13 @@
 
 import reprlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Generic
 
 import attrs
 
 from nullspace_actors.residency.limits import LONGEST_SECONDS, to_ms
 from nullspace_actors.residency.results import Waiting
-from nullspace_actors.residency.values import Json, invalid, printable, to_text
+from nullspace_actors.residency.values import AgendaType, Json, invalid, printable, to_text
 
 
 @attrs.frozen
@@ -19,31 +19,31 @@ class Continue:
 
 
 @attrs.frozen
-class ChooseNext:
+class ChooseNext(Generic[AgendaType]):
     """Replace the agenda, then decide again."""
 
-    agenda: Json
+    agenda: AgendaType
 
 
 @attrs.frozen(kw_only=True)
-class Wait:
+class Wait(Generic[AgendaType]):
     """Sleep `until` a time or `for_seconds`; with neither, until a message comes. No `agenda` keeps the saved one."""
 
     until: float | None = None
     for_seconds: float | None = None
     reason: str = ""
-    agenda: Json = None
+    agenda: AgendaType | None = None
 
 
 Decision = Continue | ChooseNext | Wait
 
 
 @attrs.frozen
-class Done:
+class Done(Generic[AgendaType]):
     """A completed step. The next decision gets `result` as `previous`. No `agenda` keeps the saved one."""
 
     result: Json = None
-    agenda: Json = None
+    agenda: AgendaType | None = None
 
 
 @attrs.frozen

@@ -1,15 +1,20 @@
 """Agendas, steps, results and payloads are kept as JSON text, so no callback can change a saved one in place."""
 
 import json
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
+from typing_extensions import TypeVar
 
 from nullspace_actors.failures import first_leaf, storable, without_addresses
 from nullspace_actors.residency.results import Blocked, Refused
 
 Json = Any
 """None, a bool, a finite number, a string, or lists and string-keyed dicts of those."""
+
+AgendaType = TypeVar("AgendaType", bound=Mapping[str, object] | Sequence[object] | float | None, default=Any)
+"""The type of a resident's agenda, such as a `TypedDict`. Left out, it is any JSON data."""
 
 MAX_VALUE_BYTES = 256 * 1024
 MAX_DETAIL_CHARS = 2000

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Generic, Protocol
 
 import attrs
 
@@ -11,17 +11,17 @@ from nullspace_actors.minds.protocol import Call, Reply
 from nullspace_actors.residency.decisions import Decision, Done
 from nullspace_actors.residency.limits import to_ms
 from nullspace_actors.residency.state import InboxMessage, Publication
-from nullspace_actors.residency.values import Json
+from nullspace_actors.residency.values import AgendaType, Json
 from nullspace_actors.residents.board_view import BoardView
 from nullspace_actors.residents.guard import Guard
 from nullspace_actors.rules.gate import GateRefusal
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class Context:
+class Context(Generic[AgendaType]):
     """What a callback is given. Changes to it are not saved: only what the callback returns is. Times are seconds."""
 
-    agenda: Json
+    agenda: AgendaType
     previous: Json
     """The result of the last completed step."""
     messages: tuple[InboxMessage, ...]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import attrs
 import orjson
@@ -12,6 +12,7 @@ from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.consistency import check_consistency
 from nullspace_actors.scenario.document import Document, bare_word, read_limited
+from nullspace_actors.scenario.keywords import ScenarioKeywords
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.templates.sheet_files import SheetFiles
 from nullspace_actors.scenario.templates.template import Template
@@ -40,13 +41,13 @@ def load_template(path: str | os.PathLike[str]) -> Template:
     return Template(data, document, SheetFiles(path.parent))
 
 
-def build_scenario(**fields: Any) -> Scenario:
+def build_scenario(**fields: Unpack[ScenarioKeywords]) -> Scenario:
     """A scenario from keyword arguments, which are the keys of a scenario file. Raises `BadInput`."""
-    fill_template(Template(fields))  # so that a fault is reported with its place
+    fill_template(Template(dict(fields)))  # so that a fault is reported with its place
     return fill_template(Template(resolve(fields)))
 
 
-def amend_scenario(scenario: Scenario, **fields: Any) -> Scenario:
+def amend_scenario(scenario: Scenario, **fields: Unpack[ScenarioKeywords]) -> Scenario:
     """The scenario with some of its top-level keys replaced. Its parameters stay as they were filled in."""
     if "parameters" in fields:
         raise BadInput("the parameters are already filled in; give their values to load_scenario")

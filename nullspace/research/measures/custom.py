@@ -3,11 +3,11 @@
 import math
 import numbers
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from attrs import field, frozen
 
-from nullspace.runs.results import History
+from nullspace.runs.history import History
 from nullspace_actors.registry import Registry
 from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.units import quote
@@ -20,17 +20,24 @@ class Subject(History):
     summary: SessionSummary
     parameters: Mapping[str, Any]
     environment: Mapping[str, Any]  # `scores`, `measures` and `state`, if the session has an environment
-    read_rows: Callable[[str], Iterator[Any]] = field(repr=False)
+    _read_rows: Callable[[str], Iterator[Any]] = field(repr=False)
 
-    def rows(self, table: str) -> Iterator[Any]:
-        return self.read_rows(table)
+    def _read(self, table: str) -> Iterator[Any]:
+        return self._read_rows(table)
 
 
 Measure = Callable[[Subject], object]
-"""Gives a number, a truth value, None, or a mapping from entities' names to those."""
 
 MEASURES: Registry[Measure] = Registry("measure")
-measure = MEASURES.register
+_Measure = TypeVar("_Measure", bound=Measure)
+
+
+def measure(name: str) -> Callable[[_Measure], _Measure]:
+    """A decorator that registers a function of a `Subject` as a measure, to be taken of every session of a study.
+
+    The function gives a number, a truth value, None, or a mapping from entities' names to those.
+    """
+    return MEASURES.register(name)
 
 
 def take(function: Measure, subject: Subject, members: Collection[str]) -> float | dict[str, float | None] | None:

@@ -17,6 +17,7 @@ from nullspace.testing.fakes.provider import FakeProvider
 from nullspace.testing.harness.injection import inject_faults
 from nullspace.testing.harness.monitor import WorkerMonitor
 from nullspace.testing.harness.operator import Operator
+from nullspace.testing.harness.played import Played
 from nullspace.testing.simulator.replacing import replaced
 from nullspace.testing.simulator.simulation import current
 from nullspace_actors.errors import BadInput
@@ -24,9 +25,8 @@ from nullspace_actors.rules.gate import Hold
 from nullspace_actors.scenario.loading import load_scenario, pack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.summary import SessionSummary
-from nullspace_actors.tables import read_tables
 from nullspace_actors.units import HOUR_MS
-from stores import Connection, Reader, Store, budget, journal, sessions
+from stores import Reader, Store, budget, journal, sessions
 from supervisors.hosting import host
 from supervisors.worker import Worker
 
@@ -35,22 +35,6 @@ ClockName = Literal["virtual", "wall"]
 _POLL_S = 25  # rare, or idle polls would be most of a run; a command's arrival triggers one
 _AMPLE_CREDITS = 10**13
 _AWAITING_THE_OPERATOR = ("cap_reached", "suspended")
-
-
-@attrs.frozen
-class Played:
-    """What a simulated scenario left in its store."""
-
-    db: Connection
-
-    @property
-    def sessions(self) -> list[SessionSummary]:
-        return [Reader(self.db).summary(stored) for stored in sessions.every(self.db)]
-
-    def rows(self, table: str, session: str | None = None) -> list[Any]:
-        """The rows of one of the export's tables, as attrs values."""
-        reader = Reader(self.db)
-        return [row for each in reader.sessions(session) for _, row in read_tables(reader.log(each), [table])]
 
 
 async def run_scenario(
