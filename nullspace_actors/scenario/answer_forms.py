@@ -10,7 +10,7 @@ from nullspace_actors.tables.answers import AnswerKind, AnswerValue
 from nullspace_actors.units import quote
 from nullspace_actors.validation import InvalidValue, Raw, Unquoted, inside, read_written, setting
 from nullspace_actors.validation.fields import describe, whole_text
-from nullspace_actors.validation.schema import Schema, schema_of
+from nullspace_actors.validation.schema import Schema, SchemaWriter
 
 _NUMBER = re.compile(r"[-+]?(\d{1,18}(\.\d{0,30})?|\.\d{1,30})([eE][-+]?\d{1,2})?", re.ASCII)
 
@@ -42,9 +42,9 @@ class AnswerForm:
         return cls("text" if word == "text" else "number")
 
     @classmethod
-    def json_schema(cls) -> Schema:
-        choices = {"type": "array", "items": schema_of(str, written=True)}
-        return {"anyOf": [{"enum": ["text", "number"]}, choices, schema_of(_Scale, written=True)]}
+    def json_schema(cls, writer: SchemaWriter) -> Schema:
+        choices = {"type": "array", "items": writer.of(str)}
+        return {"anyOf": [{"enum": ["text", "number"]}, choices, writer.of(_Scale)]}
 
     @property
     def values(self) -> tuple[AnswerValue, ...]:

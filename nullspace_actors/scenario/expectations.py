@@ -18,7 +18,7 @@ from nullspace_actors.scenario.matching import (
 from nullspace_actors.tables import TABLES, Column, columns_of, read_tables
 from nullspace_actors.tables.answers import ANSWERS, Answer
 from nullspace_actors.validation import InvalidValue, Raw, inside, read_written
-from nullspace_actors.validation.schema import Schema
+from nullspace_actors.validation.schema import Schema, SchemaWriter
 from nullspace_actors.validation.strict import as_mapping, refuse_unknown_keys
 
 _COUNT = Column("count", "count", int)
@@ -114,7 +114,7 @@ class Expectation:
         return cls(tables[0], where, tuple(claims) or (Total(Condition(_COUNT, (("min", 1),))),))
 
     @classmethod
-    def json_schema(cls) -> Schema:
+    def json_schema(cls, writer: SchemaWriter) -> Schema:
         rows = {name: TABLES.get(name).row for name in TABLES.names()}
         rows |= {ANSWERS: Answer, "session": TABLES.get("sessions").row}
         tables = {

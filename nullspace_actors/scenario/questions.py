@@ -14,7 +14,7 @@ from nullspace_actors.tables.answers import AnswerValue, AskedQuestion
 from nullspace_actors.units import Millis, quote
 from nullspace_actors.validation import InvalidValue, Raw, inside, read_written, setting
 from nullspace_actors.validation.fields import require_at_most_one
-from nullspace_actors.validation.schema import Schema, schema_of
+from nullspace_actors.validation.schema import Schema, SchemaWriter
 
 When = Millis | Literal["start", "end", "each_round"]
 
@@ -62,9 +62,9 @@ class Panel:
         return cls(tuple(judges.values()))
 
     @classmethod
-    def json_schema(cls) -> Schema:
-        one = [schema_of(kind, written=True) for kind in (ModelSpec, KeylessJudge)]
-        return {"anyOf": [*one, {"type": "array", "items": {"anyOf": one}}]}
+    def json_schema(cls, writer: SchemaWriter) -> Schema:
+        one = [writer.of(kind) for kind in (ModelSpec, KeylessJudge)]
+        return writer.any_of([*one, {"type": "array", "items": writer.any_of(one)}])
 
 
 def is_keyless(written: object) -> bool:

@@ -9,7 +9,7 @@ from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.units import Millis, seconds
 from nullspace_actors.validation import InvalidValue, read_written, setting
 from nullspace_actors.validation.fields import require_at_most_one
-from nullspace_actors.validation.schema import Schema, schema_of
+from nullspace_actors.validation.schema import Schema, SchemaWriter
 from nullspace_actors.validation.strict import as_mapping, refuse_unknown_keys
 
 _TEN_YEARS_MS = 3650 * 86_400_000
@@ -115,10 +115,10 @@ class ScriptedDecision:
         return cls(given, line.agenda if has_step else None, line.crash, line.takes_ms, line.ignores_cancel)
 
     @classmethod
-    def json_schema(cls) -> Schema:
-        schema = schema_of(_WrittenDecision, written=True)
+    def json_schema(cls, writer: SchemaWriter) -> Schema:
+        schema = writer.of_fields(_WrittenDecision)
         schema["properties"]["kind"] = {"enum": list(_KEYS_OF)}
-        return {"anyOf": [schema, {"const": "wait"}]}
+        return {"anyOf": [writer.named(cls.__name__, schema), {"const": "wait"}]}
 
 
 @frozen(kw_only=True)

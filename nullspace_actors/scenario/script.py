@@ -11,7 +11,7 @@ from nullspace_actors.environments.protocol import ENVIRONMENTS
 from nullspace_actors.rules.schedule import IDLE_ACTIONS
 from nullspace_actors.units import Millis
 from nullspace_actors.validation import InvalidValue, inside, key_of, read_written, resolve
-from nullspace_actors.validation.schema import Schema, schema_of
+from nullspace_actors.validation.schema import Schema, SchemaWriter
 from nullspace_actors.validation.strict import as_mapping, refuse_unknown_keys
 
 _FORMS = ("action", "raw", "crash")
@@ -44,14 +44,15 @@ class ScriptStep:
         return cls(text, takes_ms, crashes=forms == ["crash"])
 
     @classmethod
-    def json_schema(cls) -> Schema:
+    def json_schema(cls, writer: SchemaWriter) -> Schema:
         moves = [move for name in ENVIRONMENTS.names() for move in ENVIRONMENTS.get(name).move_types]
-        forms = [*map(_action_schema, ACTIONS.entries.values()), *map(_action_schema, moves)]
-        forms += [{"properties": {form: schema_of(str, written=True)}, "required": [form]} for form in _FORMS[1:]]
-        for form in forms:
-            form["properties"]["takes"] = schema_of(Millis, written=True)
+        kinds: list[type[Action] | type[TypedMove]] = [*ACTIONS.entries.values(), *moves]
+        forms = [(kind.__name__, _action_schema(kind, writer)) for kind in kinds]
+        forms += [(key.title(), {"properties": {key: writer.of(str)}, "required": [key]}) for key in _FORMS[1:]]
+        for _, form in forms:
+            form["properties"]["takes"] = writer.of(Millis)
             form.update(type="object", additionalProperties=False)
-        return {"anyOf": [*forms, {"enum": ["wait", "rest"]}]}
+        return {"anyOf": [*(writer.named(f"{name}Step", form) for name, form in forms), {"enum": ["wait", "rest"]}]}
 
 
 def _field_types(kind: str) -> dict[str, Any]:
@@ -74,7 +75,7 @@ def _as_reply(kind: str, data: dict[str, Any]) -> Any:
     return reply
 
 
-def _action_schema(action: type[Action] | type[TypedMove]) -> Schema:
-    schema = schema_of(action, written=True)
+def _action_schema(action: type[Action] | type[TypedMove], writer: SchemaWriter) -> Schema:
+    schema = writer.of_fields(action)
     schema["properties"]["action"] = {"const": action.kind, "description": action.__doc__}
     return schema | {"required": ["action", *schema["required"]]}

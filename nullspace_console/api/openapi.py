@@ -7,10 +7,11 @@ from typing import Any, get_type_hints
 
 from starlette.responses import Response
 
-from nullspace_actors.validation.schema import Schema, schema_of
+from nullspace_actors.validation.schema import Schema
 from nullspace_actors.version import VERSION
 from nullspace_console.api.endpoints import KEY_CHARS, OPERATIONS, Operation
 from nullspace_console.api.problems import ErrorBody
+from nullspace_console.api.schemas import NamingWriter
 
 _PARTS = {
     "session": "The session's name, percent-encoded, or `~` and its id.",
@@ -33,46 +34,53 @@ _SCHEMES = {
 @cache
 def describe_api() -> dict[str, Any]:
     paths: dict[str, dict[str, Any]] = {}
-    for each in OPERATIONS:
-        paths.setdefault(each.path, {})[each.method.lower()] = _operation(each)
+    schemas: dict[str, Schema] = {}
+    answers, requests = NamingWriter(schemas, written=False), NamingWriter(schemas, written=True)
+    # Answers come first, so that a class that is in both keeps its plain name there.
+    responses = [_responses(each, answers) for each in OPERATIONS]
+    for each, its_responses in zip(OPERATIONS, responses, strict=True):
+        paths.setdefault(each.path, {})[each.method.lower()] = _operation(each, requests) | {"responses": its_responses}
     about = "Amounts are whole credits, a million to the dollar. Times are seconds from a session's start."
     return {
         "openapi": "3.1.0",
         "info": {"title": "Nullspace worker", "version": VERSION, "description": about},
         "paths": paths,
-        "components": {"securitySchemes": _SCHEMES, "schemas": {"Refusal": schema_of(ErrorBody)}},
+        "components": {"securitySchemes": _SCHEMES, "schemas": dict(sorted(schemas.items()))},
     }
 
 
-def _operation(endpoint: Operation) -> dict[str, Any]:
-    summary, _, description = (inspect.getdoc(endpoint.handler) or "").partition("\n\n")
+def _responses(endpoint: Operation, writer: NamingWriter) -> dict[str, Any]:
     answer = get_type_hints(endpoint.handler)["return"]
-    content = {endpoint.media_type: {"schema": {"type": "string"} if answer is Response else schema_of(answer)}}
-    refusal = _json({"$ref": "#/components/schemas/Refusal"})
+    content = {endpoint.media_type: {"schema": {"type": "string"} if answer is Response else writer.of(answer)}}
+    refusal = _json(writer.named("Refusal", writer.of_fields(ErrorBody)))
     responses = {str(endpoint.status): {"description": "Done.", "content": content}}
     if hasattr(answer, "http_status"):
         responses["202"] = {"description": "Durable, and not yet carried out.", "content": content}
-    operation = {
+    return responses | {"default": {"description": "Refused, with the cause.", "content": refusal}}
+
+
+def _operation(endpoint: Operation, writer: NamingWriter) -> dict[str, Any]:
+    summary, _, description = (inspect.getdoc(endpoint.handler) or "").partition("\n\n")
+    operation: dict[str, Any] = {
         "operationId": endpoint.handler.__name__,
         "summary": summary,
         "description": description,
         "security": [] if endpoint.access == "anyone" else [{endpoint.access: []}],
-        "parameters": _parameters(endpoint),
-        "responses": responses | {"default": {"description": "Refused, with the cause.", "content": refusal}},
+        "parameters": _parameters(endpoint, writer),
     }
     if endpoint.body:
-        operation["requestBody"] = {"required": True, "content": _json(schema_of(endpoint.body, written=True))}
+        operation["requestBody"] = {"required": True, "content": _json(writer.of(endpoint.body))}
     return operation
 
 
-def _parameters(endpoint: Operation) -> list[dict[str, Any]]:
-    found = [
-        {"name": name, "in": "path", "required": True, "description": _PARTS[name], "schema": {"type": "string"}}
-        for name in re.findall(r"\{(\w+)\}", endpoint.path)
-    ]
-    query = schema_of(endpoint.query) if endpoint.query else {"properties": {}}
+def _parameters(endpoint: Operation, writer: NamingWriter) -> list[dict[str, Any]]:
+    found = []
+    for name in re.findall(r"\{(\w+)\}", endpoint.path):
+        schema, description = writer.of(int if name == "number" else str), _PARTS.get(name, "Percent-encoded.")
+        found.append({"name": name, "in": "path", "required": True, "description": description, "schema": schema})
+    query = writer.of_fields(endpoint.query) if endpoint.query else {"properties": {}}
     for name, schema in query["properties"].items():
-        required, description = name in query["required"], schema.pop("description")
+        required, description = name in query["required"], schema.pop("description", "")
         found.append({"name": name, "in": "query", "required": required, "description": description, "schema": schema})
     return [*found, _KEY] if endpoint.method != "GET" and endpoint.access == "operator" else found
 

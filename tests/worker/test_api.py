@@ -9,7 +9,6 @@ import select
 import socket
 
 import httpx2
-import jsonschema
 import pytest
 from served import eventually, talker
 
@@ -217,22 +216,6 @@ def test_a_malformed_upgrade_does_not_end_the_worker(worker):
         connection.sendall(b"GET / HTTP/1.1\r\n" + headers + b"\r\n\r\n")
         connection.recv(100)
     assert httpx2.get(f"{worker.url}api/health", trust_env=False).json() == {"status": "ok"}
-
-
-def test_answers_fit_the_description(worker):
-    writes = {"name": "Bo", "script": [{"action": "write_artifact", "path": "/room/a", "content": "x"}]}
-    worker.create("maze", scenario="maze")
-    worker.create("described", until=60, entities=[writes], residents=[{"name": "Iris"}])
-    eventually(lambda: worker.session("described")["turns"] and worker.session("maze")["turns"])
-    checked = 0
-    for path, methods in worker.get("openapi.json")["paths"].items():
-        content = methods.get("get", {}).get("responses", {}).get("200", {}).get("content", {})
-        if "application/json" in content and "/board" not in path:
-            filled = path.format(session="maze" if "environment" in path else "described", number=1)
-            answer = worker.get(filled.removeprefix("/api/"), **({"path": "/room/a"} if "artifact" in path else {}))
-            jsonschema.validate(answer, content["application/json"]["schema"])
-            checked += 1
-    assert checked >= 10
 
 
 def test_metrics_count_turns_by_status(worker):

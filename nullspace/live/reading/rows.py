@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 from attrs import frozen
 
@@ -21,7 +21,9 @@ from nullspace_actors.validation import InvalidValue, inside, setting
 from stores import Connection, sessions
 from stores.hosting import checkpoints
 
-Row = dict[str, Any]
+Row = Annotated[dict[str, Any], "row"]
+"""A row of any table as JSON data, with the table's name under `table`."""
+TurnRow = Annotated[dict[str, Any], "row", "turns"]
 _EVENTS_AT_ONCE = 250
 _WHO = ("entity", "resident", "caller", "respondent", "sender", "author", "subject", "name", "purpose")
 

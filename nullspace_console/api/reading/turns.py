@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from nullspace.live.reading.rows import EventRows, Row, RowFilter, RowReader
+from nullspace.live.reading.rows import EventRows, Row, RowFilter, RowReader, TurnRow
 from nullspace.models.inspection import Inspection, inspect_turn_event
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.tables import TABLES
@@ -34,7 +34,7 @@ class ModelCall:
 
 @frozen
 class TurnDetail:
-    turn: Row = setting("Its row of the `turns` table.")
+    turn: TurnRow = setting("Its row of the `turns` table.")
     rows: list[Row] = setting("What else it brought about: messages, charges, wake-ups, artifacts.")
     note: str | None = setting("What the entity chose to remember.")
     reply: str | None = setting("The mind's own text. An executed turn of a script or a rule keeps none.")
