@@ -18,6 +18,10 @@ Feed = Callable[[Event, list[Any], SessionState], Iterable[Any]]
 """Takes an event, the rows that the fold reported for it and the state after it. Gives one table's new rows."""
 
 
+def _no_rows(state: SessionState) -> Iterable[Any]:
+    return ()
+
+
 @attrs.frozen
 class Table:
     """A table's row class, and where its rows come from. By default they are those that the fold reports."""
@@ -25,8 +29,12 @@ class Table:
     row: type
     derive: Callable[[Event, SessionState], Iterable[Any]] | type | None = None
     """Gives each event's rows instead. A class is made anew for each reading, so its instance may keep state."""
-    finish: Callable[[SessionState], Iterable[Any]] = lambda state: ()
+    finish: Callable[[SessionState], Iterable[Any]] = _no_rows
     """Gives the rows that follow the last event."""
+
+    @property
+    def has_last_rows(self) -> bool:
+        return self.finish is not _no_rows
 
     def start_reading(self) -> Feed:
         if self.derive is None:

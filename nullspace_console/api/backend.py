@@ -3,16 +3,19 @@
 from collections import Counter
 from pathlib import Path
 
+import trio
+
 from nullspace.live.counters import CommitCounters
 from nullspace.live.host import LiveHost
+from nullspace.live.reading.indexer import Indexer
 from nullspace_console.api.problems import Problem
-from nullspace_console.api.reading.balances import BalanceReader
 from stores.reader import ReaderPool
 
 
 class Backend:
     def __init__(
         self,
+        nursery: trio.Nursery,
         path: Path,
         token: str,
         host: LiveHost | None,
@@ -25,7 +28,7 @@ class Backend:
         self.answers: Counter[tuple[str, int]] = Counter()  # by route and status
         self.counters = CommitCounters(host) if host else None
         self.readers = ReaderPool(path)
-        self.balances = BalanceReader()
+        self.indexer = Indexer(self.readers, host.store if host else None, nursery)
 
     @property
     def host(self) -> LiveHost:

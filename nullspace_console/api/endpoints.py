@@ -8,6 +8,7 @@ import orjson
 from attrs import frozen
 from starlette.requests import Request
 
+from nullspace.live.reading.history import StoredHistory
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.document import bare_word
 from nullspace_actors.units import quote
@@ -66,6 +67,13 @@ class ApiRequest:
         return unquote(self.http.path_params[name])
 
     @property
+    def turn_number(self) -> int:
+        number = self.path_parameter("number")
+        if not (number.isascii() and number.isdigit() and len(number) < 19):
+            raise BadInput(f"{quote(number)} is not the number of a turn")
+        return int(number)
+
+    @property
     def data(self) -> dict[str, Any]:
         try:
             data = orjson.loads(self.raw.removeprefix(b"\xef\xbb\xbf"))
@@ -99,6 +107,28 @@ class ApiRequest:
             return work(db, listed)
 
         return await self.backend.readers.read(find_and_read)
+
+    async def read_history(self, work: Callable[[StoredHistory, ListedRow], Result]) -> Result:
+        """Reads a session's history, and has the reading index brought up to date for the next time."""
+        indexer = self.backend.indexer
+
+        def read(db: Connection, listed: ListedRow) -> tuple[StoredHistory, Result]:
+            history = indexer.history(db, listed.stored.id)
+            return history, work(history, listed)
+
+        history, result = await self.read_session(read)
+        indexer.follow_up(history)
+        return result
+
+    async def wait_for_index(self) -> None:
+        """For a reading that would otherwise fold all of a long log by itself."""
+
+        def look(history: StoredHistory, _listed: ListedRow) -> StoredHistory:
+            history.covered()
+            return history
+
+        for over in self.backend.indexer.follow_up(await self.read_history(look)):
+            await over.wait()
 
 
 def read_query(request: Request, kind: type | None) -> Any:

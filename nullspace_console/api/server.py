@@ -65,12 +65,17 @@ def run_server(
         async with open_service_nursery() as nursery, AsyncExitStack() as stack:
             if settings is None:
                 stack.enter_context(open_reader(db))
-                backend = Backend(db, choose_token(None), None)
+                backend = Backend(nursery, db, choose_token(None), None)
             else:
                 store = await stack.enter_async_context(open_store(db))
                 token = choose_token(db)
                 backend = Backend(
-                    db, token, await stack.enter_async_context(open_host(store, settings)), default_model, model_options
+                    nursery,
+                    db,
+                    token,
+                    await stack.enter_async_context(open_host(store, settings)),
+                    default_model,
+                    model_options,
                 )
             nursery.start_soon(_answer_requests, make_app(backend, known), listener)
             print(f"{url}#token={backend.token}", flush=True)

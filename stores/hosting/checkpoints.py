@@ -22,10 +22,6 @@ def latest_within(db: sqlite3.Connection, session_id: int, measure: Measure, mos
     return int(row[0]) if row else 0
 
 
-def every(db: sqlite3.Connection, session_id: int) -> list[int]:
-    return [seq for (seq,) in db.execute("SELECT seq FROM checkpoints WHERE session = ? ORDER BY seq", (session_id,))]
-
-
 def state_at(db: sqlite3.Connection, session_id: int, seq: int) -> SessionState:
     """The state after that many events."""
     start = latest_within(db, session_id, "seq", seq)
@@ -40,22 +36,7 @@ def events_before(db: sqlite3.Connection, session_id: int, t_ms: int) -> int:
     return bisect_left(numbers, t_ms, key=lambda seq: db.execute(sql, (session_id, seq)).fetchone()[0])
 
 
-def last_notable(db: sqlite3.Connection, session_id: int, floor: int, last: int) -> int:
-    """The last event after `floor`, up to `last`, that is more than a turn of plain speech or waiting; else `floor`."""
-    row = db.execute(
-        """SELECT seq FROM log WHERE session = ? AND seq > ? AND seq <= ?
-        AND json_extract(body, '$.k', '$.status', '$.action', '$.effects[0].k', '$.effects[1].k') NOT IN (
-            '["turn",null,"speak","said",null]',
-            '["turn",null,"wait",null,null]',
-            '["turn",null,"rest",null,null]',
-            '["turn_started",null,null,null,null]'
-        ) ORDER BY seq DESC LIMIT 1""",
-        (session_id, floor, last),
-    ).fetchone()
-    return int(row[0]) if row else floor
-
-
-def holding(db: sqlite3.Connection, session_id: int, text: str, last: int) -> sqlite3.Cursor:
-    """The bodies of the events, up to number `last`, whose stored form holds this text."""
-    sql = "SELECT body FROM log WHERE session = ? AND seq <= ? AND instr(body, ?) ORDER BY seq"
-    return db.execute(sql, (session_id, last, text))
+def holding(db: sqlite3.Connection, session_id: int, text: str, after: int, last: int) -> sqlite3.Cursor:
+    """The number and body of each event, after `after` and up to `last`, whose stored form holds this text."""
+    sql = "SELECT seq, body FROM log WHERE session = ? AND seq > ? AND seq <= ? AND instr(body, ?) ORDER BY seq"
+    return db.execute(sql, (session_id, after, last, text))

@@ -1,10 +1,10 @@
 """The rows of any stretch of a session's log, folded from the nearest checkpoint."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, partial
 from typing import Annotated, Any
 
-from attrs import frozen
+from attrs import fields_dict, frozen
 
 from nullspace_actors import names
 from nullspace_actors.actions.base import is_only_talk
@@ -13,6 +13,7 @@ from nullspace_actors.history.events import Deposited, Ended
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.state.reasons import EndReason
 from nullspace_actors.state.rows import Artifact, Happening, Turn
+from nullspace_actors.state.session import SessionState
 from nullspace_actors.tables import TABLES, fold_with_rows
 from nullspace_actors.tables.answers import ANSWERS
 from nullspace_actors.tables.calls import CALLS
@@ -20,10 +21,12 @@ from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.validation import InvalidValue, inside, setting
 from stores import Connection, sessions
 from stores.hosting import checkpoints
+from stores.reading.blocks import RowCriteria
 
 Row = Annotated[dict[str, Any], "row"]
 """A row of any table as JSON data, with the table's name under `table`."""
 TurnRow = Annotated[dict[str, Any], "row", "turns"]
+MEMORIES = "memories"
 _EVENTS_AT_ONCE = 250
 _WHO = ("entity", "resident", "caller", "respondent", "sender", "author", "subject", "name", "purpose")
 
@@ -51,13 +54,17 @@ class RowFilter:
     def table_names(self) -> list[str]:
         return list(dict.fromkeys(self.tables.replace(",", " ").split()))
 
+    @property
+    def criteria(self) -> RowCriteria:
+        """The filter as the reading index applies it."""
+        return RowCriteria(names.fold(self.entity or "").encode(), names.fold(self.q or "").encode(), self.quiet)
+
     def keeps(self, row: Any) -> bool:
-        if not self.quiet and type(row) is Turn and row.status == "executed" and is_only_talk(row.action):
+        if not self.quiet and is_quiet(row):
             return False
-        if self.entity and names.fold(self.entity) != names.fold(_whose(row)):
+        if self.entity and names.fold(self.entity) != names.fold(owner_of(row)):
             return False
-        texts = (value for value in row_as_data(row).values() if isinstance(value, str)) if self.q else ()
-        return not self.q or names.fold(self.q) in names.fold("\n".join(texts))
+        return not self.q or names.fold(self.q) in names.fold("\n".join(texts_of(row_as_data(row))))
 
 
 @frozen
@@ -71,22 +78,27 @@ class EventRows:
 
     @cached_property
     def rows(self) -> list[Row]:
-        place = {"seq": self.seq, "turn": self.turn}
-        return [{"table": table, **place, **_as_data(row, self.event)} for table, row in self.tabled]
+        return [shown_row(table, row, row_as_data(row), self.event, self.seq, self.turn) for table, row in self.tabled]
 
 
 class RowReader:
     """Reads the rows that came after event number `after`. It can go on from where it stopped as the log grows."""
 
     def __init__(
-        self, db: Connection, session_id: int, row_filter: RowFilter, after: int, last: int | None = None
+        self,
+        db: Connection,
+        session_id: int,
+        row_filter: RowFilter,
+        after: int,
+        last: int | None = None,
+        state_at: Callable[[int], SessionState] | None = None,
     ) -> None:
+        """`state_at` gives the state after so many events, if there is a quicker way than from a checkpoint."""
+        state_at = state_at or partial(checkpoints.state_at, db, session_id)
         self._session_id, self._filter, self._after = session_id, row_filter, after
-        self._tables = [(name, TABLES.get(name).start_reading()) for name in row_filter.table_names]
-        remembers = "memories" in row_filter.table_names
-        self.state = checkpoints.state_at(
-            db, session_id, _memories_start(db, session_id, after, last) if remembers else after
-        )
+        self.feeds = [(name, TABLES.get(name).start_reading()) for name in row_filter.table_names]
+        remembers = MEMORIES in row_filter.table_names
+        self.state = state_at(_memories_start(db, session_id, after, last, state_at) if remembers else after)
 
     def read(self, db: Connection, last: int) -> Iterator[EventRows]:
         state, keeps = self.state, self._filter.keeps
@@ -94,34 +106,53 @@ class RowReader:
             db, self._session_id, state.seq, max(0, min(last - state.seq, _EVENTS_AT_ONCE))
         ):
             for event, brought in fold_with_rows(page, state):
-                rows = [(name, row) for name, feed in self._tables for row in feed(event, brought, state)]
+                rows = [(name, row) for name, feed in self.feeds for row in feed(event, brought, state)]
                 if state.seq > self._after and (kept := [each for each in rows if keeps(each[1])]):
                     yield EventRows(state.seq, state.turns if type(event) is TurnEnded else None, event, kept)
 
-    def open_rows(self) -> list[Row]:
-        """The rows that no event has completed, such as a resident's open run."""
-        rows = [(name, row) for name, _ in self._tables for row in TABLES.get(name).finish(self.state)]
-        return [{"table": table, **_as_data(row)} for table, row in rows if self._filter.keeps(row)]
+
+def open_rows(row_filter: RowFilter, state: SessionState) -> list[Row]:
+    """The rows that no event has completed, such as a resident's open run."""
+    rows = [(name, row) for name in row_filter.table_names for row in TABLES.get(name).finish(state)]
+    return [{"table": table, **row_as_data(row)} for table, row in rows if row_filter.keeps(row)]
 
 
-def _memories_start(db: Connection, session_id: int, after: int, last: int | None) -> int:
+def _memories_start(
+    db: Connection, session_id: int, after: int, last: int | None, state_at: Callable[[int], SessionState]
+) -> int:
     """Where to start folding for exact memories: a turn stores what was heard before it, and a child its parent's."""
     if last is None:
         return 0
-    before, later = (checkpoints.state_at(db, session_id, seq).entities for seq in (after, last))
+    before, later = state_at(after).entities, state_at(last).entities
     if before.keys() != later.keys():
         return 0
     seen = [entity.seen for name, entity in before.items() if later[name].turns > entity.turns]
     return min(after, checkpoints.latest_within(db, session_id, "messages", min(seen))) if seen else after
 
 
-def _whose(row: Any) -> str:
-    return next((getattr(row, field) or "" for field in _WHO if hasattr(row, field)), "")
+def owner_of(row: Any) -> str:
+    """The entity, resident or person whose row it is, if any."""
+    field = _owner_field(row.__class__)
+    return (field and getattr(row, field)) or ""
 
 
-def _as_data(row: Any, event: Event | None = None) -> Row:
-    """A row's columns, with fields for what its `detail` gives only in words."""
-    data = row_as_data(row)
+@cache
+def _owner_field(row_class: type) -> str | None:
+    return next((field for field in _WHO if field in fields_dict(row_class)), None)
+
+
+def is_quiet(row: Any) -> bool:
+    return type(row) is Turn and row.status == "executed" and is_only_talk(row.action)
+
+
+def texts_of(columns: Row) -> list[str]:
+    """What a search looks at."""
+    return [value for value in columns.values() if isinstance(value, str)]
+
+
+def shown_row(table: str, row: Any, columns: Row, event: Event, seq: int, turns: int | None) -> Row:
+    """A row's columns, with its place in the log and with fields for what its `detail` gives only in words."""
+    data = {"table": table, "seq": seq, "turn": turns if type(event) is TurnEnded else None, **columns}
     match row, event:
         case Artifact(), _:
             data["chars"] = len(data.pop("content"))

@@ -1,15 +1,20 @@
 """An artifact and its versions."""
 
+from collections.abc import Iterator
+
 import orjson
 from attrs import frozen
 
+from nullspace.live.reading.history import StoredHistory
+from nullspace.live.reading.rows import RowFilter
+from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode
 from nullspace_actors.history.effects import Wrote
 from nullspace_actors.registry import suggest
+from nullspace_actors.state.rows import ArtifactEntry
 from nullspace_actors.units import quote, seconds
 from nullspace_actors.validation import setting
 from nullspace_console.api.problems import Problem
-from stores import Connection, Reader, StoredSession
 from stores.hosting import checkpoints
 
 
@@ -37,20 +42,35 @@ class ArtifactText:
     versions: list[ArtifactVersion]
 
 
-def read_artifact(db: Connection, stored: StoredSession, query: ArtifactQuery) -> ArtifactText:
-    entries = Reader(db).state(stored).artifacts
+def read_artifact(history: StoredHistory, query: ArtifactQuery) -> ArtifactText:
+    entries = history.state_at(history.last).artifacts
     if (entry := entries.get(query.path)) is None:
         raise Problem(404, f"there is no artifact {quote(query.path)}; {suggest(query.path, entries)}")
     if (wanted := query.version or entry.version) > entry.version:
         raise Problem(404, f"the latest version of {quote(entry.path)} is {entry.version}")
-    versions: list[ArtifactVersion] = []
-    content = ""
-    for (body,) in checkpoints.holding(db, stored.id, f'"path":{orjson.dumps(entry.path).decode()}', entry.seq):
+    writes = list(_writes(history, entry))
+    seq, chosen = writes[wanted - 1]
+    earlier_in_event = sum(other == seq for other, _ in writes[: wanted - 1])
+    content = _contents(history.event(seq), entry.path)[earlier_in_event]
+    return ArtifactText(entry.path, wanted, chosen.author, chosen.t, content, [version for _, version in writes])
+
+
+def _writes(history: StoredHistory, entry: ArtifactEntry) -> Iterator[tuple[int, ArtifactVersion]]:
+    """Each version, with the number of the event that wrote it."""
+    covered, number = history.covered(), 0
+    for seq, rows in history.indexed(RowFilter(tables="artifacts"), 0, covered):
+        for row in rows:
+            if row["path"] == entry.path:
+                number = row["version"]
+                yield seq, ArtifactVersion(number, row["author"], row["t"], row["chars"])
+    stored_path = f'"path":{orjson.dumps(entry.path).decode()}'
+    for seq, body in checkpoints.holding(history.db, history.session_id, stored_path, covered, entry.seq):
         event = decode(body)
-        for effect in getattr(event, "effects", ()):
-            if isinstance(effect, Wrote) and effect.path == entry.path:
-                author = getattr(event, "entity", entry.author)
-                versions.append(ArtifactVersion(len(versions) + 1, author, seconds(event.t_ms), len(effect.content)))
-                content = effect.content if len(versions) == wanted else content
-    chosen = versions[wanted - 1]
-    return ArtifactText(entry.path, wanted, chosen.author, chosen.t, content, versions)
+        for content in _contents(event, entry.path):
+            number += 1
+            author = getattr(event, "entity", entry.author)
+            yield seq, ArtifactVersion(number, author, seconds(event.t_ms), len(content))
+
+
+def _contents(event: Event, path: str) -> list[str]:
+    return [each.content for each in getattr(event, "effects", ()) if isinstance(each, Wrote) and each.path == path]

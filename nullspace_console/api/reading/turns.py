@@ -2,15 +2,14 @@
 
 from attrs import frozen
 
-from nullspace.live.reading.rows import EventRows, Row, RowFilter, RowReader, TurnRow
+from nullspace.live.reading.history import StoredHistory, tables_in
+from nullspace.live.reading.rows import Row, TurnRow
 from nullspace.models.inspection import Inspection, inspect_turn_event
 from nullspace_actors.history.turns import TurnEnded
-from nullspace_actors.tables import TABLES
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
 from nullspace_console.api.problems import Problem
-from stores import Connection, StoredSession
-from stores.hosting import checkpoints
+from stores import StoredSession
 
 
 @frozen
@@ -41,26 +40,25 @@ class TurnDetail:
     calls: list[ModelCall] = setting("The model call behind it, if any.")
 
 
-def find_turn(db: Connection, session_id: int, number: int) -> EventRows:
-    tables = ",".join(name for name in TABLES.names() if name != "memories")
-    start = checkpoints.latest_within(db, session_id, "turns", number - 1)
-    reader = RowReader(db, session_id, RowFilter(tables=tables), start)
-    for found in reader.read(db, checkpoints.last_seq(db, session_id)):
-        if found.turn == number:
-            return found
-        if reader.state.turns > number:
-            break
-    raise Problem(404, f"there is no turn {number}; turns are counted from 1")
+def find_turn(history: StoredHistory, number: int) -> Row:
+    return _rows_of_turn(history, number, ["turns"])[0]
 
 
-def read_turn(db: Connection, stored: StoredSession, number: int) -> TurnDetail:
-    found = find_turn(db, stored.id, number)
-    assert isinstance(found.event, TurnEnded)
-    inspection = inspect_turn_event(db, stored, number, found.event)
-    turn = next(row for row in found.rows if row["table"] == "turns")
-    others = [row for row in found.rows if row is not turn]
+def _rows_of_turn(history: StoredHistory, number: int, tables: list[str]) -> list[Row]:
+    if not (rows := history.rows_of_turn(number, tables)):
+        raise Problem(404, f"there is no turn {number}; turns are counted from 1")
+    return rows
+
+
+def read_turn(history: StoredHistory, stored: StoredSession, number: int) -> TurnDetail:
+    rows = _rows_of_turn(history, number, tables_in("rows"))
+    turn = next(row for row in rows if row["table"] == "turns")
+    event = history.event(turn["seq"])
+    assert isinstance(event, TurnEnded)
+    inspection = inspect_turn_event(history.db, stored, number, event)
+    others = [row for row in rows if row is not turn]
     calls = _model_calls(inspection)
-    return TurnDetail(turn, others, found.event.note, calls[0].reply if calls else inspection.reply, calls)
+    return TurnDetail(turn, others, event.note, calls[0].reply if calls else inspection.reply, calls)
 
 
 def _model_calls(turn: Inspection) -> list[ModelCall]:
