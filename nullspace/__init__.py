@@ -1,6 +1,9 @@
 """The public API of Nullspace Actors. docs/python.md describes each name."""
 
 from nullspace import shadowing  # noqa: F401 (it must come before any import of those packages)
+from nullspace.live.handles import LiveWorker, Session
+from nullspace.live.listening import FeedMessage
+from nullspace.live.opening import connect, open_worker
 from nullspace.runs.asking import Survey, ask, ask_async
 from nullspace.runs.history import History
 from nullspace.runs.results import Run, read_run
@@ -14,7 +17,7 @@ from nullspace_actors.actions.money import BuyCompute, Fund
 from nullspace_actors.actions.spawn import Spawn
 from nullspace_actors.actions.speak import Speak
 from nullspace_actors.actions.web import Browse, Search
-from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.errors import BadInput, CannotContinue, CommandRefused, Conflict, Unanswered, UnknownSession
 from nullspace_actors.minds.custom import mind
 from nullspace_actors.minds.forms import MindSource
 from nullspace_actors.minds.observation import Observation
@@ -39,12 +42,16 @@ __all__ = [
     "Call",
     "CallingMind",
     "CannotContinue",
+    "CommandRefused",
+    "Conflict",
     "EntitySummary",
     "EnvAct",
+    "FeedMessage",
     "Fund",
     "Happening",
     "History",
     "Leave",
+    "LiveWorker",
     "Memory",
     "Message",
     "MindSource",
@@ -58,6 +65,7 @@ __all__ = [
     "Scenario",
     "ScenarioKeywords",
     "Search",
+    "Session",
     "SessionSummary",
     "SettingKeywords",
     "Settings",
@@ -68,6 +76,8 @@ __all__ = [
     "Transfer",
     "Turn",
     "TurnFailed",
+    "Unanswered",
+    "UnknownSession",
     "Unmet",
     "Wait",
     "WriteArtifact",
@@ -75,8 +85,10 @@ __all__ = [
     "ask",
     "ask_async",
     "build_scenario",
+    "connect",
     "load_scenario",
     "mind",
+    "open_worker",
     "read_run",
     "resume",
     "resume_async",

@@ -15,3 +15,20 @@ class Conflict(BadInput):
 
 class Damaged(BadInput):
     """Something that was stored cannot be read back."""
+
+
+class UnknownSession(BadInput):
+    """There is no session of that name."""
+
+
+class CommandRefused(Conflict):
+    """The session cannot do what was asked, as when it has ended or has no entity of that name."""
+
+
+class Unanswered(CannotContinue):
+    """The command is durable, but the process that runs the session has not carried it out yet."""
+
+    def __init__(
+        self, message: str = "the command is stored, and will be carried out once its session answers"
+    ) -> None:
+        super().__init__(message)

@@ -39,8 +39,14 @@ def outcome(db: sqlite3.Connection, command_id: int) -> str | None:
     return found
 
 
-def close(db: sqlite3.Connection, command_id: int, refusal: str) -> None:
-    db.execute("UPDATE commands SET outcome = ? WHERE id = ?", (refusal, command_id))
+def message_of(db: sqlite3.Connection, command_id: int) -> int | None:
+    """The id of the message that a `say` became."""
+    found: int | None = db.execute("SELECT message FROM commands WHERE id = ?", (command_id,)).fetchone()[0]
+    return found
+
+
+def close(db: sqlite3.Connection, command_id: int, refusal: str, message_id: int | None = None) -> None:
+    db.execute("UPDATE commands SET outcome = ?, message = ? WHERE id = ?", (refusal, message_id, command_id))
 
 
 def waiting(db: sqlite3.Connection, session_id: int | None = None) -> list[PostedCommand]:

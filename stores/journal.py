@@ -1,7 +1,7 @@
 """One session's end of the store, and the batch that all of a writer's sessions fill together."""
 
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol, TypeVar
 
 import orjson
@@ -10,10 +10,11 @@ from attrs import Factory, define, evolve
 
 from nullspace_actors.history import fold
 from nullspace_actors.sessions.ports import Job
+from nullspace_actors.state.rows import Message
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import summarize
-from stores import commands, sessions
+from stores import commands, feed, sessions
 from stores.bulk import insert_rows
 from stores.files import StoreFailed
 from stores.store import Store
@@ -37,6 +38,7 @@ class Batch:
     rows: list[object] = Factory(list)  # flat: session, seq, balance, body
     size_bytes: int = 0
     jobs: list[tuple[int, Job]] = Factory(list)
+    messages: dict[int, list[Message]] = Factory(dict)  # for the feed, by session
     snapshots: dict[int, tuple[int, bytes]] = Factory(dict)
     summaries: dict[int, tuple[int, bool, bytes]] = Factory(dict)
     fenced: dict[int, int] = Factory(dict)  # by session, the last command known at its first fenced write
@@ -54,6 +56,7 @@ class Batch:
             rows = self.rows
             self.rows = [v for at in range(0, len(rows), 4) if rows[at] not in dropped for v in rows[at : at + 4]]
         insert_rows(db, *sessions.LOG_ROW, self.rows)
+        feed.add(db, {session: said for session, said in self.messages.items() if session not in dropped})
         insert_rows(db, "INSERT OR REPLACE INTO snapshots", "(?,?,CAST(? AS TEXT))", _flat(self.snapshots, dropped))
         insert_rows(db, "INSERT OR REPLACE INTO summaries", "(?,?,?,CAST(? AS TEXT))", _flat(self.summaries, dropped))
         for session, job in self.jobs:
@@ -82,6 +85,8 @@ class Committer(Protocol):
 
     def hurry(self) -> None: ...
 
+    def hurry_if_awaited(self, session_id: int) -> None: ...
+
     async def wait_for(self, batch: Batch | None) -> None: ...
 
     def fail(self, error: StoreFailed) -> None:
@@ -103,6 +108,7 @@ class SessionJournal:
         self._rows: list[object] = []
         self._size_bytes = 0
         self._jobs: list[Job] = []
+        self._messages: list[Message] = []
         self._fenced_after: int | None = None
         self._batch: Batch | None = None
         self._unsaved_events = events_since_snapshot
@@ -111,6 +117,9 @@ class SessionJournal:
     def append(self, state: SessionState, body: bytes) -> None:
         self._rows += (self.session_id, state.seq, state.balances[state.last_payer], body)
         self._size_bytes += len(body)
+
+    def announce(self, messages: Iterable[Message]) -> None:
+        self._messages += messages
 
     def attach(self, job: Job) -> None:
         self._jobs.append(job)
@@ -129,6 +138,10 @@ class SessionJournal:
         self._unsaved_events += len(self._rows) // 4
         self._unsaved_bytes += self._size_bytes
         self._rows, self._size_bytes = [], 0
+        if self._messages:
+            batch.messages.setdefault(self.session_id, []).extend(self._messages)
+            self._messages = []
+            self._writer.hurry_if_awaited(self.session_id)
         if self._jobs:
             self.release_jobs()
         if self._fenced_after is not None:

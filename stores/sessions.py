@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from attrs import Factory, frozen
 
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, UnknownSession
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
 from stores.bulk import insert_rows
@@ -76,7 +76,7 @@ def named(db: sqlite3.Connection, name: str) -> StoredSession:
     if row := db.execute(f"{_COLUMNS} WHERE name = ?", (name,)).fetchone():
         return stored_session(row)
     known = [each for (each,) in db.execute("SELECT name FROM sessions LIMIT 1000")]
-    raise BadInput(f"unknown session {quote(name)}; {suggest(name, known)}")
+    raise UnknownSession(f"unknown session {quote(name)}; {suggest(name, known)}")
 
 
 def stored_session(row: tuple[Any, ...]) -> StoredSession:

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from typing import Protocol
 
 import trio
 from attrs import frozen
@@ -11,7 +12,7 @@ from attrs import frozen
 from nullspace_actors.history import fold
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.tasks import open_service_nursery
-from stores import budget, commands, leases, sessions
+from stores import budget, commands, feed, leases, sessions
 from stores.calls import records
 from stores.files import StoreFailed
 from stores.journal import Batch, SessionJournal
@@ -28,6 +29,17 @@ class PollResult:
     limit: budget.SpendingLimit
 
 
+class FeedFollower(Protocol):
+    """Is given the feed's new entries after each commit, whichever process wrote them."""
+
+    position: int
+
+    def take(self, entries: list[feed.FeedEntry]) -> None: ...
+
+    def is_awaited(self, session_id: int) -> bool:
+        """Whether a listener waits for that session's messages."""
+
+
 class Writer:
     def __init__(
         self, store: Store, writer_id: int, born_at: float, wall_time: Callable[[], float], poll_s: float
@@ -38,6 +50,7 @@ class Writer:
         self.money: Callable[[], tuple[int, int]] = lambda: (0, 0)  # spent and at risk, stored with each commit
         self.on_commit: list[Callable[[Batch], None]] = []
         self.on_poll: list[Callable[[PollResult], None]] = []
+        self.follower: FeedFollower | None = None
         self.poll_s = poll_s
         self._batch = Batch()
         self._filling, self._urgent = trio.Event(), trio.Event()
@@ -92,6 +105,14 @@ class Writer:
         self._filling.set()
         self._urgent.set()
 
+    def hurry_if_awaited(self, session_id: int | None) -> None:
+        """Commits at once if a listener waits for messages that are in the batch: of that session, or of any."""
+        if session_id is None:
+            if self._batch.messages:
+                self.hurry()
+        elif self.follower and session_id in self._batch.messages and self.follower.is_awaited(session_id):
+            self.hurry()
+
     async def _serve(self) -> None:
         # Shielded, so that a cancelled worker's last events still reach the disk.
         with trio.CancelScope(shield=True):
@@ -109,6 +130,7 @@ class Writer:
         renews, polls = closing or not batch.is_empty or tick >= self._renew_at, tick >= self._poll_at
         dropped = set(self.dropped)
         known = frozenset(dropped)
+        follower, entries = self.follower, list[feed.FeedEntry]()
         if renews:
             self._renew_at = tick + leases.LEASE_S / 4
         if polls:
@@ -118,6 +140,8 @@ class Writer:
             if renews:
                 leases.renew(db, self.id, now, *money)
                 batch.write(db, dropped)
+            if follower:
+                entries.extend(feed.after(db, follower.position))
             if closing:
                 leases.retire(db, self.id)
             return PollResult(commands.waiting(db), budget.read_limit(db)) if polls and not closing else None
@@ -128,6 +152,10 @@ class Writer:
             news = await self.store.transact(write)
             self.dropped |= dropped - known
             batch.committed.set()
+            if follower and entries:
+                follower.take(entries)
+                if len(entries) == feed.PAGE:
+                    self.hurry()
             for listener in self.on_commit:
                 listener(batch)
             for reader in self.on_poll if news else ():

@@ -57,18 +57,27 @@ async def post_command(
     store: Store, session: str, written: Mapping[str, Any], *, key: str | None = None
 ) -> tuple[StoredSession, int]:
     """Checks the command and puts it in the inbox. Gives its number, for `stores.commands.outcome`."""
-    data = resolve(dict(written))
-    read_written(Command, data)
-    body = orjson.dumps(data, option=orjson.OPT_SORT_KEYS).decode()
+    body = encode_command(written)
 
     def post(db: Connection) -> tuple[StoredSession, int]:
         stored = sessions.named(db, session)
-        number = commands.post(db, stored.id, body, key=key)
-        if stored.finished and commands.outcome(db, number) is None:
-            commands.close(db, number, "the session has ended")
-        return stored, number
+        return stored, post_to(db, stored, body, key)
 
     return await store.transact(post)
+
+
+def encode_command(written: Mapping[str, Any]) -> str:
+    """A command as the inbox holds it. Raises `BadInput`."""
+    data = resolve(dict(written))
+    read_written(Command, data)
+    return orjson.dumps(data, option=orjson.OPT_SORT_KEYS).decode()
+
+
+def post_to(db: Connection, stored: StoredSession, body: str, key: str | None) -> int:
+    number = commands.post(db, stored.id, body, key=key)
+    if stored.finished and commands.outcome(db, number) is None:
+        commands.close(db, number, "the session has ended")
+    return number
 
 
 async def fence_if_stop(store: Store, written: Mapping[str, Any], number: int) -> None:
@@ -85,16 +94,17 @@ def carry_out(session: LiveSession, journal: SessionJournal, posted: commands.Po
     if posted.id <= journal.last_command:
         return
     journal.last_command = posted.id
-    data, refusal = orjson.loads(posted.body), ""
+    data, refusal, message_id = orjson.loads(posted.body), "", None
     try:
         if post := data.get("publish"):
             carry_out_post(session, post)
         else:
             session.execute(command := read_written(Command, data))
+            message_id = session.state.message_count if command.say else None
             _remember_order(session, command)
     except BadInput as error:
         refusal = str(error)
-    session.attach(lambda db: commands.close(db, posted.id, refusal))
+    session.attach(lambda db: commands.close(db, posted.id, refusal, message_id))
     journal.release(session.state)
 
 

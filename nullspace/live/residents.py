@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, Protocol
 
 from nullspace_actors import names
-from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.errors import BadInput, Unanswered
 from nullspace_actors.history import fold
 from nullspace_actors.registry import suggest
 from nullspace_actors.residency import commands
@@ -20,10 +20,6 @@ from stores import Connection, Store, StoredSession, sessions
 from stores.residents import sql
 from stores.residents.state import StoredState
 from supervisors.inbox import send_command
-
-
-class Unanswered(CannotContinue):
-    """The command is durable, but the process that runs the session has not carried it out yet."""
 
 
 class ResidentHandle(Protocol):
@@ -92,7 +88,7 @@ class SessionHandle(ResidentHandle):
 
     async def _send(self, **command: str | Mapping[str, Any]) -> None:
         if not await send_command(self._store, self._stored.name, command):
-            raise Unanswered("the command is stored, and will be carried out once the session's process answers")
+            raise Unanswered
 
 
 async def find_all(store: Store, *, origin: str | None = None, session: str | None = None) -> list[ResidentHandle]:

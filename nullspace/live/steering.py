@@ -7,12 +7,14 @@ import trio
 
 from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import LiveHost
+from nullspace.live.operations import CommandStatus
 from nullspace.runs.preparing import prepare_scenario
-from nullspace_actors.errors import Conflict
+from nullspace_actors.errors import CommandRefused, Conflict
 from nullspace_actors.scenario.spec import Scenario
-from stores import StoredSession, budget, commands
+from stores import Connection, StoredSession, budget, commands
+from stores.hosting import listing
 from stores.hosting.requests import IdempotencyKey, once
-from supervisors.inbox import fence_if_stop, post_command
+from supervisors.inbox import encode_command, fence_if_stop, post_to
 
 PATIENCE_S = 10.0
 _ASK_EVERY_S = 0.1  # in case another worker has the session
@@ -32,12 +34,23 @@ async def create_sessions(
     return created
 
 
-async def steer(host: LiveHost, session: str, written: Mapping[str, Any], key: str | None) -> tuple[int, str | None]:
-    """Sends a command. Gives its number and its outcome, which is None if the session has not answered in time."""
-    stored, number = await post_command(host.store, session, written, key=key)
+async def steer(host: LiveHost, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus:
+    """Sends a command to a session, given by name or by `~` and its id. Raises `CommandRefused`."""
+    body = encode_command(written)
+
+    def post(db: Connection) -> tuple[StoredSession, int]:
+        stored = listing.one(db, session).stored
+        if stored.started_at is None and not stored.finished:
+            raise Conflict("the session is a run in virtual time, which `nullspace resume` finishes")
+        return stored, post_to(db, stored, body, key)
+
+    stored, number = await host.store.transact(post)
     if (outcome := await await_outcome(host, stored, number)) is None:
         await fence_if_stop(host.store, written, number)
-    return number, outcome
+        return CommandStatus(number, "queued")
+    if outcome:
+        raise CommandRefused(outcome)
+    return CommandStatus(number, "done", await host.store.read(lambda db: commands.message_of(db, number)))
 
 
 async def await_outcome(host: LiveHost, stored: StoredSession, number: int) -> str | None:

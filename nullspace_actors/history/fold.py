@@ -7,6 +7,7 @@ import orjson
 
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode
+from nullspace_actors.state.rows import Message
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
 
@@ -18,6 +19,14 @@ def apply(state: SessionState, event: Event, body: bytes) -> None:
     if event.historic:
         state.digest = chain(state.digest, body)
     event.apply(state)
+
+
+def apply_for_messages(state: SessionState, event: Event, body: bytes) -> list[Message]:
+    """Folds one event into the state, and gives the messages that it brought about."""
+    rows = state.rows = []
+    apply(state, event, body)
+    state.rows = None
+    return [row for row in rows if type(row) is Message]
 
 
 def chain(digest: str, body: bytes) -> str:

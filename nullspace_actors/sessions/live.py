@@ -274,9 +274,12 @@ class LiveSession:
 
     def _append(self, event: Event, body: bytes | None = None) -> None:
         body = body or encode(event)
-        fold.apply(self.state, event, body)
-        self.journal.append(self.state, body)
-        if not self.clock.virtual:
+        if self.clock.virtual:
+            fold.apply(self.state, event, body)
+            self.journal.append(self.state, body)
+        else:
+            self.journal.announce(fold.apply_for_messages(self.state, event, body))
+            self.journal.append(self.state, body)
             self.journal.release(self.state)
         for extension in self.extensions:
             extension.on_event(event)

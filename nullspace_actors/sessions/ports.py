@@ -1,11 +1,12 @@
 """What a running session needs from the store and from the worker's spending cap."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Protocol, TypeVar
 
 from attrs import define
 
 from nullspace_actors.rules.gate import GateRefusal, Hold
+from nullspace_actors.state.rows import Message
 from nullspace_actors.state.session import SessionState
 
 Result = TypeVar("Result")
@@ -21,6 +22,9 @@ class Journal(Protocol):
     """Whether the store held calls of this session when it was restored."""
 
     def append(self, state: SessionState, body: bytes) -> None: ...
+
+    def announce(self, messages: Iterable[Message]) -> None:
+        """Adds what the appended events said to the feed of all sessions."""
 
     def attach(self, job: Job) -> None: ...
 

@@ -13,14 +13,14 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from nullspace_actors.errors import BadInput, CannotContinue, Conflict
+from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.units import quote
 from nullspace_console.api import routes as routes
 from nullspace_console.api.access import OriginCheck, bearer
 from nullspace_console.api.backend import Backend
 from nullspace_console.api.bodies import read_body
 from nullspace_console.api.endpoints import OPERATIONS, ApiRequest, Operation, read_query
-from nullspace_console.api.problems import CODES, Problem, json_response
+from nullspace_console.api.problems import CODES, Problem, json_response, problem_of
 from stores.hosting import credentials
 
 log = logging.getLogger("nullspace")
@@ -57,7 +57,7 @@ def _responder(backend: Backend, by_method: dict[str, Operation]) -> Callable[[R
         except Problem as problem:
             response = problem.response()
         except BadInput as error:
-            response = Problem(409 if isinstance(error, Conflict) else 400, str(error)).response()
+            response = problem_of(error).response()
         except CannotContinue as error:
             response = Problem(503, str(error)).response()
         except ClientDisconnect:

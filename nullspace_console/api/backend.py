@@ -7,9 +7,10 @@ import trio
 
 from nullspace.live.counters import CommitCounters
 from nullspace.live.host import LiveHost
-from nullspace.live.reading.indexer import Indexer
+from nullspace.live.local import LocalOperations
 from nullspace_console.api.problems import Problem
-from stores.reader import ReaderPool
+
+DEFAULT_MAX_STREAMS = 2_048
 
 
 class Backend:
@@ -24,11 +25,11 @@ class Backend:
     ) -> None:
         self.path, self.token, self.hosting, self.default_model = path, token, host, default_model
         self.model_options = model_options or {}  # of the default model
-        self.streams = 0
+        self.streams, self.max_streams = 0, DEFAULT_MAX_STREAMS
         self.answers: Counter[tuple[str, int]] = Counter()  # by route and status
         self.counters = CommitCounters(host) if host else None
-        self.readers = ReaderPool(path)
-        self.indexer = Indexer(self.readers, host.store if host else None, nursery)
+        self.operations = LocalOperations(path, host, nursery)
+        self.readers, self.indexer = self.operations.readers, self.operations.indexer
 
     @property
     def host(self) -> LiveHost:

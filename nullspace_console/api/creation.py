@@ -3,12 +3,13 @@
 import secrets
 from typing import Any, Literal
 
+import orjson
 from attrs import frozen
 
 from nullspace.shipped import shipped_scenarios
 from nullspace_actors.registry import suggest
 from nullspace_actors.scenario.document import Document
-from nullspace_actors.scenario.loading import fill_template, load_template, read_scenario
+from nullspace_actors.scenario.loading import fill_template, load_template, read_scenario, unpack_scenario
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.scenario.templates.sheet_files import SheetFiles
 from nullspace_actors.scenario.templates.template import Template
@@ -42,6 +43,11 @@ class FromScenario:
     set: dict[str, Raw] = setting("Parameters, or other keys by their paths, as with --set.", factory=dict)
 
 
+@frozen
+class FromPacked:
+    packed: str = setting("A scenario that is filled in, in the form in which `nullspace.connect` sends it.")
+
+
 def _spare_name() -> str:
     return f"session-{secrets.token_hex(4)}"
 
@@ -52,6 +58,8 @@ def scenario_for(
     """The scenario that a request's body asks for. One with an `until` is a scenario itself. Raises `BadInput`."""
     if "until" in data:
         return fill_template(_sent(data))
+    if "packed" in data:
+        return _from_packed(read_written(FromPacked, data))
     if "scenario" in data:
         return _from_scenario(read_written(FromScenario, data))
     if "entities" not in data:
@@ -65,6 +73,13 @@ def scenario_for(
     session = {key: data[key] for key in ("compute", "treasury", "control", "caps") if key in data}
     written = {"name": asked.name, "seed": asked.seed, "until": {"forever": True}, "session": session}
     return read_scenario(written | {"entities": entities}, default_name=_spare_name())
+
+
+def _from_packed(asked: FromPacked) -> Scenario:
+    try:
+        return unpack_scenario(asked.packed.encode())
+    except (orjson.JSONDecodeError, TypeError, AttributeError, RecursionError):
+        raise InvalidValue("this is not a packed scenario", "packed") from None
 
 
 def _from_scenario(asked: FromScenario) -> Scenario:

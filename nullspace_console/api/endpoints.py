@@ -8,15 +8,14 @@ import orjson
 from attrs import frozen
 from starlette.requests import Request
 
+from nullspace.live.operations import KEY_CHARS
 from nullspace.live.reading.history import StoredHistory
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.document import bare_word
 from nullspace_actors.units import quote
 from nullspace_actors.validation import read_written
 from nullspace_console.api.backend import Backend
-from nullspace_console.api.problems import Problem
 from stores import Connection
-from stores.hosting import listing
 from stores.hosting.listing import ListedRow
 from stores.hosting.requests import IdempotencyKey
 
@@ -25,7 +24,6 @@ Handler = Callable[["ApiRequest"], Awaitable[Any]]
 Access = Literal["anyone", "operator", "resident"]
 
 BODY_BYTES = 2**20
-KEY_CHARS = 200
 
 
 @frozen
@@ -96,29 +94,16 @@ class ApiRequest:
             return None
         return IdempotencyKey.of(key, [self.http.scope["path"], self.data if self.raw else None])
 
+    @property
+    def session(self) -> str:
+        """The session that the request is for: its name, or `~` and its id."""
+        return self.path_parameter("session") if self.session_id is None else f"~{self.session_id}"
+
     async def read_session(self, work: Callable[[Connection, ListedRow], Result]) -> Result:
-        reference = self.path_parameter("session") if self.session_id is None else f"~{self.session_id}"
-
-        def find_and_read(db: Connection) -> Result:
-            try:
-                listed = listing.one(db, reference)
-            except BadInput as error:
-                raise Problem(404, str(error)) from None
-            return work(db, listed)
-
-        return await self.backend.readers.read(find_and_read)
+        return await self.backend.operations.read_session(self.session, work)
 
     async def read_history(self, work: Callable[[StoredHistory, ListedRow], Result]) -> Result:
-        """Reads a session's history, and has the reading index brought up to date for the next time."""
-        indexer = self.backend.indexer
-
-        def read(db: Connection, listed: ListedRow) -> tuple[StoredHistory, Result]:
-            history = indexer.history(db, listed.stored.id)
-            return history, work(history, listed)
-
-        history, result = await self.read_session(read)
-        indexer.follow_up(history)
-        return result
+        return await self.backend.operations.read_history(self.session, work)
 
     async def wait_for_index(self) -> None:
         """For a reading that would otherwise fold all of a long log by itself."""

@@ -7,9 +7,10 @@ from typing import Any, get_type_hints
 
 from starlette.responses import Response
 
+from nullspace.live.operations import KEY_CHARS
 from nullspace_actors.validation.schema import Schema
 from nullspace_actors.version import VERSION
-from nullspace_console.api.endpoints import KEY_CHARS, OPERATIONS, Operation
+from nullspace_console.api.endpoints import OPERATIONS, Operation
 from nullspace_console.api.problems import ErrorBody
 from nullspace_console.api.schemas import NamingWriter
 

@@ -7,7 +7,10 @@ import attrs
 import orjson
 from starlette.responses import Response
 
+from nullspace_actors.errors import BadInput, CommandRefused, Conflict, UnknownSession
 from nullspace_actors.failures import storable
+from nullspace_actors.state.rows import Timed
+from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.validation import key_of
 
 CODES = {
@@ -36,6 +39,14 @@ class Problem(Exception):
         return json_response(ErrorBody(ErrorDetail(self.code, message)), self.status, headers or challenge)
 
 
+def problem_of(error: BadInput) -> Problem:
+    if isinstance(error, CommandRefused):
+        return Problem(409, str(error), "REFUSED")
+    return Problem(
+        409 if isinstance(error, Conflict) else 404 if isinstance(error, UnknownSession) else 400, str(error)
+    )
+
+
 @attrs.frozen
 class ErrorDetail:
     code: str
@@ -56,4 +67,6 @@ def json_response(value: object, status: int = 200, headers: Mapping[str, str] |
 
 
 def _fields(value: Any) -> dict[str, Any]:
+    if isinstance(value, Timed):
+        return row_as_data(value)
     return {key_of(field.name): getattr(value, field.name) for field in attrs.fields(type(value))}

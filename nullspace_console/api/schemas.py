@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, get_args, get_origin
 
 from nullspace.live.reading.rows import Row, TurnRow
+from nullspace_actors.state.rows import Timed
 from nullspace_actors.tables import columns_of
 from nullspace_actors.tables.catalog import row_classes
 from nullspace_actors.validation.schema import Schema, SchemaWriter
@@ -48,6 +49,8 @@ class NamingWriter(SchemaWriter):
 
     def of_fields(self, data_type: Any) -> Schema:
         schema = super().of_fields(data_type)
+        if issubclass(data_type, Timed):
+            schema["properties"]["t"] = {"type": "number", "description": "Seconds from the session's start."}
         if data_type.__doc__:
             schema["description"] = inspect.cleandoc(data_type.__doc__)
         if not self.written:  # an answer has every field, even one with a default

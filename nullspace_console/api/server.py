@@ -5,8 +5,9 @@ import gc
 import ipaddress
 import logging
 import socket
+import sys
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -25,10 +26,13 @@ from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tasks import open_service_nursery
 from nullspace_console.api.access import LOOPBACK_NAMES, choose_token
 from nullspace_console.api.app import make_app
-from nullspace_console.api.backend import Backend
+from nullspace_console.api.backend import DEFAULT_MAX_STREAMS, Backend
 from nullspace_console.api.logs import log_as_json
 from nullspace_console.interrupts import run_until_signal
 from stores import open_reader, open_store
+
+if sys.platform != "win32":
+    import resource
 
 log = logging.getLogger("nullspace")
 
@@ -37,6 +41,7 @@ SHUTDOWN_S = 4.0
 _EXIT_S = 0.75  # the part of that which a large, busy process needs to notice the signal, and to be freed
 _STALLED_CLIENT_MS = 20_000
 _BACKLOG = 1_024
+_SPARE_FILES = 4_096  # beside the streams: for other requests, calls to models and the store
 _RESTART_AFTER_S = 0.05
 
 
@@ -48,11 +53,14 @@ def run_server(
     port: int | None,
     log_level: str,
     names: Sequence[str] = (),
+    max_streams: int | None = None,
     default_model: str | None = None,
     model_options: dict[str, object] | None = None,
 ) -> None:
     """Serves the API and the page until a signal comes. With no `settings` it only reads the store."""
     log_as_json(log_level)
+    max_streams = max_streams or DEFAULT_MAX_STREAMS
+    _allow_open_files(max_streams + _SPARE_FILES)
     listener = _listen(address, port, any_port_will_do=settings is None)
     bound, port = listener.getsockname()[:2]
     name = f"[{bound}]" if ":" in bound else bound
@@ -77,6 +85,7 @@ def run_server(
                     default_model,
                     model_options,
                 )
+            backend.max_streams = max_streams
             nursery.start_soon(_answer_requests, make_app(backend, known), listener)
             print(f"{url}#token={backend.token}", flush=True)
             log.info("serving", extra={"url": url, "store": str(db), "read_only": settings is None})
@@ -91,6 +100,16 @@ def run_server(
                 backend.readers.close()
 
     run_until_signal(main, None, grace_s=SHUTDOWN_S - _EXIT_S)
+
+
+def _allow_open_files(wanted: int) -> None:
+    """Raises this process's own limit, which is often 1,024, as far as the system allows."""
+    if sys.platform != "win32":
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = wanted if most == resource.RLIM_INFINITY else min(wanted, most)
+        if 0 <= allowed < wanted:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 def _tune_collector() -> None:

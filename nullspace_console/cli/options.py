@@ -60,6 +60,9 @@ server_flags = together(
     click.option("--host", "address", default="127.0.0.1", show_default=True, help="The address to listen on."),
     click.option("--allow-host", "names", metavar="NAME", multiple=True, help="Another name that it is reached by."),
     click.option(
+        "--max-streams", type=click.IntRange(1), help="How many streams may be open at once. The default is 2,048."
+    ),
+    click.option(
         "--log-level",
         type=click.Choice(["debug", "info", "warning", "error"]),
         default="info",

@@ -39,11 +39,16 @@ class ListedRow:
     trouble: str | None  # why the last worker could not run it
 
 
-def one(db: sqlite3.Connection, reference: str) -> ListedRow:
-    """Finds a session by name, or by `~` and the id. Raises `BadInput`."""
+def id_in(reference: str) -> int | None:
+    """The id in a reference such as `~17`, or None if it is a name."""
     digits = reference.removeprefix("~")
-    by_id = digits != reference and digits.isascii() and digits.isdigit() and len(digits) < 19
-    row = db.execute(f"{_ROW} WHERE id = ?", (int(digits),)).fetchone() if by_id else None
+    return int(digits) if digits != reference and digits.isascii() and digits.isdigit() and len(digits) < 19 else None
+
+
+def one(db: sqlite3.Connection, reference: str) -> ListedRow:
+    """Finds a session by name, or by `~` and the id. Raises `UnknownSession`."""
+    session_id = id_in(reference)
+    row = None if session_id is None else db.execute(f"{_ROW} WHERE id = ?", (session_id,)).fetchone()
     return _listed(row or db.execute(f"{_ROW} WHERE id = ?", (sessions.named(db, reference).id,)).fetchone())
 
 

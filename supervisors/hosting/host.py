@@ -12,10 +12,11 @@ from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tasks import open_service_nursery
-from stores import StoredSession, budget, commands, leases
+from stores import StoredSession, budget, commands, feed, leases
 from stores.hosting import due_times
 from stores.hosting.due_times import DueTime
 from stores.journal import Batch
+from supervisors.hosting.feed import RecentFeed
 from supervisors.hosting.idleness import next_need_ms, unix_time
 from supervisors.inbox import carry_out_waiting
 from supervisors.session import SessionSupervisor
@@ -46,6 +47,7 @@ class SessionHost:
         self.worker, self.store, self.settings = worker, worker.store, worker.settings
         self.held: dict[int, StoredSession] = {}
         self._check_ready = check_ready
+        self.feed: RecentFeed
         self._nursery: trio.Nursery
         self._due_times: dict[int, tuple[DueTime, budget.SpendingLimit]] = {}  # of those that are on their way out
         self._changed: set[int] = set()
@@ -63,6 +65,7 @@ class SessionHost:
         now = self.settings.wall_time()
         await self.store.transact(lambda db: due_times.register_host(db, self.worker.writer.id))
         await self.store.transact(lambda db: due_times.make_held_back_due(db, now))
+        self.feed = RecentFeed(self.worker.writer, await self.store.read(feed.last_position))
         async with open_service_nursery() as self._nursery:
             self._nursery.start_soon(self._take_due_sessions)
             self._nursery.start_soon(self._review_changed_sessions)
@@ -85,7 +88,7 @@ class SessionHost:
         while True:
             self._kicked = trio.Event()
             taken = await self._claim()
-            await self._poll_as_needed(has_sessions=bool(taken or self.held))
+            await self._poll_as_needed(is_needed=bool(taken or self.held or self.feed.has_listeners))
             for count, stored in enumerate(taken, 1):
                 self.held[stored.id] = stored
                 self._nursery.start_soon(self._keep, stored)
@@ -95,11 +98,11 @@ class SessionHost:
                 with trio.move_on_after(_LOOK_EVERY_S):
                     await self._kicked.wait()
 
-    async def _poll_as_needed(self, *, has_sessions: bool) -> None:
-        """Polls the store rarely while no session is held, and once at once before the first one runs."""
+    async def _poll_as_needed(self, *, is_needed: bool) -> None:
+        """Polls the store rarely while there is no session or listener, and once at once when the first comes."""
         writer, usual_s = self.worker.writer, self.settings.poll_s
-        was_resting, writer.poll_s = writer.poll_s > usual_s, usual_s if has_sessions else max(usual_s, _POLL_AT_REST_S)
-        if was_resting and has_sessions:
+        was_resting, writer.poll_s = writer.poll_s > usual_s, usual_s if is_needed else max(usual_s, _POLL_AT_REST_S)
+        if was_resting and is_needed:
             writer.poll_now()
             await writer.flush()
 

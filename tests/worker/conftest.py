@@ -14,4 +14,4 @@ def shared_cli(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def worker(shared_cli):
-    return Served(shared_cli)
+    return Served(shared_cli, "--max-streams", 8)

@@ -86,8 +86,8 @@ def test_streams_are_limited_and_closing_one_frees_its_place(worker):
     worker.create("watched", entities=ADA)
     eventually(lambda: "nullspace_streams 0.0" in worker.http.get("metrics").text)
     with contextlib.ExitStack() as stack:
-        opened = [stack.enter_context(worker.http.stream("GET", "sessions/watched/stream")) for _ in range(65)]
-        assert [each.status_code for each in opened] == [200] * 64 + [429]
+        opened = [stack.enter_context(worker.http.stream("GET", "sessions/watched/stream")) for _ in range(9)]
+        assert [each.status_code for each in opened] == [200] * 8 + [429]
     eventually(lambda: "nullspace_streams 0.0" in worker.http.get("metrics").text)
 
 

@@ -70,7 +70,7 @@ async def test_a_dormant_session_comes_back_when_it_is_funded(world, autojump_cl
     async with world.host() as host:
         await trio.sleep(200)
         assert (world.summary().state, host.held) == ("DORMANT", {})
-        assert (await steer(host, "s", {"add_compute": 1}, None))[1] == ""
+        assert (await steer(host, "s", {"add_compute": 1}, None)).status == "done"
         await trio.sleep(1)
     assert world.turn_times() == [0, 30, 60, 200]
 
@@ -169,7 +169,7 @@ async def test_a_session_that_needs_a_missing_mind_takes_commands_and_runs_under
     world.create("other", entities=[{"name": "Bo"}])
     async with world.host() as host:
         await trio.sleep(5)
-        assert (await steer(host, "s", {"add_treasury": 7}, None))[1] == ""
+        assert (await steer(host, "s", {"add_treasury": 7}, None)).status == "done"
         await trio.sleep(5)
     assert (world.turn_times(), world.turn_times("other"), world.summary().treasury) == ([], [0], 7)
     async with world.host(minds={"own": own}):

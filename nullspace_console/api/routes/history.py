@@ -2,13 +2,10 @@
 
 from attrs import frozen
 
-from nullspace.live.reading.beside_log import read_answers_page, read_calls_page
 from nullspace.live.reading.detail import EnvironmentDetail, environment_of, read_scenario
 from nullspace.live.reading.history import StoredHistory
-from nullspace.live.reading.pages import PageQuery, RowPage, read_page
-from nullspace_actors.tables.answers import ANSWERS
+from nullspace.live.reading.pages import PageQuery, RowPage
 from nullspace_actors.tables.balances import Balances
-from nullspace_actors.tables.calls import CALLS
 from nullspace_actors.validation import setting
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem
@@ -27,11 +24,7 @@ class EnvironmentQuery:
 @endpoint("GET", "/sessions/{session}/rows", query=PageQuery)
 async def get_rows(request: ApiRequest) -> RowPage:
     """Read a page of a session's tables, in the order of its log. With no cursor, it is the latest."""
-    if request.query.table_names == [CALLS]:
-        return await request.read_session(lambda db, listed: read_calls_page(db, listed.stored, request.query))
-    if request.query.table_names == [ANSWERS]:
-        return await request.read_session(lambda db, listed: read_answers_page(db, listed.stored, request.query))
-    return await request.read_history(lambda history, listed: read_page(history, request.query))
+    return await request.backend.operations.rows(request.session, request.query)
 
 
 @endpoint("GET", "/sessions/{session}/turns/{number}")

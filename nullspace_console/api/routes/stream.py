@@ -4,27 +4,24 @@ from collections.abc import AsyncIterator
 
 import trio
 from attrs import frozen
-from starlette.responses import Response, StreamingResponse
-from starlette.types import Receive, Scope, Send
+from starlette.responses import Response
 
 from nullspace.live.reading.pages import MOST_EVENTS, take
 from nullspace.live.reading.rows import RowFilter, RowReader
 from nullspace.live.reading.sessions import listed_session
 from nullspace_actors.errors import BadInput
-from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
 from nullspace_console.api.backend import Backend
 from nullspace_console.api.endpoints import ApiRequest, endpoint
-from nullspace_console.api.problems import Problem, to_json
+from nullspace_console.api.problems import to_json
+from nullspace_console.api.streams import KEEP_ALIVE_S, STILL_HERE, EventStream, event, resume_point
 from stores import Connection, Reader
 from stores.hosting import checkpoints, listing
 from stores.hosting.listing import ListedRow
 
-MOST_STREAMS = 64
 _ROWS_AT_ONCE = 500
 _LOOK_EVERY_S = 0.5  # for what another process commits
 _LEAST_GAP_S = 0.05
-_KEEP_ALIVE_S = 15.0
 
 
 @frozen(kw_only=True)
@@ -38,14 +35,11 @@ async def stream_rows(request: ApiRequest) -> Response:
 
     Only what is durable is sent. Resuming from the last `id` neither skips nor repeats a row.
     """
-    resumed = request.http.headers.get("last-event-id", "")
-    if resumed and not (resumed.isascii() and resumed.isdigit() and len(resumed) < 19):
-        raise BadInput(f"the Last-Event-ID {quote(resumed)} is not an id from this stream")
-    after = int(resumed) if resumed else request.query.after
+    after = resume_point(request)
     return await request.read_session(lambda db, listed: _Stream(request.backend, db, listed, request.query, after))
 
 
-class _Stream(StreamingResponse):
+class _Stream(EventStream):
     def __init__(
         self, backend: Backend, db: Connection, listed: ListedRow, query: RowFilter, after: int | None
     ) -> None:
@@ -56,25 +50,15 @@ class _Stream(StreamingResponse):
         self._after = last if after is None else after
         self._reader = RowReader(db, self._session_id, query, self._after)
         self._shown = -1
-        super().__init__(self._events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._backend.streams >= MOST_STREAMS:
-            refusal = Problem(429, f"{MOST_STREAMS} streams are open already, which is the limit; close one")
-            return await refusal.response()(scope, receive, send)
-        self._backend.streams += 1
-        try:
-            await super().__call__(scope, receive, send)
-        finally:
-            self._backend.streams -= 1
+        super().__init__(backend, self._events())
 
     async def _events(self) -> AsyncIterator[bytes]:
         host, spoke_at = self._backend.hosting, trio.current_time()
         while True:
             committed = host.next_commit(self._session_id) if host else trio.Event()
             news, caught_up = await self._backend.readers.read(self._read_news)
-            if news or trio.current_time() > spoke_at + _KEEP_ALIVE_S:
-                yield news or b": still here\n\n"
+            if news or trio.current_time() > spoke_at + KEEP_ALIVE_S:
+                yield news or STILL_HERE
                 spoke_at = trio.current_time()
             if caught_up:
                 await trio.sleep(_LEAST_GAP_S)
@@ -87,14 +71,10 @@ class _Stream(StreamingResponse):
             return b"", True
         events = take(self._reader.read(db, min(last, max(state.seq, self._after) + MOST_EVENTS)), _ROWS_AT_ONCE)
         rows = [row for each in events for row in each.rows]
-        news = _event("rows", state.seq, to_json({"rows": rows, "after": state.seq})) if rows else b""
+        news = event("rows", state.seq, to_json({"rows": rows, "after": state.seq})) if rows else b""
         if state.seq < last:
             return news, False
         self._shown = last
         row = listing.one(db, f"~{self._session_id}")
         listed = to_json(listed_session(row, Reader(db).summary_at(row.stored, state)))
-        return news + _event("session", last, b'{"seq":%d,%b' % (last, listed[1:])), True
-
-
-def _event(kind: str, seq: int, data: bytes) -> bytes:
-    return b"id: %d\nevent: %b\ndata: %b\n\n" % (seq, kind.encode(), data)
+        return news + event("session", last, b'{"seq":%d,%b' % (last, listed[1:])), True

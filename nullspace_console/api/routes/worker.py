@@ -9,14 +9,12 @@ from attrs import frozen
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.responses import Response
 
-from nullspace.live.steering import switch_paid
+from nullspace.live.operations import PaidExecution
 from nullspace.shipped import shipped_scenarios
 from nullspace_actors.minds.custom import MINDS
 from nullspace_actors.scenario.document import Document
-from nullspace_actors.units import Credits
 from nullspace_actors.validation import read_written, setting
 from nullspace_actors.version import VERSION
-from nullspace_console.api.backend import Backend
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.metrics import WorkerCollector
 from nullspace_console.api.openapi import describe_api
@@ -25,14 +23,6 @@ from stores import Connection, budget
 from stores.hosting import due_times, listing
 
 _HEALTHY_WITHIN_S = 5
-
-
-@frozen(kw_only=True)
-class PaidExecution:
-    on: bool
-    allowed: bool = setting("Whether this worker was started with --max-spend.")
-    cap: Credits | None
-    spent: Credits = setting("What counts against the cap, over the store's whole life.")
 
 
 @frozen
@@ -88,7 +78,7 @@ async def get_worker(request: ApiRequest) -> WorkerDetail:
             store=backend.path.name,
             read_only=backend.hosting is None,
             now=time.time(),
-            paid=_paid(backend, db),
+            paid=backend.operations.read_paid(db),
             sessions=listing.counts(db),
             in_memory=len(backend.hosting.held) if backend.hosting else 0,
             workers=due_times.count_hosts(db),
@@ -100,17 +90,24 @@ async def get_worker(request: ApiRequest) -> WorkerDetail:
     return await backend.readers.read(read)
 
 
+@endpoint("GET", "/paid")
+async def get_paid(request: ApiRequest) -> PaidExecution:
+    """Show whether paid calls may start, and how much of the spending cap is used."""
+    return await request.backend.operations.paid()
+
+
 @endpoint("PUT", "/paid", body=PaidSwitch)
 async def put_paid(request: ApiRequest) -> PaidExecution:
     """Switch paid execution off at once, or back on."""
-    await switch_paid(request.backend.host, read_written(PaidSwitch, request.data).on, request.keyed)
-    return await request.backend.readers.read(lambda db: _paid(request.backend, db))
+    return await request.backend.operations.switch_paid(read_written(PaidSwitch, request.data).on, request.keyed)
 
 
 @endpoint("GET", "/metrics", media_type="text/plain")
 async def get_metrics(request: ApiRequest) -> Response:
     """Give Prometheus metrics."""
-    counts, paid = await request.backend.readers.read(lambda db: (listing.counts(db), _paid(request.backend, db)))
+    counts, paid = await request.backend.readers.read(
+        lambda db: (listing.counts(db), request.backend.operations.read_paid(db))
+    )
     collector = WorkerCollector(request.backend, counts, paid.on, paid.spent, paid.cap)
     return Response(generate_latest(collector), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
@@ -119,13 +116,6 @@ async def get_metrics(request: ApiRequest) -> Response:
 async def get_openapi(request: ApiRequest) -> dict[str, Any]:
     """Describe this API. It needs no token."""
     return await trio.to_thread.run_sync(describe_api)
-
-
-def _paid(backend: Backend, db: Connection) -> PaidExecution:
-    if backend.hosting is None:
-        return PaidExecution(on=False, allowed=False, cap=budget.read_limit(db).cap, spent=budget.spent(db))
-    own, allowed = backend.hosting.worker.budget, backend.hosting.settings.max_spend is not None
-    return PaidExecution(on=own.allows_paid, allowed=allowed, cap=own.limit.cap, spent=budget.spent(db))
 
 
 @cache

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from nullspace.live import reconciling
-from nullspace.live.residents import ResidentHandle, StandaloneHandle, Unanswered, find_all, find_one
-from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace.live.residents import ResidentHandle, StandaloneHandle, find_all, find_one
+from nullspace_actors.errors import BadInput, CannotContinue, Unanswered
 from nullspace_actors.residency.commands import check_name
 from nullspace_actors.residency.leases import describe_lease
 from nullspace_actors.tables import TABLES, columns_of

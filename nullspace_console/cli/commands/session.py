@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from nullspace.live import commands
 from nullspace.live.creating import PlannedSessions
 from nullspace.shipped import find_scenario
 from nullspace_actors.errors import BadInput
@@ -59,7 +60,7 @@ def _add_switch(verb: str, about: str) -> None:
     @steering_flags
     @click.argument("name", required=False)
     def switch(name: str | None, **target: Any) -> None:
-        steer({verb: True if name is None else name}, **target)
+        steer(commands.switch(verb, name), **target)
 
 
 _add_switch("pause", "Pause a session, or one entity in it. A turn under way ends as usual.")
@@ -75,9 +76,7 @@ _add_switch("start", "Start a session, an entity or a resident that was stopped 
 @click.option("--treasury", is_flag=True, help="Add to the treasury, not to compute.")
 def fund(amount: int, to: str | None, treasury: bool, **target: Any) -> None:
     """Add compute, in credits or as '$2.50'. Dormant entities wake at once."""
-    if to and treasury:
-        raise BadInput("choose one of --to and --treasury")
-    steer({"add_treasury": amount} if treasury else {"add_compute": {"amount": amount, "to": to}}, **target)
+    steer(commands.fund(amount, to, treasury), **target)
 
 
 @command.command()
@@ -93,8 +92,7 @@ def caps(entity: int | None, total: int | None, hour: int | None, clear: bool, *
         raise BadInput("give --entity, --total or --hour, or --clear to lift every cap")
     with open_reader(target["db"]) as reader:
         old = reader.state(reader.session(target["session"])).caps
-    kept = {} if clear else {"entity": old.entity, "session": old.session, "hour": old.hour}
-    steer({"set_caps": kept | given}, **target)
+    steer(commands.set_caps(None if clear else old, given), **target)
 
 
 @command.command()
@@ -105,7 +103,7 @@ def caps(entity: int | None, total: int | None, hour: int | None, clear: bool, *
 @click.option("--reply-to", type=int, metavar="ID")
 def say(text: str, to: tuple[str, ...], sender: str | None, reply_to: int | None, **target: Any) -> None:
     """Speak in a session, as a person."""
-    steer({"say": {"text": text, "to": to, "from": sender, "reply_to": reply_to}}, **target)
+    steer(commands.say(text, to, sender, reply_to), **target)
 
 
 @command.command()

@@ -1,0 +1,31 @@
+"""An operator's commands as they are written, for the Python interface and the command line alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import asdict
+
+from nullspace_actors.errors import BadInput
+from nullspace_actors.state.session import Caps
+
+Written = dict[str, Any]
+
+
+def say(text: str, to: str | Sequence[str], sender: str | None, reply_to: int | None) -> Written:
+    return {"say": {"text": text, "to": to, "from": sender, "reply_to": reply_to}}
+
+
+def switch(verb: str, name: str | None) -> Written:
+    """Pauses, resumes, stops or starts the one named, or else the whole session."""
+    return {verb: True if name is None else name}
+
+
+def fund(amount: int | str, to: str | None, treasury: bool) -> Written:
+    if to and treasury:
+        raise BadInput("money goes to an entity or to the treasury; choose one of --to and --treasury")
+    return {"add_treasury": amount} if treasury else {"add_compute": {"amount": amount, "to": to}}
+
+
+def set_caps(kept: Caps | None, given: Mapping[str, int | str | None]) -> Written:
+    """The caps that are `given`, in place of those that are `kept`. With none kept, the others are lifted."""
+    return {"set_caps": {**(asdict(kept) if kept else {}), **{cap: to for cap, to in given.items() if to is not None}}}

@@ -1,0 +1,206 @@
+"""The Python interface to live sessions. It is the same for a worker in this process and for one over HTTP."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import Any, Literal, TypeVar
+
+from nullspace.live import commands
+from nullspace.live.cursors import FeedCursor, SessionCursor
+from nullspace.live.listening import FeedMessage
+from nullspace.live.operations import CommandStatus, Operations, PaidExecution, check_key
+from nullspace.live.reading.detail import SessionDetail
+from nullspace.live.reading.pages import PageQuery, RowPage
+from nullspace.live.reading.sessions import SessionList
+from nullspace.runs.preparing import StrPath
+from nullspace_actors import names
+from nullspace_actors.bridge import TrioLoop
+from nullspace_actors.errors import BadInput, CannotContinue, Conflict, Unanswered
+from nullspace_actors.failures import storable
+from nullspace_actors.scenario.loading import amend_scenario, load_scenario
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.state.rows import Message
+from nullspace_actors.units import quote
+from nullspace_actors.validation import read_written
+from stores.hosting.listing import ListedState, ListQuery, id_in
+
+Result = TypeVar("Result")
+
+
+class LiveWorker:
+    """A worker that hosts sessions on the wall clock. `open_worker` and `connect` give one."""
+
+    def __init__(self, operations: Operations, loop: TrioLoop) -> None:
+        self._operations, self._loop = operations, loop
+        self._is_open = True
+
+    async def create(
+        self, scenario: Scenario | StrPath, *, name: str | None = None, exist_ok: bool = False, key: str | None = None
+    ) -> "Session":
+        """Creates a session, whose clock starts now. Its name is the scenario's, unless you give one.
+
+        A name that is taken raises `Conflict` or, with `exist_ok`, gives the session that has it.
+        A call that repeats a `key` takes effect once.
+        """
+        if not isinstance(scenario, Scenario):
+            scenario = load_scenario(scenario)
+        if scenario.copies > 1 or (scenario.template and scenario.template.has_many_cases):
+            raise BadInput("the scenario has copies or cases, and `create` makes one session; call it once for each")
+        session = self.session(scenario.name if name is None else name)
+        if session.name != scenario.name:
+            scenario = amend_scenario(scenario, name=session.name)
+        try:
+            await self._call(self._operations.create, scenario, check_key(key))
+        except Conflict:
+            if not exist_ok:
+                raise
+            if key:  # the conflict may be the key's
+                await session.status()
+        return session
+
+    def session(self, name: str) -> "Session":
+        """The session of this name. If there is none, its methods raise `UnknownSession`."""
+        if not isinstance(name, str) or storable(name) != name:
+            raise BadInput(f"a session's name is text, not {quote(name)}")
+        if fault := names.why_invalid(name):
+            raise BadInput(fault)
+        if id_in(name) is not None:
+            raise BadInput(f"the name {quote(name)} would be taken for a session's id; choose another")
+        return Session(self, name)
+
+    async def sessions(
+        self,
+        *,
+        q: str = "",
+        state: ListedState | None = None,
+        order: Literal["newest", "oldest"] = "newest",
+        limit: int = 50,
+        after: int | None = None,
+    ) -> SessionList:
+        """Lists a page of the sessions whose names hold `q`. Pass the page's `next` as `after` for the next one."""
+        query = {"q": q, "state": state, "order": order, "limit": limit, "after": after}
+        return await self._call(self._operations.sessions, read_written(ListQuery, query))
+
+    async def paid(self, on: bool | None = None) -> PaidExecution:
+        """Switches paid execution off at once, or back on. With no argument, it only says how that stands."""
+        if on is None:
+            return await self._call(self._operations.paid)
+        if not isinstance(on, bool):
+            raise BadInput(f"the paid switch is True or False, not {quote(on)}")
+        return await self._call(self._operations.switch_paid, on)
+
+    def messages(self, *, after: int = 0, follow: bool = True) -> AsyncIterator[FeedMessage]:
+        """The messages of all sessions: those that are stored and then, if you `follow`, each new one.
+
+        To go on later, even after a restart, pass the last message's `cursor` as `after`.
+        """
+        return FeedCursor(self._call, self._operations, after, follow)
+
+    def _close(self) -> None:
+        self._is_open = False
+
+    async def _call(self, function: Callable[..., Awaitable[Result]], *arguments: Any) -> Result:
+        if not self._is_open:
+            raise CannotContinue("the worker is closed; use it inside its `async with` block")
+        return await self._loop.call(function, *arguments)
+
+
+class Session:
+    """A session of a `LiveWorker`. A method that changes it returns once the change is on disk.
+
+    A call that repeats a `key` takes effect once, so it is safe to repeat after a time-out or a crash.
+    """
+
+    def __init__(self, worker: LiveWorker, name: str) -> None:
+        self.name = name
+        self._call, self._operations = worker._call, worker._operations
+
+    def __repr__(self) -> str:
+        return f"Session({self.name!r})"
+
+    async def say(
+        self,
+        text: str,
+        *,
+        to: str | Sequence[str] = (),
+        sender: str | None = None,
+        reply_to: int | None = None,
+        key: str | None = None,
+    ) -> int:
+        """Speaks as the person named `sender`, who is `operator` by default, and returns the message's id.
+
+        Pass that id to `messages` as `after`, to get what is said from then on.
+        """
+        status = await self._send(commands.say(text, to, sender, reply_to), key)
+        return status.message or 0  # a key that was used in a store of format 1 has no id
+
+    def messages(self, *, after: int = 0, follow: bool = True) -> AsyncIterator[Message]:
+        """The messages whose ids are above `after`: those that are stored and then, if you `follow`, each new one.
+
+        None is skipped or repeated. The iterator ends when the session finishes or is deleted, and needs no closing.
+        """
+        return SessionCursor(self._call, self._operations, self.name, after, follow)
+
+    async def fund(
+        self, amount: int | str, *, to: str | None = None, treasury: bool = False, key: str | None = None
+    ) -> None:
+        """Adds compute, in credits or as `"$1"`. Entities that had run out wake at once.
+
+        It goes to the session, unless it is for an entity with an account of its own, or for the treasury.
+        """
+        await self._send(commands.fund(amount, to, treasury), key)
+
+    async def pause(self, name: str | None = None, *, key: str | None = None) -> None:
+        """Pauses the session, or one entity in it. A turn under way ends as usual."""
+        await self._send(commands.switch("pause", name), key)
+
+    async def resume(self, name: str | None = None, *, key: str | None = None) -> None:
+        """Resumes the session, or an entity that was paused or suspended."""
+        await self._send(commands.switch("resume", name), key)
+
+    async def stop(self, name: str | None = None, *, key: str | None = None) -> None:
+        """Stops the session, or one entity or resident in it, and cancels its work."""
+        await self._send(commands.switch("stop", name), key)
+
+    async def start(self, name: str | None = None, *, key: str | None = None) -> None:
+        """Starts the session, an entity or a resident that was stopped or blocked."""
+        await self._send(commands.switch("start", name), key)
+
+    async def caps(
+        self,
+        *,
+        entity: int | str | None = None,
+        session: int | str | None = None,
+        hour: int | str | None = None,
+        clear: bool = False,
+        key: str | None = None,
+    ) -> None:
+        """Caps what is charged to any one entity, to the session in all, and to the session in any 60 minutes.
+
+        A cap that is not given stays as it is or, with `clear`, is lifted.
+        """
+        kept = None if clear else (await self.status()).caps
+        await self._send(commands.set_caps(kept, {"entity": entity, "session": session, "hour": hour}), key)
+
+    async def status(self) -> SessionDetail:
+        """Where the session stands. If no turn can start, its `reason` says why, such as `out_of_compute`."""
+        return await self._call(self._operations.detail, self.name)
+
+    async def rows(
+        self,
+        table: str,
+        *more_tables: str,
+        after: int | None = None,
+        before: int | None = None,
+        limit: int = 200,
+        entity: str | None = None,
+        q: str | None = None,
+    ) -> RowPage:
+        """Reads a page of the export's tables. With no cursor it is the latest page, and `after=0` is the first."""
+        tables = ",".join(map(str, (table, *more_tables)))
+        query = {"tables": tables, "after": after, "before": before, "limit": limit, "entity": entity, "q": q}
+        return await self._call(self._operations.rows, self.name, read_written(PageQuery, query))
+
+    async def _send(self, written: commands.Written, key: str | None) -> CommandStatus:
+        status = await self._call(self._operations.command, self.name, written, check_key(key))
+        if status.status == "queued":
+            raise Unanswered
+        return status

@@ -1,0 +1,107 @@
+"""A worker's operations, carried out in this process."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import trio
+
+from nullspace.live import steering
+from nullspace.live.host import LiveHost
+from nullspace.live.listening import FeedPage, MessageReader
+from nullspace.live.operations import CommandStatus, PaidExecution
+from nullspace.live.reading.beside_log import read_answers_page, read_calls_page
+from nullspace.live.reading.detail import SessionDetail, read_detail
+from nullspace.live.reading.history import StoredHistory
+from nullspace.live.reading.indexer import Indexer
+from nullspace.live.reading.pages import PageQuery, RowPage, read_page
+from nullspace.live.reading.sessions import SessionList, list_sessions
+from nullspace_actors.errors import CannotContinue
+from nullspace_actors.scenario.loading import pack_scenario
+from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.tables.answers import ANSWERS
+from nullspace_actors.tables.calls import CALLS
+from stores import Connection, budget
+from stores.hosting import listing
+from stores.hosting.listing import ListedRow, ListQuery
+from stores.hosting.messages import MessagePage
+from stores.hosting.requests import IdempotencyKey
+from stores.reader import ReaderPool
+
+Result = TypeVar("Result")
+
+
+class LocalOperations:
+    """Implements `Operations`. With no host, as in `nullspace view`, it only reads."""
+
+    def __init__(self, path: Path, host: LiveHost | None, nursery: trio.Nursery) -> None:
+        self._host = host
+        self.readers = ReaderPool(path)
+        self.indexer = Indexer(self.readers, host.store if host else None, nursery)
+        self.listening = MessageReader(self.readers, host.feed if host else None)
+
+    @property
+    def host(self) -> LiveHost:
+        if self._host is None:
+            raise CannotContinue("this process only reads the store")
+        return self._host
+
+    def close(self) -> None:
+        self.listening.close()
+        self.readers.close()
+
+    async def create(self, scenario: Scenario, key: str | None) -> None:
+        keyed = IdempotencyKey.of(key, ["create", pack_scenario(scenario).decode()]) if key else None
+        await steering.create_sessions(self.host, scenario, keyed)
+
+    async def command(self, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus:
+        return await steering.steer(self.host, session, written, key)
+
+    async def switch_paid(self, on: bool, keyed: IdempotencyKey | None = None) -> PaidExecution:
+        await steering.switch_paid(self.host, on, keyed)
+        return await self.paid()
+
+    async def paid(self) -> PaidExecution:
+        return await self.readers.read(self.read_paid)
+
+    def read_paid(self, db: Connection) -> PaidExecution:
+        if self._host is None:
+            return PaidExecution(on=False, allowed=False, cap=budget.read_limit(db).cap, spent=budget.spent(db))
+        own, allowed = self._host.worker.budget, self._host.settings.max_spend is not None
+        return PaidExecution(on=own.allows_paid, allowed=allowed, cap=own.limit.cap, spent=budget.spent(db))
+
+    async def sessions(self, query: ListQuery) -> SessionList:
+        return await self.readers.read(lambda db: list_sessions(db, query))
+
+    async def detail(self, session: str) -> SessionDetail:
+        now = self._host.settings.wall_time() if self._host else time.time()
+        return await self.read_session(session, lambda db, listed: read_detail(db, listed, now))
+
+    async def rows(self, session: str, query: PageQuery) -> RowPage:
+        if query.table_names == [CALLS]:
+            return await self.read_session(session, lambda db, listed: read_calls_page(db, listed.stored, query))
+        if query.table_names == [ANSWERS]:
+            return await self.read_session(session, lambda db, listed: read_answers_page(db, listed.stored, query))
+        return await self.read_history(session, lambda history, listed: read_page(history, query))
+
+    async def messages(self, session: str, after: int, wait: bool) -> MessagePage:
+        return await self.listening.of_session(session, after, math.inf if wait else 0)
+
+    async def feed(self, after: int, wait: bool) -> FeedPage:
+        return await self.listening.of_all(after, math.inf if wait else 0)
+
+    async def read_session(self, session: str, work: Callable[[Connection, ListedRow], Result]) -> Result:
+        return await self.readers.read(lambda db: work(db, listing.one(db, session)))
+
+    async def read_history(self, session: str, work: Callable[[StoredHistory, ListedRow], Result]) -> Result:
+        """Reads a session's history, and has the reading index brought up to date for the next time."""
+
+        def read(db: Connection, listed: ListedRow) -> tuple[StoredHistory, Result]:
+            history = self.indexer.history(db, listed.stored.id)
+            return history, work(history, listed)
+
+        history, result = await self.read_session(session, read)
+        self.indexer.follow_up(history)
+        return result

@@ -1,0 +1,251 @@
+"""One suite for `open_worker` and `connect`, under trio and under asyncio."""
+
+import contextlib
+import functools
+import inspect
+import itertools
+import runpy
+import signal
+from pathlib import Path
+
+import anyio
+import pytest
+from conftest import Cli
+from served import Served
+
+import nullspace
+from nullspace_actors.minds.custom import MINDS
+
+PLUGIN = Path(__file__).with_name("echo.py")
+BOT = {"name": "Bot", "heartbeat": "never", "mind": "echo"}
+CHAT = nullspace.build_scenario(name="chat", until={"forever": True}, session={"wake_gap": 0}, entities=[BOT])
+QUIET = nullspace.amend_scenario(CHAT, entities=[{"name": "Bot", "heartbeat": "never"}])
+numbers = itertools.count(1)
+
+
+class InProcess:
+    def __init__(self, folder):
+        self.path = folder / "worker.db"
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(MINDS, "entries", dict(MINDS.entries))
+            self.minds = {"echo": runpy.run_path(PLUGIN)["echo"]}
+
+    def open(self):
+        return nullspace.open_worker(self.path, minds=self.minds, max_spend="$1")
+
+    def restart(self):
+        """Leaving the block has shut it down already."""
+
+
+class OverHttp:
+    def __init__(self, cli):
+        self.cli, self.path = cli, cli.folder / "worker.db"
+        self.start()
+
+    def start(self, *flags):
+        self.served = Served(self.cli, "--plugin", PLUGIN, "--max-spend", "$1", *flags)
+
+    def open(self):
+        return nullspace.connect(self.served.url, self.served.token)
+
+    def restart(self):
+        self.served.end(signal.SIGKILL)
+        self.start("--port", self.served.port)
+
+
+@pytest.fixture(scope="module")
+def over_http(tmp_path_factory):
+    cli = Cli(tmp_path_factory.mktemp("served"))
+    yield OverHttp(cli)
+    for process in cli.started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture(params=["in process", "over HTTP"])
+def place(request, tmp_path):
+    return InProcess(tmp_path) if request.param == "in process" else request.getfixturevalue("over_http")
+
+
+def under(*loops):
+    """Runs an async test under each loop. One that takes a `worker` is run in each place."""
+
+    def decorate(test):
+        names = ["place" if name == "worker" else name for name in inspect.signature(test).parameters]
+
+        async def main(given):
+            with anyio.fail_after(60):
+                async with contextlib.AsyncExitStack() as stack:
+                    if "worker" in inspect.signature(test).parameters:
+                        given["worker"] = await stack.enter_async_context(given.pop("place").open())
+                    await test(**given)
+
+        def run(loop, **given):
+            anyio.run(main, given, backend=loop)
+
+        run.__signature__ = inspect.Signature([inspect.Parameter(name, 1) for name in ("loop", *names)])
+        return pytest.mark.parametrize("loop", loops)(run)
+
+    return decorate
+
+
+both_loops = under("trio", "asyncio")
+on_asyncio = under("asyncio")
+
+
+async def new(worker, scenario=CHAT):
+    return await worker.create(scenario, name=f"user-{next(numbers)}")
+
+
+async def texts(messages, count=None):
+    heard = []
+    async for message in messages:
+        heard.append(message.text)
+        if len(heard) == count:
+            break
+    return heard
+
+
+async def end_of_feed(worker):
+    return max([message.cursor async for message in worker.messages(follow=False)], default=0)
+
+
+@both_loops
+async def test_a_person_speaks_under_their_own_name_and_hears_the_reply(worker):
+    session = await new(worker)
+    sent = await session.say("<b>héllo</b>", to="Bot", sender="Zoë")
+    reply = await anext(session.messages(after=sent))
+    assert (type(reply), reply.id, reply.sender, reply.reply_to) == (nullspace.Message, 2, "Bot", 1)
+    first, second = [message async for message in worker.session(session.name).messages(follow=False)]
+    assert (first.sender, first.to, first.text, second) == ("Zoë", ("Bot",), "<b>héllo</b>", reply)
+    rows = (await session.rows("messages", after=0)).rows
+    assert [(row["t"], list(row["to"])) for row in rows] == [(first.t, ["Bot"]), (reply.t, [])]
+    assert (await session.status()).people == ["Zoë"]
+
+
+@on_asyncio
+async def test_each_command_shows_in_the_status(worker):
+    session = await new(worker)
+    for command, state in ("pause", "PAUSED"), ("resume", "ACTIVE"), ("stop", "STOPPED"), ("start", "ACTIVE"):
+        await getattr(session, command)()
+        assert (await session.status()).state == state
+        assert [row.state for row in (await worker.sessions(q=session.name)).sessions] == [state]
+    await session.pause("Bot")
+    await session.fund("$2.50", treasury=True)
+    await session.caps(entity="$1", hour=7)
+    await session.caps(session=9)
+    status = await session.status()
+    assert (status.entities[0].state, status.treasury) == ("PAUSED", 2_500_000)
+    assert (status.caps.entity, status.caps.session, status.caps.hour) == (1_000_000, 9, 7)
+    await session.caps(hour=8, clear=True)
+    caps = (await session.status()).caps
+    assert (caps.entity, caps.session, caps.hour) == (None, None, 8)
+
+
+@on_asyncio
+async def test_the_paid_switch(worker):
+    assert [(await worker.paid(on)).on for on in (None, False, None, True)] == [True, False, False, True]
+    assert (await worker.paid()).cap == 1_000_000
+
+
+@on_asyncio
+async def test_a_repeated_key_takes_effect_once(worker):
+    name = f"user-{next(numbers)}"
+    for _ in range(2):
+        session = await worker.create(QUIET, name=name, key=name)
+        assert await session.say("once", key="first") == 1
+        await session.fund(5, treasury=True, key="invoice-7")
+    assert (await texts(session.messages(follow=False)), (await session.status()).treasury) == (["once"], 5)
+    with pytest.raises(nullspace.Conflict, match="already used for a different command"):
+        await session.say("twice", key="first")
+    assert (await (await worker.create(CHAT, name=name, exist_ok=True)).status()).messages == 1
+
+
+@on_asyncio
+async def test_what_was_said_while_compute_had_run_out_is_answered_after_funding(worker):
+    session = await new(worker, nullspace.amend_scenario(CHAT, session={"wake_gap": 0, "compute": 0}))
+    sent = await session.say("anyone?")
+    while (await session.status()).reason != "out_of_compute":
+        await anyio.sleep(0.01)
+    await session.fund("$1")
+    assert await texts(session.messages(after=sent), 1) == ["you said anyone?"]
+
+
+@on_asyncio
+async def test_errors_have_the_same_types_in_both_places(worker):
+    session, nobody = await new(worker), worker.session("nobody")
+    lacking = nullspace.amend_scenario(CHAT, name="lacking", entities=[BOT | {"mind": "absent"}])
+    for error, cause, call in [
+        (nullspace.UnknownSession, "unknown session 'nobody'", nobody.status),
+        (nullspace.UnknownSession, "unknown session 'nobody'", lambda: nobody.say("hi")),
+        (nullspace.UnknownSession, "unknown session 'nobody'", lambda: anext(nobody.messages())),
+        (nullspace.Conflict, "already a session named", lambda: worker.create(CHAT, name=session.name)),
+        (nullspace.CommandRefused, "'Bob'", lambda: session.say("hi", to="Bob")),
+        (nullspace.CommandRefused, "speak under another name", lambda: session.say("hi", sender="bot")),
+        (nullspace.BadInput, "blank", lambda: session.say(" ")),
+        (nullspace.BadInput, "surrogate", lambda: session.say("\ud800")),
+        (nullspace.BadInput, "printable ASCII", lambda: session.say("hi", key="é\n")),
+        (nullspace.BadInput, "amount", lambda: session.fund(-1)),
+        (nullspace.BadInput, "unknown table", lambda: session.rows("mesages")),
+        (nullspace.BadInput, "no message 3", lambda: anext(session.messages(after=3))),
+        (nullspace.BadInput, "whole number", lambda: session.messages(after="3")),
+        (nullspace.BadInput, "not from this store", lambda: anext(worker.messages(after=10**9))),
+        (nullspace.BadInput, "absent", lambda: worker.create(lacking)),
+        (nullspace.BadInput, "copies", lambda: worker.create(nullspace.amend_scenario(CHAT, copies=2))),
+        (nullspace.BadInput, "a session's id", lambda: worker.session("~1")),
+    ]:
+        with pytest.raises(error, match=cause):
+            await call()
+
+
+@on_asyncio
+async def test_any_name_reaches_its_own_session(worker):
+    for name in ("..", "a/b?c#d", "%2F", "007", "null", "名前"):
+        await (await worker.create(QUIET, name=name)).say(name)
+        assert await texts(worker.session(name).messages(follow=False)) == [name]
+        assert name in [row.name for row in (await worker.sessions(q=name)).sessions]
+
+
+@both_loops
+async def test_a_cancelled_wait_loses_no_message(worker):
+    session, heard = await new(worker, QUIET), []
+
+    async def speak():
+        for number in range(20):
+            await session.say(str(number))
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(speak)
+        messages, patience_s = session.messages(), 0.0002
+        while len(heard) < 20:
+            with anyio.move_on_after(patience_s) as scope:
+                heard.append((await anext(messages)).text)
+            patience_s = patience_s * 2 if scope.cancelled_caught else 0.0002
+    assert heard == [str(number) for number in range(20)]
+
+
+@both_loops
+async def test_messages_end_when_the_session_does(worker):
+    session = await new(worker, nullspace.amend_scenario(CHAT, until={"turns": 1}))
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(functools.partial(session.say, "bye"))
+        assert await texts(session.messages()) == ["bye", "you said bye"]
+    with pytest.raises(nullspace.CommandRefused, match="has ended"):
+        await session.say("again")
+
+
+@on_asyncio
+async def test_cursors_go_on_after_a_restart(place):
+    async with place.open() as worker:
+        ann, bob, start = await new(worker, QUIET), await new(worker, QUIET), await end_of_feed(worker)
+        for session, text in (ann, "a1"), (bob, "b1"), (ann, "a2"):
+            await session.say(text)
+        first = await anext(worker.messages(after=start))
+        assert (first.session, first.id, first.text) == (ann.name, 1, "a1")
+    with pytest.raises(nullspace.CannotContinue, match="closed"):
+        await ann.status()
+    place.restart()
+    async with place.open() as worker, anyio.create_task_group() as tasks:
+        tasks.start_soon(worker.session(ann.name).say, "a3")
+        assert await texts(worker.messages(after=first.cursor), 3) == ["b1", "a2", "a3"]
+        assert await texts(worker.session(ann.name).messages(after=first.id), 2) == ["a2", "a3"]
