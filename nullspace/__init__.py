@@ -5,7 +5,7 @@ from nullspace.live.handles import LiveWorker, Session
 from nullspace.live.listening import FeedMessage
 from nullspace.live.opening import connect, open_worker
 from nullspace.runs.asking import Survey, ask, ask_async
-from nullspace.runs.history import History
+from nullspace.runs.history import History, Transcript
 from nullspace.runs.results import Run, read_run
 from nullspace.runs.running import resume, resume_async, run, run_async
 from nullspace.settings import SettingKeywords, Settings
@@ -72,6 +72,7 @@ __all__ = [
     "Spawn",
     "Speak",
     "Survey",
+    "Transcript",
     "TranscriptEntry",
     "Transfer",
     "Turn",

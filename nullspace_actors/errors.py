@@ -13,6 +13,10 @@ class Conflict(BadInput):
     """The request is well formed, but something that is already stored rules it out."""
 
 
+class HoldsRun(BadInput):
+    """A new run was given a store that already has one."""
+
+
 class Damaged(BadInput):
     """Something that was stored cannot be read back."""
 

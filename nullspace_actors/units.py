@@ -77,3 +77,7 @@ def quote(value: object, most_chars: int = 60) -> str:
     """A value as an error message shows it: short, and with its control characters escaped."""
     text = repr(value[: most_chars + 1] if isinstance(value, str) else value)
     return text if len(text) <= most_chars else text[: most_chars - 3] + "..."
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

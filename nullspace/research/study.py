@@ -5,18 +5,23 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import Factory, evolve, frozen
 
+from nullspace.displays import DISPLAYS
 from nullspace.research.measures.contrasts import Contrast, find_contrasts
 from nullspace.research.measures.groups import group_measures
 from nullspace.research.measures.summary import Cell, Estimate, estimate
 from nullspace.research.measures.taking import Measurer
 from nullspace.runs.results import Run, read_standing
 from nullspace_actors.errors import BadInput
+from nullspace_actors.units import count
 from stores import StoredSession, open_reader
 from stores import settings as stored_settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @frozen
@@ -80,6 +85,26 @@ class Study(Run):
     @property
     def ok(self) -> bool:
         return super().ok and not self.faults
+
+    def figure(
+        self,
+        measure: str | None = None,
+        *,
+        x: str | None = None,
+        kind: Literal["answers", "means", "contrasts", "groups"] | None = None,
+    ) -> "Figure":
+        """One of the figures of the study's report, as a Matplotlib figure. It needs the `report` extra.
+
+        The default is the report's first. `x` is the parameter on the x axis.
+        """
+        return DISPLAYS.get("figure")(self, measure, x, kind)  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        size = f"{count(len(self.cells), 'cell')} at {count(len(self.by_point()), 'point')}"
+        return f"<Study {self.db.name!r}: {size}, {'ok' if self.ok else 'not ok'}>"
+
+    def _repr_html_(self) -> str:
+        return str(DISPLAYS.get("study")(self))
 
 
 def split_by_group(study: Study) -> dict[str, Study]:

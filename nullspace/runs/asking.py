@@ -11,6 +11,7 @@ import attrs
 import orjson
 import trio
 
+from nullspace.displays import DISPLAYS
 from nullspace.models.service import ModelServices
 from nullspace.models.setup import check_callable, check_embeddings, check_models
 from nullspace.runs.preparing import StrPath
@@ -30,7 +31,7 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.templates.placeholders import Filler, key_for
 from nullspace_actors.tables.answers import Answer
 from nullspace_actors.tasks import open_service_nursery
-from nullspace_actors.units import quote
+from nullspace_actors.units import count, quote
 from nullspace_actors.validation import InvalidValue, inside, read_written, resolve
 from stores import Connection, Reader, StoredSession, answers, open_reader, open_store, sessions
 from supervisors.questioner import Questioner
@@ -53,6 +54,13 @@ class Survey:
     @property
     def ok(self) -> bool:
         return not self.unanswered
+
+    def __repr__(self) -> str:
+        size = f"{count(sum(map(len, self.answers.values())), 'answer')} from {count(len(self.answers), 'session')}"
+        return f"<Survey: {size}, {'ok' if self.ok else 'not ok'}>"
+
+    def _repr_html_(self) -> str:
+        return str(DISPLAYS.get("survey")(self))
 
 
 @from_either_loop

@@ -6,6 +6,8 @@ from typing import Any, Literal, overload
 
 from attrs import frozen
 
+from nullspace.displays import DISPLAYS
+from nullspace_actors.errors import BadInput
 from nullspace_actors.residency.rows import AuditRow, PublicationRow, RunRow
 from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Transfer, Turn, WakeUp, WebResult
 from nullspace_actors.state.summary import EntitySummary, ResidentSummary, SessionSummary
@@ -14,8 +16,28 @@ from nullspace_actors.tables.calls import Attempt
 from nullspace_actors.tables.catalog import TableName
 from nullspace_actors.tables.economy import Birth, Purchase
 from nullspace_actors.tables.environment import GameOutcome, GameSummary, PlayedMove, Score
+from nullspace_actors.units import count
 from stores import open_reader
 from stores.tables import read_rows
+
+
+@frozen
+class Transcript:
+    """A stretch of a session's transcript, as `nullspace run` prints it. `str` gives its text."""
+
+    lines: tuple[str, ...]
+    """One for each message or event, with control characters escaped."""
+    next_start: int | None
+    """The `start` of the next stretch, if more follows."""
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+    def __repr__(self) -> str:
+        return f"<Transcript: {count(len(self.lines), 'line')}>"
+
+    def _repr_html_(self) -> str:
+        return str(DISPLAYS.get("transcript")(self))
 
 
 @frozen
@@ -120,3 +142,12 @@ class History:
     def answers(self) -> list[Answer]:
         """The answers to the questions that the session was asked."""
         return list(self.rows("answers"))
+
+    def transcript(self, start: int = 0, *, lines: int | None = 50) -> Transcript:
+        """The transcript's next `lines` after the first `start`, or with None all the rest. A notebook displays it."""
+        if start < 0 or (lines is not None and lines < 1):
+            raise BadInput(f"a transcript's start is from 0 and its lines from 1, not {start} and {lines}")
+        return DISPLAYS.get("transcript lines")(self, start, lines)  # type: ignore[no-any-return]
+
+    def _repr_html_(self) -> str:
+        return self.transcript()._repr_html_()

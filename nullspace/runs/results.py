@@ -9,6 +9,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from nullspace.displays import DISPLAYS
 from nullspace.runs.history import History
 from nullspace.runs.stored_code import code_changes
 from nullspace_actors.errors import BadInput
@@ -18,6 +19,7 @@ from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.tables.answers import Answer
+from nullspace_actors.units import count
 from stores import Reader, StoredSession, budget, open_reader, sessions
 from stores.answers import read_answers
 from stores.calls import costs
@@ -56,6 +58,13 @@ class Run:
         if session is None and len(self.sessions) != 1:
             raise BadInput(f"the run has {len(self.sessions)} sessions; name one")
         return History(self.db, self.sessions[0].name if session is None else session)
+
+    def __repr__(self) -> str:
+        size = f"{count(len(self.sessions), 'session')}, {count(self.turns, 'turn')}"
+        return f"<Run {self.db.name!r}: {size}, {'ok' if self.ok else 'not ok'}>"
+
+    def _repr_html_(self) -> str:
+        return str(DISPLAYS.get("run")(self))
 
 
 def read_run(db: str | os.PathLike[str], *, check: bool = True, scenario: Scenario | None = None) -> Run:

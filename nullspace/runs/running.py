@@ -19,7 +19,7 @@ from nullspace.runs.stored_settings import admit_resume, keep_settings, record_s
 from nullspace.runs.worker import assemble_worker
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import from_either_loop
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, HoldsRun
 from nullspace_actors.history.codec import encode
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.opening import opening_event
@@ -55,7 +55,10 @@ async def run_async(
     scenarios = prepare_cases(scenario, chosen, seed, limit)
     path = Path(db) if db is not None else reserve_path(scenarios[0].name_without_case)
     async with open_store(path) as store:
-        await start_run(store, scenarios, chosen)
+        try:
+            await start_run(store, scenarios, chosen)
+        except HoldsRun:
+            raise BadInput(_how_to_go_on(path, await store.read(sessions.every))) from None
     return await trio.to_thread.run_sync(lambda: read_run(path, scenario=scenarios[0]), abandon_on_cancel=True)
 
 
@@ -82,6 +85,15 @@ def run(
 def resume(db: StrPath, **settings: Unpack[SettingKeywords]) -> Run:
     """`resume_async` for a script or a notebook."""
     return run_blocking(functools.partial(resume_async, db, **settings))
+
+
+def _how_to_go_on(db: Path, stored: Sequence[StoredSession]) -> str:
+    """For a program, or a notebook's cell, that is run again with the same store."""
+    path, anew = repr(str(db)), "To run anew, give another db=, or leave db= out to get a new file each time"
+    if all(each.finished or each.started_at is not None for each in stored):
+        return f"{db} already holds a run. To read it, call nullspace.read_run({path}). {anew}"
+    finish = f"call nullspace.resume({path}) or await nullspace.resume_async({path})"
+    return f"{db} already holds a run, which is unfinished. To finish it, {finish}, with any minds again. {anew}"
 
 
 def run_blocking(main: Callable[[], Awaitable[Result]]) -> Result:
@@ -148,7 +160,7 @@ async def start_run(
 
     def create(db: Connection) -> list[StoredSession]:
         if sessions.count(db):
-            raise BadInput(f"{store.name} already holds a run; choose another path, or finish that run with `resume`")
+            raise HoldsRun(f"{store.name} already holds a run; choose another path, or finish that run with `resume`")
         keep_settings(db, settings)
         copies.set_left(db, left)
         record_code(db, planned, settings)

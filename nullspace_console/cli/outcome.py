@@ -13,7 +13,7 @@ from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import dollars
 from nullspace_console.cli import going_on
 from nullspace_console.rendering import terminal
-from nullspace_console.rendering.status import standing, status_line, why
+from nullspace_console.rendering.status import describe_totals, standing, status_line, why
 from nullspace_console.rendering.terminal import clock_time, count
 
 _MOST_LISTED = 20
@@ -49,12 +49,6 @@ def print_store_notes(run: Run) -> None:
         causes = "failed, interrupted or overbilled calls, or spent on extra room to think"
         loss = f", of which {dollars(run.lost)} was lost to {causes}" if run.lost else ""
         terminal.say(f"{dollars(run.counted)} of the {dollars(run.max_spend)} spending cap is used{loss}")
-
-
-def describe_totals(run: Run) -> str:
-    spent, tokens = sum(each.spent for each in run.sessions), sum(run.operator_paid.values())
-    totals = f"{count(run.turns, 'turn')}, {count(spent, 'credit')} ({dollars(spent)}) spent"
-    return f"{totals}, and {dollars(tokens)} on tokens that the operator pays for" if tokens else totals
 
 
 def _print_sessions(run: Run, every_session: bool) -> None:

@@ -6,6 +6,7 @@ from nullspace.research.forks.diffs import Difference
 from nullspace.research.study import Study
 from nullspace_console.cli import outcome
 from nullspace_console.rendering import terminal
+from nullspace_console.rendering.status import describe_totals
 from nullspace_console.rendering.studies import (
     clip,
     contrast_rows,
@@ -41,7 +42,7 @@ def print_summary(study: Study, measures: Sequence[str], *, by_group: bool = Fal
         kind = "Paired differences" if study.paired else "Differences"
         terminal.say(f"{kind}, with 95% confidence intervals. `nullspace export --table contrasts` has them all.\n")
     finished = sum(cell.finished for cell in study.cells)
-    terminal.say(f"{count(len(study.cells), 'cell')}, {finished:,} finished: {outcome.describe_totals(study)}")
+    terminal.say(f"{count(len(study.cells), 'cell')}, {finished:,} finished: {describe_totals(study)}")
     outcome.print_store_notes(study)
 
 

@@ -11,6 +11,8 @@ from typing import Any
 import click
 from rich.cells import cell_len
 
+from nullspace_actors.units import count as count
+
 # C0 and C1 controls but for tab and newline, line separators, and the marks that reorder text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -42,10 +44,6 @@ def clock_time(t_ms: int) -> str:
     minutes, rest_ms = divmod(t_ms, 60_000)
     text = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else f"{minutes}"
     return f"{text}:{rest_ms / 1000:06.3f}".rstrip("0").rstrip(".")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

@@ -67,6 +67,19 @@ def save(draw: Draw, size: Size, out: BinaryIO, form: str) -> None:
         figure.savefig(out, format=form, dpi=300, metadata={FIGURE_FORMS[form]: None})
 
 
+def figure(draw: Draw, size: Size) -> Figure:
+    """A figure for the user to keep. A notebook displays it, whether or not pyplot is in use."""
+    with _drawn(draw, size, "figure") as drawn:
+        drawn.draw_without_rendering()  # makes the ticks while the style holds
+
+    def as_png() -> bytes:
+        drawn.savefig(out := io.BytesIO(), format="png")
+        return out.getvalue()
+
+    vars(drawn)["_repr_png_"] = as_png
+    return drawn
+
+
 def _themed(tag: re.Match[str]) -> str:
     themed = re.sub(r"#\w{6}\b", lambda hue: f"var(--{_TOKENS[hue[0]]})" if hue[0] in _TOKENS else hue[0], tag[0])
     return re.sub(r"'DejaVu Sans'[^;\"]*", "var(--font)", themed)

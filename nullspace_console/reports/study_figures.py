@@ -8,6 +8,7 @@ from attrs import frozen
 
 from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import Study
+from nullspace_actors.errors import BadInput
 from nullspace_console.rendering.studies import rank_group_measures, rank_measures
 from nullspace_console.reports import differences, effects
 from nullspace_console.reports.answer_series import GROUP, WHEN, answer_series, with_group_axis
@@ -55,3 +56,14 @@ def study_figures(measurer: Measurer, study: Study, wanted: Sequence[str], x: st
 
 def _question(measure: str) -> str:
     return measure.partition(":")[0]
+
+
+def first_of_kind(figures: Iterator[StudyFigure], kind: str | None) -> StudyFigure:
+    """With no kind, the first of all. Raises `BadInput` if there is none."""
+    drawable = list(figures)
+    if not drawable:
+        raise BadInput("no session has finished, so there is nothing to draw")
+    if (first := next((each for each in drawable if kind in (None, each.kind)), None)) is None:
+        kinds = ", ".join(dict.fromkeys(each.kind for each in drawable))
+        raise BadInput(f"there is no figure of the kind {kind} to draw; the kind can be {kinds}")
+    return first

@@ -104,7 +104,7 @@ def test_one_sessions_answers_are_drawn_in_order_by_group(cli):
     assert "No language model was called" in section(page, "methods")
     assert re.search(r"<td>west</td><td>1</td><td>3.67</td><td>1.67</td>", section(page, "groups"))
     refused = cli("report", "--db", "o.db", "--figure", "g.svg", "--kind", "contrasts", expect=2)
-    assert "--kind can be answers, means, groups" in refused.stderr
+    assert "the kind can be answers, means, groups" in refused.stderr
 
 
 def test_a_question_that_differs_by_case_is_drawn_as_its_share_of_right_answers(cli):

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,17 +53,13 @@ def command(db: Path, out: Path | None, figure: Path | None, kind: str | None, *
     terminal.say(f"Wrote {out}")
 
 
-def _save_figure(path: Path, figures: Iterable["StudyFigure"], kind: str | None) -> None:
+def _save_figure(path: Path, figures: Iterator["StudyFigure"], kind: str | None) -> None:
     from nullspace_console.reports import canvas
+    from nullspace_console.reports.study_figures import first_of_kind
 
     if (form := path.suffix.lower().removeprefix(".")) not in canvas.FIGURE_FORMS:
         raise BadInput(f"a figure is a .pdf, .png or .svg file, which {path} is not")
-    drawable = list(figures)
-    if not drawable:
-        raise BadInput("no session has finished, so there is nothing to draw")
-    if (first := next((each for each in drawable if kind in (None, each.kind)), None)) is None:
-        kinds = ", ".join(dict.fromkeys(each.kind for each in drawable))
-        raise BadInput(f"there is no figure of the kind {kind} to draw; --kind can be {kinds}")
+    first = first_of_kind(figures, kind)
     with replacing(path) as file:
         canvas.save(first.draw, first.size, file, form)
     terminal.say(f"Wrote {path}")
