@@ -19,8 +19,8 @@ from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import count, dollars
 from nullspace_console.rendering import studies
 from nullspace_console.rendering.answers import answers_table
+from nullspace_console.rendering.labels import clip
 from nullspace_console.rendering.status import describe_totals, standing, why
-from nullspace_console.rendering.studies import clip
 from nullspace_console.rendering.terminal import clock_time, one_line
 from nullspace_console.rendering.transcript import transcript
 from stores import open_reader

@@ -6,9 +6,9 @@ from nullspace.research.forks.diffs import Difference
 from nullspace.research.study import Study
 from nullspace_console.cli import outcome
 from nullspace_console.rendering import terminal
+from nullspace_console.rendering.labels import clip, show_parameter
 from nullspace_console.rendering.status import describe_totals
 from nullspace_console.rendering.studies import (
-    clip,
     contrast_rows,
     describe_session_quality,
     quality_legend,
@@ -16,7 +16,6 @@ from nullspace_console.rendering.studies import (
     rank_measures,
     rows_by_group,
     show,
-    show_parameter,
     summary_rows,
 )
 from nullspace_console.rendering.terminal import clock_time, count

@@ -1,6 +1,6 @@
 """A study's measures and parameters as text, for the command line and for reports."""
 
-import json
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,11 +12,11 @@ from nullspace.research.study import GridPoint, Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
+from nullspace_console.rendering.labels import GridLabels, clip_apart, show_parameter
 
 Rows = tuple[list[str], list[list[object]]]
 """A header, and the rows under it."""
 
-_CELL_CHARS = 40
 QUALITY_LEGEND = {
     "missing": "cells with no value",
     "unfinished": "cells that halted, which are in no mean",
@@ -32,7 +32,7 @@ def show(value: Any) -> str:
     """A measure to three figures or so, or a parameter."""
     if type(value) in (int, float):
         return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return show_parameter(value)
 
 
 def show_estimate(estimate: Estimate) -> str:
@@ -44,7 +44,9 @@ def show_contrast(contrast: Contrast) -> str:
 
 
 def _show_interval(result: Estimate | Contrast) -> str:
-    return f" [{show(result.low)}, {show(result.high)}]" if result.low != result.high else ""
+    if result.low is None or result.high is None or math.isclose(result.low, result.high):
+        return ""
+    return f" [{show(result.low)}, {show(result.high)}]"
 
 
 def show_quality(value: float) -> str:
@@ -99,6 +101,13 @@ def rank_measures(study: Study) -> list[str]:
     return sorted(names, key=rank)
 
 
+def main_measures(study: Study) -> list[str]:
+    """Where questions were asked, their measures are the study's result. Otherwise all are, in order of rank."""
+    ranked = rank_measures(study)
+    answers = [name for name in ranked if f"{name.partition(':')[0]}:missing" in ranked and ":missing" not in name]
+    return answers or ranked
+
+
 def check_measures(parts: Iterable[Study], wanted: Sequence[str]) -> None:
     known = dict.fromkeys(each.measure for study in parts for each in study.summary)
     for name in wanted:
@@ -107,51 +116,44 @@ def check_measures(parts: Iterable[Study], wanted: Sequence[str]) -> None:
 
 
 def summary_rows(study: Study, measures: Sequence[str]) -> Rows:
-    """A header, and a row for each point. A column of quality is there if it is not zero at some point."""
-    varied, points, rows = study.varied, study.by_point(), []
+    """A header, and a row for each point. A column of quality is there if it is not zero at some point.
+
+    `n` is the most cells that any of these measures rests on. One that rests on fewer gives its own.
+    """
+    labels, points, rows = GridLabels(study), study.by_point(), []
     qualities = [quality_columns(point.cells) for point in points]
     noted = [key for key in QUALITY_LEGEND if any(quality.get(key) for quality in qualities)]
     for point, quality in zip(points, qualities, strict=True):
-        by_name = {each.measure: each for each in point.estimates}
-        values = [clip(show_parameter(point.cells[0].parameters.get(key))) for key in varied]
+        by_name = {each.measure: each for each in point.estimates if each.measure in measures}
+        values = [labels.value(key, point.cells[0].parameters.get(key)) for key in labels.varied]
+        most = max((each.n for each in by_name.values()), default=0)
         means = [
-            _show_with_missing(by_name[name], missing_answers([point], name)) if name in by_name else ""
+            _show_with_notes(by_name[name], most, missing_answers([point], name)) if name in by_name else ""
             for name in measures
         ]
-        finished = len(point.cells) - quality["unfinished"]
-        rows.append([*values, finished, *(show_quality(quality[key]) for key in noted), *means])
-    return [*varied, "n", *noted, *measures], rows
+        rows.append([*values, most, *(show_quality(quality[key]) for key in noted), *means])
+    return [*labels.varied, "n", *noted, *measures], rows
 
 
 def contrast_rows(study: Study, measures: Sequence[str]) -> Rows:
     """A header, and a row for each comparison. A column of quality is there if it is not zero in some row."""
-    contrasts, varied, rows = study.contrasts_of(measures), study.varied, []
+    contrasts, labels, rows = study.contrasts_of(measures), GridLabels(study, 24), []
     noted = [key for key in QUALITY_LEGEND if any(getattr(each, key, 0) for each in contrasts)]
     for start in range(0, len(contrasts), max(len(measures), 1)):
         row = contrasts[start : start + len(measures)]
         most = max(each.n for each in row)
         shown = [show_contrast(each) + (f" (n={each.n:,})" if 0 < each.n < most else "") for each in row]
         quality = [show_quality(getattr(row[0], key)) for key in noted]
-        rows.append([describe_contrast(row[0], varied), most, *quality, *shown])
+        rows.append([labels.contrast(row[0]), most, *quality, *shown])
     return ["contrast", "n", *noted, *measures], rows
-
-
-def describe_contrast(contrast: Contrast, varied: Sequence[str]) -> str:
-    """As in "size: 8 vs 2, at rounds=3"."""
-    value, baseline = (clip(show_parameter(each), 24) for each in (contrast.value, contrast.baseline))
-    others = describe_point(contrast.parameters, [key for key in varied if key != contrast.axis])
-    return f"{contrast.axis.rpartition('.')[2]}: {value} vs {baseline}" + (f", at {others}" if others else "")
-
-
-def describe_point(parameters: Mapping[str, Any], keys: Sequence[str]) -> str:
-    return ", ".join(f"{key.rpartition('.')[2]}={clip(show_parameter(parameters.get(key)), 24)}" for key in keys)
 
 
 def rows_by_group(study: Study, measures: Sequence[str], rows_of: Callable[[Study, Sequence[str]], Rows]) -> Rows:
     """The rows that `summary_rows` or `contrast_rows` gives for each group, after a column for the group."""
     tables = {group: rows_of(part, measures) for group, part in study.by_group.items()}
     header = next(iter(tables.values()))[0]
-    return ["group", *header], [[clip(group), *row] for group, (_, rows) in tables.items() for row in rows]
+    names = clip_apart(tables)
+    return ["group", *header], [[names[group], *row] for group, (_, rows) in tables.items() for row in rows]
 
 
 def rank_group_measures(study: Study) -> list[str]:
@@ -167,17 +169,10 @@ def missing_answers(points: Iterable[GridPoint], measure: str) -> float:
     return sum(shares) / max(len(shares), 1)
 
 
-def _show_with_missing(estimate: Estimate, unanswered: float) -> str:
+def _show_with_notes(estimate: Estimate, n_of_row: int, unanswered: float) -> str:
     """It names the finished cells that have no value. The unfinished ones have a column."""
     lacking = estimate.missing - estimate.unfinished
-    notes = [f"{lacking:,} missing"] if lacking else []
+    notes = [f"n={estimate.n:,}"] if estimate.n < n_of_row else []
+    notes += [f"{lacking:,} missing"] if lacking else []
     notes += [f"{show_quality(unanswered)} unanswered"] if unanswered else []
     return f"{show_estimate(estimate)} ({', '.join(notes)})".lstrip() if notes else show_estimate(estimate)
-
-
-def show_parameter(value: Any) -> str:
-    return repr(value) if type(value) in (int, float) else show(value)
-
-
-def clip(text: str, most_chars: int = _CELL_CHARS) -> str:
-    return text if len(text) <= most_chars else text[: most_chars - 1] + "…"

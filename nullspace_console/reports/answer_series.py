@@ -28,6 +28,7 @@ class AnswerSeries:
     measure: str
     ask: str
     study: Study  # its axes are the sweep's, `WHEN` and `GROUP`
+    left_out: Sequence[str]  # the question's choices and moments that no series has
 
 
 def answer_series(measurer: Measurer, study: Study) -> Iterator[AnswerSeries]:
@@ -44,10 +45,15 @@ def answer_series(measurer: Measurer, study: Study) -> Iterator[AnswerSeries]:
             split = _split([row for row in rows if row.question == name], measurer.groups(session))
             splits.setdefault(name, []).append((cell, split))
     for name, versions in questions.items():
-        if len(moments := _moments(splits[name])) > 1:
-            for measure, score in _scores(name, versions).items():
-                over_time = _over_time(study, splits[name], moments, measure, score)
-                yield AnswerSeries(measure, _wording(versions), over_time)
+        moments, scores = _moments(splits[name]), list(_scores(name, versions).items())
+        if len(moments) < 2:
+            continue
+        shown, left_out = _even_sample(moments), [measure for measure, _ in scores[_MOST_CHOICES:]]
+        if len(shown) < len(moments):
+            left_out.append(f"{len(moments) - len(shown):,} of the {len(moments):,} times that {name} was asked")
+        for measure, score in scores[:_MOST_CHOICES]:
+            over_time = _over_time(study, splits[name], shown, measure, score)
+            yield AnswerSeries(measure, _wording(versions), over_time, left_out)
 
 
 def with_group_axis(study: Study) -> Study:
@@ -70,12 +76,16 @@ def _split(rows: Sequence[Answer], groups: Mapping[str, Sequence[str]]) -> Split
 
 
 def _moments(splits: Sequence[tuple[Cell, Split]]) -> list[str]:
-    """In order of time. Of very many, an even sample with both ends."""
+    """In order of time."""
     latest: dict[str, int] = {}
     for _, split in splits:
         for (when, _group), rows in split.items():
             latest[when] = max(latest.get(when, 0), rows[0].t_ms)
-    moments = sorted(latest, key=lambda when: (when != "start", when == "end", latest[when]))
+    return sorted(latest, key=lambda when: (when != "start", when == "end", latest[when]))
+
+
+def _even_sample(moments: list[str]) -> list[str]:
+    """It has both ends."""
     if len(moments) <= _MOST_MOMENTS:
         return moments
     return [moments[step * (len(moments) - 1) // (_MOST_MOMENTS - 1)] for step in range(_MOST_MOMENTS)]
@@ -95,7 +105,7 @@ def _scores(name: str, versions: Sequence[AskedQuestion]) -> dict[str, Score]:
         return {f"{name}:correct": lambda row: int(bool(row.correct))}
     if is_numeric:
         return {name: lambda row: float(row.answer or 0)}
-    shown = choices[: 1 if len(choices) == 2 else _MOST_CHOICES]
+    shown = choices[:1] if len(choices) == 2 else choices
     return {name + choice_suffix(choice): _is_choice(choice) for choice in shown}
 
 

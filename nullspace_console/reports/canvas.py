@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,8 +13,9 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from nullspace_console.rendering.studies import clip
+from nullspace_console.rendering.labels import clip, clip_apart
 from nullspace_console.rendering.terminal import one_line
+from nullspace_console.reports.fitting import fit
 
 Draw = Callable[[Axes], None]
 Size = tuple[float, float]
@@ -49,6 +50,13 @@ _STYLE: dict[Any, Any] = {
 def label(text: str, most_chars: int = 28) -> str:
     """Text fit for a label. A leading _ gets a space in front, or Matplotlib would hide it from a legend."""
     return re.sub("^_", " _", clip(one_line(text), most_chars))
+
+
+def labels(texts: Iterable[str], most_chars: int) -> dict[str, str]:
+    """The label of each text, no two of them alike."""
+    lines = {text: label(text, len(one_line(text))) for text in texts}
+    clipped = clip_apart(lines.values(), most_chars)
+    return {text: clipped[line] for text, line in lines.items()}
 
 
 def inline(draw: Draw, size: Size, description: str) -> Markup:
@@ -90,5 +98,6 @@ def _drawn(draw: Draw, size: Size, salt: str) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE | {"svg.hashsalt": salt}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")  # a browser has it
         figure = Figure(size, layout="constrained")
-        draw(figure.add_subplot())
+        draw(axes := figure.add_subplot())
+        fit(figure, axes)
         yield figure

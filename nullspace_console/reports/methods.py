@@ -11,7 +11,8 @@ from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import Study
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.scenario.questions import JUDGE_CONTEXT_BYTES
-from nullspace_console.rendering.studies import clip, show_parameter, show_quality
+from nullspace_console.rendering.labels import GridLabels, clip, show_parameter
+from nullspace_console.rendering.studies import show_quality
 from nullspace_console.rendering.terminal import count
 from stores import StoredSession
 from stores import settings as stored_settings
@@ -36,8 +37,9 @@ def describe_methods(measurer: Measurer, study: Study) -> str:
 def _design(measurer: Measurer, study: Study) -> str:
     version, points = stored_settings.get(measurer.reader.db, "version"), study.by_point()
     factors = [count(len(study.cases), "case")] if study.cases else []
-    for key in study.varied:
-        values = dict.fromkeys(clip(show_parameter(point.cells[0].parameters.get(key))) for point in points)
+    labels = GridLabels(study)
+    for key in labels.varied:
+        values = dict.fromkeys(labels.value(key, point.cells[0].parameters.get(key)) for point in points)
         factors.append(f"{count(len(values), 'value')} of {key} ({_listed(values)})")
     if replicates := max(cell.replicate or 0 for cell in study.cells):
         factors.append(count(replicates, "replicate"))
@@ -115,7 +117,7 @@ def _quality(measurer: Measurer, study: Study, stored: Sequence[StoredSession]) 
     each = [cell.quality for cell in study.cells]
     finished, short = sum(cell.finished for cell in study.cells), sum(one.short for one in each)
     if finished < len(each):
-        yield f"{count(len(each) - finished, 'session')} halted and counted in no mean, leaving n = {finished:,}."
+        yield f"{count(len(each) - finished, 'session')} halted and counted in no mean, leaving {finished:,}."
     if short:
         yield f"{count(short, 'session')} ended early through dormancy or suspension."
     answers = Counter(row.status for session in stored for row in read_answers(measurer.reader.db, session.id))
@@ -124,10 +126,12 @@ def _quality(measurer: Measurer, study: Study, stored: Sequence[StoredSession]) 
         (sum(one.missed_moves for one in each), sum(one.moves for one in each), "move", "missed"),
         (answers["missing"], answers.total(), "answer", "missing"),
     ]
+    has_decisions = sum(one.turns for one in each) > study.turns
     for part, whole, noun, what in shares:
         if whole:
             amount = f"{part:,} ({show_quality(part / whole)})" if part else "none"
-            yield f"Of {count(whole, noun)}, {amount} {'was' if part < 2 else 'were'} {what}."
+            things = f"{whole:,} turns and residents' decisions" if noun == "turn" and has_decisions else None
+            yield f"Of {things or count(whole, noun)}, {amount} {'was' if part < 2 else 'were'} {what}."
 
 
 def _listed(items: Iterable[str]) -> str:

@@ -15,9 +15,10 @@ from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import Study
 from nullspace_actors.units import dollars
 from nullspace_actors.version import VERSION
-from nullspace_console.rendering import status, studies, terminal
+from nullspace_console.rendering import labels, status, studies, terminal
 from nullspace_console.reports import canvas, effects, methods, provenance, session_figures
 from nullspace_console.reports.activity import SessionActivity
+from nullspace_console.reports.columns import column_blocks
 from nullspace_console.reports.study_figures import measures_to_draw, study_figures
 from stores import StoredSession
 from stores import settings as stored_settings
@@ -43,8 +44,8 @@ def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator
         loader=jinja2.FileSystemLoader(_HERE), autoescape=True, undefined=jinja2.StrictUndefined, finalize=_inert
     )
     environment.trim_blocks = environment.lstrip_blocks = True
-    environment.filters.update(show=studies.show, estimate=studies.show_estimate, parameter=studies.show_parameter)
-    environment.filters.update(clip=studies.clip, count=terminal.count, clock=terminal.clock_time, dollars=dollars)
+    environment.filters.update(show=studies.show, estimate=studies.show_estimate, column_blocks=column_blocks)
+    environment.filters.update(clip=labels.clip, count=terminal.count, clock=terminal.clock_time, dollars=dollars)
     environment.filters.update(legend=studies.quality_legend)
     environment.filters.update(status_line=status.status_line, session_quality=studies.describe_session_quality)
     sweep = stored_settings.get(measurer.reader.db, "sweep")
@@ -76,11 +77,12 @@ def _default_sessions(stored: Sequence[StoredSession]) -> list[StoredSession]:
 def _results(measurer: Measurer, study: Study, options: ReportOptions) -> dict[str, dict[str, Any]]:
     """The figures and the table of each section that has any. A single session has no means or contrasts."""
     kinds = ("answers", "means", "contrasts", "groups") if len(study.cells) > 1 else ("answers", "groups")
-    sections: dict[str, dict[str, Any]] = {kind: {"figures": [], "table": None} for kind in kinds}
+    sections: dict[str, dict[str, Any]] = {kind: {"figures": [], "table": None, "left_out": {}} for kind in kinds}
     for each in study_figures(measurer, study, options.measures, options.x):
         if each.kind in sections:
             svg = canvas.inline(each.draw, each.size, f"{each.measure}: {each.caption}")
             sections[each.kind]["figures"].append((each, svg))
+            sections[each.kind]["left_out"] |= dict.fromkeys(each.left_out)
     drawn = measures_to_draw(study, options.measures)
     if "means" in sections:
         sections["means"]["table"] = studies.summary_rows(study, _first(drawn, studies.rank_measures(study)))
@@ -106,6 +108,7 @@ def _session(measurer: Measurer, study: Study, stored: StoredSession, options: R
     def figure(draw: Any, size: canvas.Size, title: str) -> Markup:
         return canvas.inline(partial(draw, activity=activity), size, f"{title} of {stored.name}")
 
+    circle = session_figures.interactions_size(activity)
     return {
         "summary": summary,
         "activity": activity,
@@ -114,7 +117,7 @@ def _session(measurer: Measurer, study: Study, stored: StoredSession, options: R
         "measured": measured,
         "members": _members(measured.entities),
         "timeline": figure(session_figures.draw_timeline, (10.6, 0.9 + 0.2 * max(len(shown), 3)), "Timeline"),
-        "interactions": summary.messages and figure(session_figures.draw_interactions, effects.SIZE, "Interactions"),
+        "interactions": summary.messages and figure(session_figures.draw_interactions, circle, "Interactions"),
         "spending": summary.spent and figure(session_figures.draw_spending, effects.SIZE, "Spending"),
         "difference": difference,
         "changes": difference and _changes(difference),
@@ -126,8 +129,10 @@ def _members(entities: dict[str, Values]) -> tuple[list[str], list[list[object]]
     return ["entity", *names], [[entity, *map(values.get, names)] for entity, values in entities.items()]
 
 
+def _apart(*texts: str) -> list[str]:
+    return list(map(labels.clip_apart(texts, 60).__getitem__, texts))
+
+
 def _changes(difference: Difference) -> list[list[object]]:
-    setup = [
-        [key, *(studies.clip(studies.show_parameter(v), 60) for v in pair)] for key, pair in difference.setup.items()
-    ]
+    setup = [[key, *_apart(*map(labels.show_parameter, pair))] for key, pair in difference.setup.items()]
     return [*map(list, setup), *([name, *pair] for name, pair in difference.measures.items())]
