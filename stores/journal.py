@@ -13,7 +13,7 @@ from nullspace_actors.sessions.ports import Job
 from nullspace_actors.state.rows import Message
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
-from nullspace_actors.state.summary import summarize
+from nullspace_actors.state.summary import SessionSummary, summarize
 from stores import commands, feed, sessions
 from stores.bulk import insert_rows
 from stores.files import StoreFailed
@@ -68,11 +68,14 @@ def _flat(by_session: Mapping[int, tuple[object, ...]], dropped: set[int]) -> li
     return [value for session, rest in by_session.items() if session not in dropped for value in (session, *rest)]
 
 
-def summary_row(state: SessionState, unanswered: tuple[str, str] | None = None) -> tuple[int, bool, bytes]:
-    summary = summarize(state)
+def summary_row(state: SessionState) -> tuple[int, bool, bytes]:
+    return _row_of(state.seq, summarize(state), None)
+
+
+def _row_of(seq: int, summary: SessionSummary, unanswered: tuple[str, str] | None) -> tuple[int, bool, bytes]:
     if unanswered and summary.finished:
         summary = evolve(summary, finished=False, reason=unanswered[0], detail=unanswered[1])
-    return state.seq, summary.finished, orjson.dumps(converter.unstructure(summary))
+    return seq, summary.finished, orjson.dumps(converter.unstructure(summary))
 
 
 class Committer(Protocol):
@@ -111,6 +114,7 @@ class SessionJournal:
         self._messages: list[Message] = []
         self._fenced_after: int | None = None
         self._batch: Batch | None = None
+        self._summary: tuple[int, SessionSummary] | None = None  # the last that was stored, with the log's length
         self._unsaved_events = events_since_snapshot
         self._unsaved_bytes = self._least_bytes_between_snapshots = 0
 
@@ -171,12 +175,17 @@ class SessionJournal:
         self.release(state)
         if not self.sealed:
             self._batch = self._writer.open_batch()
-            self._batch.summaries[self.session_id] = summary_row(state, self.unanswered)
+            self._summary = state.seq, summarize(state)
+            self._batch.summaries[self.session_id] = _row_of(*self._summary, self.unanswered)
 
-    def save_unanswered(self, state: SessionState, unanswered: tuple[str, str] | None) -> None:
-        """Stores whether a session that has ended, and whose journal is closed, is finished."""
+    def save_unanswered(self, unanswered: tuple[str, str] | None) -> None:
+        """Stores whether a session that has ended, and whose journal is closed, is finished.
+
+        It amends the last summary, since a resident's late reply may have taken the state past the end of the log.
+        """
         self.unanswered = unanswered
-        self._writer.open_batch().summaries[self.session_id] = summary_row(state, unanswered)
+        if self._summary:
+            self._writer.open_batch().summaries[self.session_id] = _row_of(*self._summary, unanswered)
 
     def close(self, state: SessionState) -> None:
         self.save_summary(state)

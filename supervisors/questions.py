@@ -119,7 +119,7 @@ class SessionQuestions(SessionExtension):
         """Stores whether a session that has ended is finished."""
         if self._session.state.ended and not self._session.halted:
             why = (refusal.reason, f"its questions are not all answered: {refusal.detail}") if refusal else None
-            self._journal.save_unanswered(self._session.state, why)
+            self._journal.save_unanswered(why)
 
     def _is_stopped(self, asking: Asking) -> bool:
         """Only a stop from outside counts. A scheduled one is part of the history that is being asked about."""

@@ -57,8 +57,7 @@ class SessionSupervisor:
         """Returns when the session has ended, has halted or was interrupted."""
         session = self.session
         with self._scope:
-            if waiting or not (session.state.turn and session.state.turn.answer):
-                session.recover()
+            session.recover()
             for posted in waiting:
                 self.deliver(posted)
             self.lift_outside_refusals()
@@ -134,7 +133,7 @@ class SessionSupervisor:
     async def _run_cycles(self) -> str | None:
         """Returns why the session is over, or None if it has halted."""
         session, state, clock = self.session, self.session.state, self.session.clock
-        if state.turn and state.turn.answer:
+        if state.turn and state.turn.can_go_on:
             self._actor(state.turn.entity).mailbox.post(state.turn)
             if not await self._await_turns():
                 return None
@@ -170,9 +169,9 @@ class SessionSupervisor:
         session, state = self.session, self.session.state
         while refusal := await self._reports.receive():
             token, seq = self._granted or (None, state.seq)
-            if state.seq != seq:
+            if state.seq != seq and not state.turn:
                 break
-            if token is None or session.must_halt_for(refusal):
+            if token is None or state.turn or session.must_halt_for(refusal):
                 await self._halt(refusal)
                 return False
             self._record_refusal(token, refusal)

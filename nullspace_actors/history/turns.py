@@ -30,12 +30,16 @@ class TurnStarted(Event):
     hold: int = 0
     answer: dict[str, Any] | None = None
     """What a free mind has answered, if the turn only waits for its time to pass, and so can go on after a resume."""
+    repeatable: bool = False
+    """Whether a resume asks its mind again, as it does for a turn whose start was never logged."""
 
     def apply(self, state: SessionState) -> None:
         schedule.take_slot(state, self.entity, self.cycle, self.followers)
         state.turn = OpenTurn(
             self.entity, self.cycle, self.t_ms, state.message_count, self.followers, answer=self.answer
         )
+        if self.repeatable:
+            state.turn.hold, state.turn.observed_seq = self.hold, state.seq - 1
 
 
 @recorded

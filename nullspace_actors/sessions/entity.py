@@ -36,7 +36,7 @@ from nullspace_actors.sessions.metered_call import MeteredCall
 from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.state.rows import Artifact, ArtifactEntry
-from nullspace_actors.state.session import EntityState, OpenTurn
+from nullspace_actors.state.session import EntityState, OpenTurn, SessionState
 from nullspace_actors.threads import ThreadedCall
 from nullspace_actors.units import seconds
 
@@ -53,6 +53,7 @@ class EntityActor:
         "_entity",
         "_mind",
         "_observed_ms",
+        "_observed_state",
         "_on_report",
         "_scope",
         "_services",
@@ -73,6 +74,7 @@ class EntityActor:
         self._mind: Mind | None = None
         self._turn: RunningTurn | None = None
         self._observed_ms: int | None = None  # when it observed for a call that it made ahead of its next turn
+        self._observed_state: SessionState | None = None  # from before the operator's commands, for a resumed turn
         self._scope: trio.CancelScope
 
     async def run(self) -> None:
@@ -97,7 +99,7 @@ class EntityActor:
                 self._report(None)
 
     def _report(self, refusal: GateRefusal | None) -> None:
-        self._turn = self._observed_ms = None
+        self._turn = self._observed_ms = self._observed_state = None
         self._on_report(refusal)
 
     async def _take_turn(self, token: TurnToken, seq: int) -> GateRefusal | None:
@@ -108,17 +110,29 @@ class EntityActor:
         return await self._think_and_commit(turn)
 
     async def _resume_turn(self, opened: OpenTurn) -> GateRefusal | None:
-        """Goes on with a turn whose mind had answered, and whose time was passing, when the process ended."""
+        """Goes on with a turn that was open when the process ended: its time was passing, or its mind was thinking."""
         session, entity = self._session, self._entity
-        metered = MeteredCall(session.gate, entity.name, entity.account, None)
-        metered.hold_again()
+        reading = plan = None
+        if opened.observed_seq is not None:
+            self._observed_state = await session.state_at(opened.observed_seq)
+            self._observed_state.now_ms = opened.started_ms
+            reading = await self._read_file(entity.reading) if entity.reading else None
+            plan = await self._load_mind(reading)
+        observation = self._look(opened.started_ms, reading)
+        call = plan(observation) if plan and observation.actions else None
+        if isinstance(call, GateRefusal):
+            return call
+        metered = MeteredCall(session.gate, entity.name, entity.account, call)
+        metered.hold_again(opened.hold if call else None)
         try:
             await metered.hold_under_cap()
         except NoAnswer as failure:
             metered.settle(answered=False)
             return failure.refusal
+        if session.state.turn is not opened:  # the operator has stopped it meanwhile
+            metered.settle(answered=False)
+            return None
         token = TurnToken(entity.name, opened.cycle, opened.followers)
-        observation = self._look(opened.started_ms, None)
         turn = RunningTurn(token, observation, metered, self._scope.cancel, opened.started_ms, logged=True)
         return await self._think_and_commit(turn, opened.answer)
 
@@ -252,6 +266,8 @@ class EntityActor:
 
     def _look(self, now_ms: int, reading: Artifact | None) -> Observation:
         session = self._session
+        if state := self._observed_state:
+            return observe(state, state.entities[self._entity.name], state.now_ms, session.scenario, reading)
         if self._observed_ms is not None and not session.clock.virtual:
             now_ms = self._observed_ms  # or the time alone would make its prompt another
         return observe(session.state, self._entity, now_ms, session.scenario, reading)

@@ -33,11 +33,13 @@ from nullspace_actors.sessions.ports import Job, Journal, SpendingCap
 from nullspace_actors.sessions.spend_gate import SpendGate
 from nullspace_actors.state.reasons import EndReason, FailureReason
 from nullspace_actors.state.rows import Artifact, ArtifactEntry
-from nullspace_actors.state.session import SessionState
+from nullspace_actors.state.session import OpenTurn, SessionState
 
 OPERATOR_RANK = (0,)
 TURN_RANK = (1,)
 INTERRUPTED = f"{FailureReason.INTERRUPTED}: the process stopped during the turn"
+_STOPPED = "cancelled: the operator stopped it"
+_EVENTS_PER_READ = 500
 
 
 @define(eq=False)
@@ -140,6 +142,14 @@ class LiveSession:
         self.journal.release(self.state)
         return await self.journal.read(after_seq, most)
 
+    async def state_at(self, seq: int) -> SessionState:
+        """The state as it stood after that many events, which takes a pass over the log."""
+        state = SessionState()
+        while state.seq < seq:
+            for body in await self.read_log(state.seq, min(_EVENTS_PER_READ, seq - state.seq)):
+                fold.apply(state, decode(body), body)
+        return state
+
     async def read_artifact(self, entry: ArtifactEntry) -> Artifact:
         self.journal.release(self.state)
         return await self.read_released_artifact(entry)
@@ -209,8 +219,10 @@ class LiveSession:
         if stops:
             self.on_stop(event.entity)  # type: ignore[attr-defined]
         if stops and (turn := self.turn) and event.entity in (None, turn.token.entity):  # type: ignore[attr-defined]
-            self.fail_turn(turn, "cancelled: the operator stopped it")
+            self.fail_turn(turn, _STOPPED)
             turn.cancel()
+        elif stops and (opened := self.state.turn) and event.entity in (None, opened.entity):  # type: ignore[attr-defined]
+            self._fail_restored_turn(opened, _STOPPED)
 
     async def record_start_durably(self, turn: RunningTurn, *, repeatable: bool) -> None:
         """Waits until all that leads to an outside call is on disk.
@@ -224,7 +236,7 @@ class LiveSession:
         await self.durable()
 
     def withdraw_turn(self, turn: RunningTurn) -> None:
-        """Drops an open turn without a trace, so that it is taken again after a resume."""
+        """Drops a running turn without ending it, so that it is taken again after a resume."""
         if self.turn is turn:
             self.turn = None
             turn.metered.settle(answered=False)
@@ -245,13 +257,14 @@ class LiveSession:
         self.end_turn(turn, event)
 
     def recover(self) -> None:
-        """Closes the turn that a dead process left open."""
-        if turn := self.state.turn:
-            now_ms = self.clock.now_ms()
-            took_ms = now_ms - turn.started_ms
-            self.record(
-                TurnEnded(now_ms, turn.entity, turn.cycle, turn.followers, took_ms, "failed", reason=INTERRUPTED)
-            )
+        """Closes the turn that a dead process left open, unless it can go on."""
+        if (turn := self.state.turn) and not turn.can_go_on:
+            self._fail_restored_turn(turn, INTERRUPTED)
+
+    def _fail_restored_turn(self, turn: OpenTurn, reason: str) -> None:
+        now_ms = self.clock.now_ms()
+        took_ms = now_ms - turn.started_ms
+        self.record(TurnEnded(now_ms, turn.entity, turn.cycle, turn.followers, took_ms, "failed", reason=reason))
 
     def interrupt(self) -> None:
         """Closes the open turn as the worker shuts down, just before the session's tasks are cancelled."""
@@ -270,7 +283,9 @@ class LiveSession:
         if (turn := self.turn) and not turn.logged:
             turn.logged, token = True, turn.token
             answer = turn.stored_answer() if self.clock.virtual else None
-            self._append(TurnStarted(turn.started_ms, *token, turn.metered.hold.amount, answer))
+            call = turn.metered.call
+            repeatable = self.clock.virtual and answer is None and (call is None or call.repeatable)
+            self._append(TurnStarted(turn.started_ms, *token, turn.metered.hold.amount, answer, repeatable))
 
     def _append(self, event: Event, body: bytes | None = None) -> None:
         body = body or encode(event)

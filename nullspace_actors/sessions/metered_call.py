@@ -47,8 +47,10 @@ class MeteredCall:
         self._is_open = self._under_cap = placed is True
         return placed
 
-    def hold_again(self) -> None:
-        """Restores the session's hold for work that had passed the gate when the process ended."""
+    def hold_again(self, amount: int | None = None) -> None:
+        """Restores the session's hold for work that had passed the gate, with this amount, when the process ended."""
+        if amount is not None:
+            self.hold = attrs.evolve(self.hold, amount=amount)
         self._gate.holds[self.hold], self._is_open = None, True
 
     async def hold_ahead(self) -> None:
@@ -86,6 +88,8 @@ class MeteredCall:
                 self._gate.cap.mark_sent(self.cap_hold)
                 await record_start()
             await trio.lowlevel.checkpoint_if_cancelled()
+            if not self._is_open:  # a resident's stop frees its hold before the cancellation reaches this task
+                raise TurnFailed("cancelled before the call was sent", billed=0)
             self.in_flight, billed = True, call.attempt_worst_case()  # unless the call says otherwise
             self._gate.cap.calls.in_flight += call.outward
             try:

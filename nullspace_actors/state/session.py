@@ -90,6 +90,13 @@ class OpenTurn:
     followers: tuple[str, ...] = ()
     kept_wake_ms: int = END_OF_TIME
     answer: dict[str, Any] | None = None  # as in `TurnStarted`
+    hold: int = 0
+    observed_seq: int | None = None  # the length of the log that it observed, if its mind can be asked again
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether another process can finish it, so that an interruption does not fail it."""
+        return self.answer is not None or self.observed_seq is not None
 
 
 @define
