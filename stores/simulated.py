@@ -54,6 +54,11 @@ class SimulatedDatabase(sqlite3.Connection):
         sql = "SELECT rowid, session, CAST(body AS BLOB) FROM log WHERE rowid > ? ORDER BY rowid"
         return self.execute(sql, (row,)).fetchall()
 
+    def purposes_of_calls(self) -> set[str]:
+        """What models were called for, apart from turns and decisions."""
+        sql = "SELECT DISTINCT purpose FROM calls WHERE purpose IS NOT NULL AND outcome IS NOT NULL"
+        return {purpose for (purpose,) in self.execute(sql)}
+
     def trace_facts(self, t_ms: int, bodies: Iterable[bytes]) -> None:
         self.executemany("INSERT INTO traced_facts VALUES (?, ?)", [(t_ms, body) for body in bodies])
 

@@ -54,6 +54,7 @@ class Tally:
     runs: int = 0
     points: int = 0
     faults: Counter[str] = Factory(Counter)  # those that struck, by kind
+    features: Counter[str] = Factory(Counter)  # the runs that used each feature of the runtime
 
 
 class FaultSearch:
@@ -91,6 +92,7 @@ class FaultSearch:
         self.tally.runs += 1
         self.tally.points += simulation.reached["point"]
         self.tally.faults.update(fault.kind for fault in simulation.struck)
+        self.tally.features.update(simulation.features)
         return failure_of(self._shrink(simulation)) if simulation.violation else None
 
     def _shrink(self, failed: Simulation) -> Simulation:
@@ -107,8 +109,10 @@ class FaultSearch:
         if simulation.unfinished and not self.baseline.unfinished:
             return Violation("work-finishes", simulation.unfinished)
         expected, found = self.baseline.histories, simulation.histories
-        if expected is None or found is None or not all(KINDS[each.kind].keeps_history for each in simulation.struck):
+        keeps_history = all(KINDS[each.kind].keeps_history or each in simulation.harmless for each in simulation.struck)
+        if expected is None or found is None or not keeps_history:
             return None
+        simulation.features.add("the history is compared" + (" after a provider's fault" * bool(simulation.harmless)))
         for name, log in found.items():
             if log == expected[name]:
                 continue

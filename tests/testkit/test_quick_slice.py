@@ -9,7 +9,7 @@ import trio
 
 import nullspace
 from nullspace.shipped import shipped_scenarios
-from nullspace.testing import fuzz, run_scenario, simulate, sweep
+from nullspace.testing import FakeProvider, fuzz, run_scenario, simulate, sweep
 from nullspace.testing.simulator.faults import KINDS
 from nullspace.testing.simulator.simulation import current
 from nullspace.testing.stress import CLOCKS, StressedScenario, random_stage
@@ -29,7 +29,7 @@ def test_every_scenario_survives_random_faults(path, clock):
 
 def test_a_resident_survives_every_kind_of_fault():
     struck = fuzz(simulated.resident, 60).faults + fuzz(simulated.resident_with_a_silent_board, range(60, 90)).faults
-    assert struck.keys() == KINDS.keys()
+    assert struck.keys() == KINDS.keys() - {"outage", "command"}  # which strike only a scenario
 
 
 @pytest.mark.parametrize("trial", [simulated.room, simulated.board, simulated.resident])
@@ -101,3 +101,23 @@ def test_real_kills_lose_nothing():
     assert totals.kills == 2
     assert totals.lines > 0
     assert totals.commands > 0
+
+
+def test_no_request_leaves_once_a_stop_has_freed_a_residents_hold():
+    scenario = nullspace.build_scenario(until="1s", residents=[{"name": "Iris", "model": "openai/any"}])
+
+    async def trial():
+        await run_scenario(scenario, clock="wall", model_provider=FakeProvider(lambda request: '{"action": "wait"}'))
+
+    for seed in (2, 5, 8):
+        sweep(trial, "stop", at="commit", seed=seed)
+
+
+def test_a_residents_reply_after_the_end_stays_out_of_the_summary():
+    scenario = nullspace.build_scenario(
+        until="5s",
+        entities=[{"name": "Ada"}],
+        residents=[{"name": "Iris", "model": "openai/any"}],
+        questions=[{"name": "mood", "ask": "How are things?"}],
+    )
+    simulate(lambda: run_scenario(scenario, clock="wall"), "deaf:90@model_call")

@@ -12,6 +12,7 @@ INVARIANTS = {
     "hold-resolves-once": "each hold is settled or released once, for no more than was held",
     "ledger-balances": "credits are neither made nor lost, and no balance is negative",
     "caps-hold": "spending never passes a cap",
+    "paid-once": "in virtual time, a model is never asked again for a reply that could be stored",
     "one-lease": "one run holds a resident's lease at a time, under a token that only rises",
     "no-stale-commit": "a run or a process that was stopped or replaced commits nothing",
     "uncertain-lease-kept": "an uncertain result keeps its lease until it expires",

@@ -29,7 +29,7 @@ NONSENSE = (
 async def act_out(
     fault: Fault | None, sleep: Callable[[float], Awaitable[None]], error: Exception | None = None
 ) -> None:
-    if fault and fault.kind == "error":
+    if fault and fault.kind in ("error", "outage"):
         raise error or RuntimeError("a simulated error")
     if fault and fault.kind in ("hang", "deaf"):
         with trio.CancelScope(shield=fault.kind == "deaf"):

@@ -8,7 +8,7 @@ from nullspace.testing.fakes.faulty import FaultyCallingRuntime, FaultyRuntime, 
 from nullspace.testing.fakes.receiver import FaultyReceiver
 from nullspace.testing.harness.monitor import WorkerMonitor
 from nullspace.testing.simulator.simulation import current
-from nullspace_actors.minds.protocol import Mind
+from nullspace_actors.minds.protocol import CallingMind, Mind
 from nullspace_actors.residents.runtime import CallingRuntime, Context
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
@@ -24,7 +24,10 @@ def inject_faults(services: Services, monitor: WorkerMonitor) -> None:
 
     def faulty_mind_for(session: LiveSession, entity: EntityState) -> Mind:
         is_model = has_models and entity.name not in not_models
-        return faulty_mind(mind_for(session, entity), _turn_watcher(monitor, session, entity), is_model=is_model)
+        mind = mind_for(session, entity)
+        if isinstance(mind, CallingMind):
+            (monitor.models if is_model else monitor.own_callers).add(entity.name)
+        return faulty_mind(mind, _turn_watcher(monitor, session, entity), is_model=is_model)
 
     def faulty_extensions_for(session: LiveSession) -> list[SessionExtension]:
         extensions = extensions_for(session)
@@ -46,6 +49,7 @@ def _turn_watcher(monitor: WorkerMonitor, session: LiveSession, entity: EntitySt
         turns_since_cancel += bool(process and process.is_ending)
         if turns_since_cancel > 1:
             simulation.fail("stop-holds", f"{entity.name} keeps taking turns in a process that was cancelled")
+        monitor.check_not_stopped(session.journal.session_id, entity.name, "thinks")
         if is_outward and not monitor.has_stored_start(session, entity.name):
             simulation.fail("intent-before-send", f"{entity.name} calls out before its turn's start is durable")
 

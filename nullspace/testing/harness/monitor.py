@@ -1,17 +1,19 @@
 """Checks a worker from outside, for what its store alone cannot show: who committed what, and who was told so."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
 import trio
 
+from nullspace.testing.harness.features import features_of
 from nullspace.testing.simulator.processes import Process
 from nullspace.testing.simulator.simulation import Simulation
 from nullspace_actors.rules.gate import GateRefusal, Hold
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.state.reasons import FailureReason
-from stores import commands, sessions
+from stores import StoredSession, commands, sessions
 from stores.calls import records
 from stores.journal import Batch
 from supervisors.worker import Worker
@@ -21,16 +23,24 @@ _FENCED_FACTS = ("run_began", "callback_began", "saved", "intended")
 
 
 class WorkerMonitor:
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, stored: Sequence[StoredSession], *, virtual: bool) -> None:
+        self.virtual = virtual
+        self.ids = {each.name: each.id for each in stored}
         self.logs: dict[int, list[bytes]] = {}
-        self.stops: dict[int, tuple[int, str | None]] = {}  # by command: the session, and whom it names
+        self.fences: dict[int, tuple[int, str | None]] = {}  # by command: the session, and whom it names
+        self.stops: dict[tuple[int, str | None], int] = {}  # the commands that the operator has not taken back
+        self.posted: list[int] = []  # the commands that wait in the inbox
+        self.has_had_stop = False
+        self.settled: set[Hold] = set()
+        self.models: set[str] = set()  # entities
+        self.own_callers: set[str] = set()  # entities whose calls cannot be repeated
         self.turns_begun: set[tuple[int, str, int]] = set()
         self.decisions_begun: Counter[tuple[int, str]] = Counter()
         self.intents: set[tuple[str, int]] = set()
         self.ended: set[int] = set()
         self.all_ended = trio.Event()
         self.charged = self.longest_turn_ms = 0
-        self.cut_short = False  # a turn was interrupted or timed out, or a session halted
+        self.cut_short = False  # a turn of a user's own mind was interrupted or timed out
         self._simulation, self._db = simulation, simulation.db
         self._last_row = self._last_writer = 0
         self._holders: dict[int, int | None] = {}
@@ -47,10 +57,13 @@ class WorkerMonitor:
             self._simulation.timeline.note(process.name, body)
         self._check_holder(process, {session for _, session, _ in rows})
         events = [(session, orjson.loads(body)) for _, session, body in rows]
-        for command in list(self.stops):
+        for command in list(self.fences):
             self._check_fence(command, events)
         for session, event in events:
             self._note(session, event, process)
+        for command in [each for each in self.posted if commands.outcome(self._db, each) is not None]:
+            self.posted.remove(command)
+            self._simulation.strike("obeyed", process)
 
     def _check_holder(self, process: Process, written: set[int]) -> None:
         """Checks that the process held what it wrote to. That is as of before, since a commit may also let go."""
@@ -64,10 +77,12 @@ class WorkerMonitor:
     def _note(self, session: int, event: dict[str, Any], process: Process) -> None:
         self.charged += event.get("charge", 0)
         self.longest_turn_ms = max(self.longest_turn_ms, event.get("took", 0))
-        self.cut_short |= event["k"] == "halted" or FailureReason.of(event.get("reason", "")) in _CUT_SHORT
+        self._simulation.features.update(features_of(event))
         fact = event.get("fact", {})
         if event["k"] == "turn_started":
             self.turns_begun.add((session, event["entity"], event["cycle"]))
+        elif event.get("status") == "failed":
+            self._note_failed_turn(event["entity"], FailureReason.of(event["reason"]))
         elif event["k"] == "ended":
             self.ended.add(session)
             if self.ended == self.logs.keys():
@@ -78,11 +93,27 @@ class WorkerMonitor:
             self.intents.add((fact["key"], fact["token"]))
             self._simulation.strike("intent", process)
 
+    def _note_failed_turn(self, entity: str, reason: FailureReason | None) -> None:
+        self.cut_short |= reason in _CUT_SHORT and entity not in self.models
+        if self.virtual and reason is FailureReason.INTERRUPTED and entity not in self.own_callers:
+            self._simulation.fail("same-history", f"an interruption fails a turn that {entity} could have taken again")
+
+    def check_not_stopped(self, session: int, name: str, deed: str) -> None:
+        """Checks that the operator has not been told that a stop holds. A process that was replaced cannot know."""
+        for target in (None, name):
+            command = self.stops.get((session, target))
+            if command is not None and commands.outcome(self._db, command) == "" and self._has_lease():
+                self._simulation.fail("stop-holds", f"{name} {deed} after the operator's stop was acknowledged")
+
+    def _has_lease(self) -> bool:
+        process = self._simulation.machine.current()
+        return process is not None and not set(process.writers).isdisjoint(self._db.writers_after(0))
+
     def _check_fence(self, command: int, events: list[tuple[int, dict[str, Any]]]) -> None:
         """Checks that a resident writes nothing once a stop that names it is in the inbox."""
-        session, name = self.stops[command]
+        session, name = self.fences[command]
         if (outcome := commands.outcome(self._db, command)) is not None:
-            del self.stops[command]
+            del self.fences[command]
             if outcome or name is None:
                 return
         for number, event in events:
@@ -116,7 +147,7 @@ class WorkerMonitor:
         budget, simulation = worker.budget, self._simulation
         try_hold, settle = budget.try_hold, budget.settle
         holds: set[Hold] = set()
-        settled: set[Hold] = set()
+        settled = self.settled
         latest: dict[trio.lowlevel.Task, Hold] = {}
 
         def watched_try_hold(hold: Hold) -> GateRefusal | bool:

@@ -4,6 +4,7 @@ import os
 from typing import Any, Literal, Unpack
 
 import attrs
+import orjson
 import trio
 
 from nullspace.live.creating import PlannedSessions
@@ -18,15 +19,16 @@ from nullspace.testing.harness.injection import inject_faults
 from nullspace.testing.harness.monitor import WorkerMonitor
 from nullspace.testing.harness.operator import Operator
 from nullspace.testing.harness.played import Played
+from nullspace.testing.harness.requests import RequestMonitor
 from nullspace.testing.simulator.replacing import replaced
 from nullspace.testing.simulator.simulation import current
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.rules.gate import Hold
 from nullspace_actors.scenario.loading import load_scenario, pack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.units import HOUR_MS
-from stores import Reader, Store, budget, journal, sessions
+from stores import Reader, Store, answers, budget, commands, journal, sessions
 from supervisors.hosting import host
 from supervisors.worker import Worker
 
@@ -34,7 +36,8 @@ ClockName = Literal["virtual", "wall"]
 
 _POLL_S = 25  # rare, or idle polls would be most of a run; a command's arrival triggers one
 _AMPLE_CREDITS = 10**13
-_AWAITING_THE_OPERATOR = ("cap_reached", "suspended")
+_TIGHT_CREDITS = 12_000  # a few calls
+_AWAITING_THE_OPERATOR = ("cap_reached", "suspended", "not_active")
 
 
 async def run_scenario(
@@ -59,23 +62,38 @@ class _ScenarioHarness:
         if not self._virtual and scenario.until.time_ms is None:
             scenario = attrs.evolve(scenario, until=attrs.evolve(scenario.until, time_ms=HOUR_MS, forever=False))
         self._scenario = scenario
+        self._later_caps: list[int] = []
+        self._faults_waited_out = 0
         self._settings = self._choose_settings(given)
+        provider = self._settings.model_provider
         all_paid = all(is_hosted(model.model) for _, _, model in scenario.models_and_judges())
-        self._bills_a_credit_a_token = all_paid and not given.keys() & {"model_provider", "prices"}
+        bills_a_credit_a_token = all_paid and "prices" not in given
+        self._biller = provider if bills_a_credit_a_token and isinstance(provider, FakeProvider) else None
+        self._billed_before = self._biller.tokens_billed if self._biller else 0
         check_runnable(scenario, self._settings)
         if self._virtual:
             sessions.create(simulation.db, pack_scenario(scenario), new_sessions(scenario))
         else:
             PlannedSessions.of(scenario).store(simulation.db, simulation.date())
         self._stored = sessions.every(simulation.db)
-        self._monitor = WorkerMonitor(simulation)
+        self._monitor = WorkerMonitor(simulation, self._stored, virtual=self._virtual)
         self._operator = Operator(simulation, self._monitor, scenario, self._stored)
+        self._requests = RequestMonitor(simulation, self._monitor, provider or FakeProvider())
+        self._settings = attrs.evolve(self._settings, model_provider=self._requests)
+        self._operator.has_open_calls = lambda: self._requests.has_open_calls
 
     def _choose_settings(self, given: dict[str, Any]) -> Settings:
-        """Fills in fakes and prices. Odd seeds get a spending cap even if nothing is paid, to take that path too."""
+        """Fills in fakes, prices and a spending cap.
+
+        Odd seeds get a cap even if nothing is paid, to take that path too. One seed in four begins with a tight
+        one, which the operator raises each time that it halts a session.
+        """
         agents: list[Any] = [*self._scenario.entities, *self._scenario.residents]
         may_pay = self._scenario.narrator is not None or any(each.script is None for each in agents)
         defaults: dict[str, Any] = {"max_spend": _AMPLE_CREDITS if may_pay or self._simulation.seed % 2 else None}
+        if may_pay and self._virtual and "max_spend" not in given and self._simulation.seed % 4 == 3:
+            defaults["max_spend"] = first = self._simulation.random.randrange(_TIGHT_CREDITS)
+            self._later_caps = [first + _TIGHT_CREDITS, _AMPLE_CREDITS]
         paid = {model.name for _, _, model in self._scenario.models_and_judges() if is_hosted(model.model)}
         defaults |= {"model_provider": FakeProvider(), "prices": [f"{name}=1/1" for name in sorted(paid)]}
         fixed: dict[str, Any] = {"threads": False, "wall_time": self._simulation.date, "poll_s": _POLL_S}
@@ -84,6 +102,7 @@ class _ScenarioHarness:
     async def run(self) -> None:
         simulation, seed = self._simulation, self._simulation.seed
         simulation.attach_harness(self._monitor.on_commit, self._operator.stop)
+        simulation.on_command = self._operator.give_command
         self._monitor.on_commit(None)
         # Sessions in virtual time run ahead of the disk. Time must pass as they work, or all would commit at the end.
         simulation.step_s = (0.01, 0.003, 0.0005)[seed % 3] if self._virtual else 0
@@ -105,6 +124,21 @@ class _ScenarioHarness:
                 await worker.run_sessions(unfinished)
             if holds:
                 self._simulation.fail("hold-resolves-once", f"a hold of {holds.pop().spender} outlives its session")
+            await self._resume_if_halted()
+
+    async def _resume_if_halted(self) -> None:
+        """Ends the process so that another starts, if the operator can lift the cause of a halt or wait it out."""
+        simulation, reasons = self._simulation, {summary.reason for summary in self._summaries_of_unfinished()}
+        if "cap_reached" in reasons and self._later_caps:
+            self._check_cap()
+            self._settings = attrs.evolve(self._settings, max_spend=self._later_caps.pop(0))
+            raise CannotContinue(f"it is resumed with a cap of {self._settings.max_spend} credits")
+        if "not_active" in reasons and commands.waiting(simulation.db):
+            raise CannotContinue("it is resumed to carry out the operator's next command")
+        if reasons and len(simulation.harmless) > self._faults_waited_out:
+            self._faults_waited_out = len(simulation.harmless)
+            await trio.sleep_until(simulation.faults_end_s + 1)
+            raise CannotContinue("it is resumed now that the provider is back")
 
     async def _serve(self, store: Store) -> None:
         async with open_host(store, self._settings) as serving:
@@ -118,6 +152,7 @@ class _ScenarioHarness:
     async def _watch(self, worker: Worker) -> set[Hold]:
         self._operator.pollers.append(worker.writer.poll_now)
         worker.writer.on_commit.append(self._monitor.check_acknowledged)
+        self._requests.watch(worker)
         inject_faults(await worker.services_for(self._stored[0], self._scenario), self._monitor)
         return self._monitor.watch_holds(worker)
 
@@ -129,24 +164,37 @@ class _ScenarioHarness:
         self._check_spending()
         for summary in self._unfinished():
             simulation.fail("work-finishes", f"the session {summary.name} is left unfinished: {summary.detail}")
+        simulation.features.update(f"a model call: {purpose}" for purpose in simulation.db.purposes_of_calls())
         # Only a script or a model can be entered again in the middle of a resident's run.
-        repeatable = not simulation.struck or all(each.is_scripted or each.model for each in self._scenario.residents)
-        if self._virtual and repeatable and not monitor.cut_short:
-            simulation.histories = {each.name: monitor.logs[each.id] for each in self._stored}
+        is_undisturbed = not simulation.struck and len(simulation.machine.processes) == 1
+        repeatable = is_undisturbed or all(each.is_scripted or each.model for each in self._scenario.residents)
+        if self._virtual and repeatable and not monitor.cut_short and not self._summaries_of_unfinished():
+            simulation.histories = {each.name: monitor.logs[each.id] + self._answers(each.id) for each in self._stored}
+
+    def _answers(self, session: int) -> list[bytes]:
+        """The answers to its questions, written like events so that they are compared along with them."""
+        rows = answers.read_answers(self._simulation.db, session) if self._scenario.questions else ()
+        return [orjson.dumps({"k": "answer", **attrs.asdict(row)}) for row in rows]
+
+    def _summaries_of_unfinished(self) -> list[SessionSummary]:
+        reader = Reader(self._simulation.db)
+        return [reader.summary(stored) for stored in reader.sessions() if not stored.finished]
 
     def _unfinished(self) -> list[SessionSummary]:
         """Those that are not waiting for the operator."""
-        reader = Reader(self._simulation.db)
-        summaries = [reader.summary(stored) for stored in reader.sessions() if not stored.finished]
-        return [summary for summary in summaries if summary.reason not in _AWAITING_THE_OPERATOR]
+        return [each for each in self._summaries_of_unfinished() if each.reason not in _AWAITING_THE_OPERATOR]
+
+    def _billed(self) -> int:
+        """The provider's own count, where it is known in credits."""
+        return self._biller.tokens_billed - self._billed_before if self._biller else 0
+
+    def _check_cap(self) -> None:
+        cap, spent = self._settings.max_spend, max(budget.spent(self._simulation.db), self._billed())
+        if cap is not None and spent > cap:
+            self._simulation.fail("caps-hold", f"{spent} credits are spent under a cap of {cap}")
 
     def _check_spending(self) -> None:
-        if (cap := self._settings.max_spend) is None:
-            return
-        counted, owed = budget.spent(self._simulation.db), self._monitor.charged
-        if self._bills_a_credit_a_token:
-            owed = max(owed, self._settings.model_provider.tokens_billed)  # type: ignore[union-attr]
-        if counted > cap:
-            self._simulation.fail("caps-hold", f"{counted} credits are spent under a cap of {cap}")
-        if owed > counted:
+        self._check_cap()
+        counted, owed = budget.spent(self._simulation.db), max(self._monitor.charged, self._billed())
+        if self._settings.max_spend is not None and owed > counted:
             self._simulation.fail("caps-hold", f"{owed} credits were billed, and only {counted} count against the cap")

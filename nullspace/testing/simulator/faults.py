@@ -37,11 +37,13 @@ KINDS = {
     "deaf": FaultKind("it takes {} s and ignores cancellation", _CALLBACKS, (45, 1, 90, 400), False),
     "error": FaultKind("it raises an error", (*_CALLBACKS, "look_up"), keeps_history=False),
     "garbage": FaultKind("it answers nonsense", ("think", "model_call", "decide"), tuple(range(8)), False),
+    "outage": FaultKind("the provider fails, and refuses every request for {} s", ("model_call",), (40, 1, 3), False),
+    "command": FaultKind("the operator gives another command", ("think", "model_call"), tuple(range(4)), False),
     "lose": FaultKind("it is lost, and the sender gets an error", ("send", "receipt"), keeps_history=False),
     "late": FaultKind("it is {} s late, and cannot be recalled", ("send", "receipt"), (45, 5, 90), False),
     "double": FaultKind("it is delivered twice", ("send",), keeps_history=False),
 }
-MOMENTS = {"point", "intent", *(moment for kind in KINDS.values() for moment in kind.moments)}
+MOMENTS = {"point", "intent", "obeyed", *(moment for kind in KINDS.values() for moment in kind.moments)}
 """Those that the simulator marks itself. docs/simulator.md says when each comes."""
 _WRITTEN = re.compile(r"(\w+)(?::(-?\d{1,6}))?@(\w+)(?::([1-9]\d{0,8}))?")
 

@@ -31,12 +31,15 @@ class Simulation(World):
         self.machine = Machine(self, lambda process: SimulatedDriver(self, process, self.strike, self.on_commit))
         self.reached: Counter[str] = Counter()
         self.faults_end_s = 0.0
+        self.harmless: set[Fault] = set()  # a provider's faults, which must not change a history
+        self.features: set[str] = set()  # what the run has used of the runtime
         self.ran_out = False  # of scheduling points
         self.histories: dict[str, list[bytes]] | None = None  # by session, if they should equal a baseline run's
         self.unfinished: str | None = None  # work that is left over, which a baseline run may leave too
 
         self.step_s = 0.0  # the time that a task takes to reach its next wait
         self.on_stop: Callable[[int], None] = lambda target: None
+        self.on_command: Callable[[Fault], None] = lambda fault: None
         self.on_commit: Callable[[Process | None], None] = lambda process: None
         self._planned: dict[tuple[str, int], list[Fault]] = {}
         for fault in faults:
@@ -73,6 +76,8 @@ class Simulation(World):
             self.timeline.note(process.name, f"FAULT {fault}: {fault.meaning}")
             if fault.kind == "stop":
                 self.on_stop(fault.amount)
+            elif fault.kind == "command":
+                self.on_command(fault)
             elif fault.kind == "jump":
                 self._date_offset_s += fault.amount
             elif not self.machine.inflict(fault, process):
