@@ -1,4 +1,4 @@
-"""The public API of Nullspace Actors. docs/python.md describes each name."""
+"""The public API of Nullspace Actors. docs/python.md is its guide."""
 
 from nullspace import shadowing  # noqa: F401 (it must come before any import of those packages)
 from nullspace.live.handles import LiveWorker, Session
@@ -24,11 +24,13 @@ from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind, Reply, TurnFailed
 from nullspace_actors.questions.asking import Question
 from nullspace_actors.questions.transcript import TranscriptEntry
+from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.expectations import Unmet
 from nullspace_actors.scenario.keywords import ScenarioKeywords
 from nullspace_actors.scenario.loading import amend_scenario, build_scenario, load_scenario
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.state.rows import Artifact, Happening, Memory, Message, Transfer, Turn
+from nullspace_actors.state.rows import Artifact, ArtifactEntry, Happening, Memory, Message, Transfer, Turn
+from nullspace_actors.state.session import LastTurn
 from nullspace_actors.state.summary import EntitySummary, SessionSummary
 from nullspace_actors.tables.answers import Answer
 from supervisors.settings import RestartPolicy
@@ -36,6 +38,7 @@ from supervisors.settings import RestartPolicy
 __all__ = [
     "Answer",
     "Artifact",
+    "ArtifactEntry",
     "BadInput",
     "Browse",
     "BuyCompute",
@@ -48,8 +51,10 @@ __all__ = [
     "EnvAct",
     "FeedMessage",
     "Fund",
+    "GateRefusal",
     "Happening",
     "History",
+    "LastTurn",
     "Leave",
     "LiveWorker",
     "Memory",

@@ -44,11 +44,12 @@ _COMPLETER = must_be("an object with a `complete` method", lambda value: hasattr
 
 @frozen(kw_only=True)
 class Settings(WorkerSettings):
-    """The keywords of `run`, `resume`, `sweep` and `fork`."""
+    """What the operator decides, and a scenario cannot. Give these as keywords to `run`, `sweep` and the like."""
 
     minds: Mapping[str, MindSource] = field(factory=dict, validator=_MINDS)
-    """By the names that scenarios use, beside the registered ones."""
+    """Minds by the names that scenarios use, beside the registered ones."""
     max_spend: int | None = field(default=None, converter=converters.optional(parse_credits))
+    """The spending cap, in credits or as `"$2.50"`. Without one, no paid call is made."""
     plugins: tuple[str, ...] = field(default=(), converter=_as_tuple, validator=_TEXTS)
     """The names of the plug-in files in use, so that a resume can ask for them."""
     accept_changed_code: bool = field(default=False, validator=_TRUTH)
@@ -58,32 +59,35 @@ class Settings(WorkerSettings):
     allow_download: bool = field(default=False, validator=_TRUTH)
     """Lets `recall: embeddings` fetch its model, if this machine lacks it."""
     search_url: str | None = field(default=None, validator=_TEXT)
-    """A SearXNG server."""
+    """The address of the SearXNG server that answers `search`. It goes with `allow_web`."""
     allow_addresses: tuple[str, ...] = field(default=(), converter=_as_tuple, validator=_TEXTS)
     """Addresses or ranges that may be read although they are not public."""
     model: str | None = field(default=None, validator=_TEXT)
     """Runs a new scenario on this model, in place of its scripts and minds."""
     temperature: float | None = None
-    """This and the next two are options of `model`, and are checked as a scenario's are."""
+    """The sampling temperature of `model`."""
     effort: str | None = None
+    """How hard `model` thinks, such as `low` or `high`."""
     max_output_tokens: int | None = None
+    """The longest reply of `model`, with any reasoning."""
     prices: tuple[str, ...] = field(default=(), converter=_as_tuple, validator=_TEXTS)
-    """MODEL=INPUT/OUTPUT, in dollars a million tokens."""
+    """The prices of models, each as `MODEL=INPUT/OUTPUT` in dollars a million tokens."""
     model_concurrency: int | None = field(default=None, validator=whole_number(1, optional=True))
-    """The ceiling on calls at once to each provider."""
+    """The ceiling on calls at once to each provider. The default is 1,024."""
     model_timeout_s: float | None = field(
         default=None, converter=converters.optional(_as_seconds), validator=validators.optional(SOME_SECONDS)
     )
+    """The time for one attempt at a call, in seconds or as `"2m"`. The default depends on the model."""
     model_backoff_s: float = field(default=0.25, validator=SECONDS)
     """The first pause before a failed call is asked again; it doubles each time."""
     model_provider: Completer | None = field(default=None, validator=_COMPLETER)
-    """Answers in place of every provider."""
+    """A stand-in that answers in place of every provider, with no key."""
     tools: str | os.PathLike[str] | None = field(default=None, validator=_PATH)
     """A file that allows MCP tools to residents."""
     replay: str | os.PathLike[str] | None = field(default=None, validator=_PATH)
     """An earlier run's store, which answers every call."""
     threads: bool = field(default=True, validator=_TRUTH)
-    """False runs plain `def` minds on the event loop, which a mock clock needs."""
+    """Whether plain `def` minds and an environment's `play` run in threads. A mock clock needs False."""
 
     def __attrs_post_init__(self) -> None:
         parse_prices(self.prices)

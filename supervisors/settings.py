@@ -38,9 +38,10 @@ SOME_SECONDS = must_be("a number of seconds above 0", lambda value: _is_number(v
 
 @frozen(kw_only=True)
 class RestartPolicy:
-    """A session that crashes is restored from the store. One that keeps crashing is halted, with the reason."""
+    """How often a crashed session is restored from the store. One that crashes more often is halted as `crashed`."""
 
     most_restarts: int = field(default=3, validator=whole_number(0))
+    """How many times it may be restored within `within_s` seconds."""
     within_s: float = field(default=60.0, validator=SECONDS)
 
 
@@ -49,6 +50,10 @@ class WorkerSettings:
     restart: RestartPolicy = field(
         default=RestartPolicy(), validator=must_be("a RestartPolicy", lambda value: isinstance(value, RestartPolicy))
     )
-    live_sessions: int = field(default=10_000, validator=whole_number(1))  # more than this wait for a place
+    """How often a session that crashes is restored."""
+    live_sessions: int = field(default=10_000, validator=whole_number(1))
+    """How many sessions are in memory at once. The rest wait for a place."""
     wall_time: Callable[[], float] = field(default=time.time, validator=must_be("a function", callable))
-    poll_s: float = field(default=0.2, validator=SOME_SECONDS)  # between looks for other processes' commands
+    """Gives the date in Unix seconds. A test may replace it."""
+    poll_s: float = field(default=0.2, validator=SOME_SECONDS)
+    """The seconds between looks for the commands of other processes."""

@@ -19,6 +19,8 @@ _TIMEOUT_S = 15.0  # above the time for which a worker waits on a session
 
 @frozen
 class BoardNews:
+    """What a remote resident reads on its board: whether it is stopped, who is there, and what was said."""
+
     stopped: bool
     generation: int
     names: tuple[str, ...]
@@ -45,7 +47,7 @@ class HttpBoard(trio.abc.AsyncResource):
         )
 
     async def read(self, after: int = 0) -> BoardNews:
-        """`after` leaves the messages up to that id out of the inbox. Raises `CannotContinue`."""
+        """Reads the board, without the inbox's messages up to the id `after`. Raises `CannotContinue`."""
         try:
             response = await self._client.get("board", params={"after": after})
         except httpx2.HTTPError as error:
@@ -57,6 +59,7 @@ class HttpBoard(trio.abc.AsyncResource):
         return BoardNews(data["stopped"], data["generation"], tuple(data["names"]), messages, inbox)
 
     async def send(self, publication: Publication) -> Json:
+        """Posts the publication as the resident's speech, and returns the receipt `{"id": ...}`."""
         payload = publication.payload
         try:
             self._generation = self._generation or (await self.read()).generation
@@ -74,6 +77,7 @@ class HttpBoard(trio.abc.AsyncResource):
         return response.raise_for_status().json()
 
     async def look_up(self, publication: Publication) -> Found | NotFound | CannotSay:
+        """Asks the board whether the publication's key was posted."""
         # With its dots escaped too, the key ".." cannot pass for a step in the path.
         response = await self._client.get(f"board/publications/{quote(publication.key, safe='').replace('.', '%2E')}")
         if response.is_success:
@@ -82,6 +86,7 @@ class HttpBoard(trio.abc.AsyncResource):
         return NotFound() if code == "NOT_PUBLISHED" else CannotSay(message)
 
     async def aclose(self) -> None:
+        """Closes the connection, as leaving an `async with` block does."""
         await self._client.aclose()
 
 

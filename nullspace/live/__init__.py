@@ -1,1 +1,29 @@
-"""Creating and steering sessions and residents on the wall clock."""
+"""Sessions on the wall clock, and what `LiveWorker` and `Session` say of them. docs/embedding.md shows their use."""
+
+from nullspace.live.operations import PaidExecution
+from nullspace.live.reading.detail import (
+    EntityDetail,
+    EnvironmentDetail,
+    OpenPublication,
+    ResidentDetail,
+    SessionDetail,
+    TurnUnderWay,
+)
+from nullspace.live.reading.pages import RowPage
+from nullspace.live.reading.sessions import ListedMember, ListedSession, SessionList
+from nullspace_actors.state.session import Caps
+
+__all__ = [
+    "Caps",
+    "EntityDetail",
+    "EnvironmentDetail",
+    "ListedMember",
+    "ListedSession",
+    "OpenPublication",
+    "PaidExecution",
+    "ResidentDetail",
+    "RowPage",
+    "SessionDetail",
+    "SessionList",
+    "TurnUnderWay",
+]

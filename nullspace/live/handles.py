@@ -18,6 +18,7 @@ from nullspace_actors.failures import storable
 from nullspace_actors.scenario.loading import amend_scenario, load_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.rows import Message
+from nullspace_actors.tables.catalog import TableName
 from nullspace_actors.units import quote
 from nullspace_actors.validation import read_written
 from stores.hosting.listing import ListedState, ListQuery, id_in
@@ -186,8 +187,8 @@ class Session:
 
     async def rows(
         self,
-        table: str,
-        *more_tables: str,
+        table: TableName,
+        *more_tables: TableName,
         after: int | None = None,
         before: int | None = None,
         limit: int = 200,

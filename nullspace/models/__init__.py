@@ -1,4 +1,4 @@
-"""Looking into a run's model calls, and standing in for the providers. docs/models.md describes each name."""
+"""Looking into a run's model calls, and standing in for the providers. docs/models.md is its guide."""
 
 from nullspace.models.inspection import Inspection, inspect
 from nullspace_actors.models.exchange import Completer, Completion, ProviderFailure, Request, Usage

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 @frozen
 class GridPoint:
+    """One point of a sweep's grid: its cells, and the mean of each measure over them."""
+
     cells: tuple[Cell, ...]
     estimates: tuple[Estimate, ...]
 
@@ -35,7 +37,9 @@ class Study(Run):
     """A `Run` with measures. Forks are no part of it, as they are not independent of their parents."""
 
     cells: tuple[Cell, ...] = ()
+    """One for each session, with its parameters and measures."""
     summary: tuple[Estimate, ...] = ()
+    """The mean of each measure at each point of the grid."""
     faults: Mapping[str, int] = Factory(dict)  # in how many cells each of a user's measures failed, and how
     paired: bool = False
     baselines: Mapping[str, Any] = Factory(dict)  # the first value of each of the sweep's axes
@@ -49,6 +53,7 @@ class Study(Run):
 
     @property
     def cases(self) -> list[str]:
+        """The ids of the cases that it ran, if it has cases."""
         return list(dict.fromkeys(cell.case for cell in self.cells if cell.case is not None))
 
     @cached_property
@@ -57,6 +62,7 @@ class Study(Run):
         return self.contrasts_of(list(dict.fromkeys(each.measure for each in self.summary)))
 
     def contrasts_of(self, measures: Sequence[str]) -> tuple[Contrast, ...]:
+        """The `contrasts` of these measures alone."""
         chances = {each.measure for each in self.summary if each.interval == "wilson"}
         baselines = {axis: self.baselines.get(axis, self.cells[0].parameters.get(axis)) for axis in self.varied}
         points = [point.cells for point in self.by_point()]
@@ -72,6 +78,7 @@ class Study(Run):
         return studies
 
     def by_point(self) -> list[GridPoint]:
+        """Its cells and means, by point of the grid."""
         groups = [tuple(group) for _, group in groupby(self.cells, lambda cell: cell.point)]
         size = len(self.summary) // max(1, len(groups))  # every point has an estimate of every measure
         return [GridPoint(group, self.summary[at * size : (at + 1) * size]) for at, group in enumerate(groups)]

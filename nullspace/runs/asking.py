@@ -50,9 +50,11 @@ class Survey:
     unanswered: Mapping[str, str]
     """The sessions in which a question got no reply, each with the cause. Asking again goes on from there."""
     spent: int
+    """What the asking cost, in credits."""
 
     @property
     def ok(self) -> bool:
+        """Whether every question got a reply in every session."""
         return not self.unanswered
 
     def __repr__(self) -> str:
@@ -80,11 +82,7 @@ async def ask_async(
     blind: bool = False,
     **settings: Unpack[SettingKeywords],
 ) -> Survey:
-    """Asks every session of a store, or the one named, and stores the answers.
-
-    Give one `question` with its keys as keywords, where `at` is its `when`. Or give `questions`: a file, or a list as
-    in a scenario. The other keywords are the fields of `Settings`, and `max_spend` is an allowance of its own.
-    """
+    """Asks a stored run questions as `ask` does, under trio or asyncio."""
     keys = {"name": name, "of": of, "when": at, "answer": answer, "judge": judge, "correct": correct}
     keys |= {"shuffle": shuffle or None, "blind": blind or None}
     return await ask_store(db, question, keys, questions, session, Settings(**settings))
@@ -106,7 +104,11 @@ def ask(
     blind: bool = False,
     **settings: Unpack[SettingKeywords],
 ) -> Survey:
-    """`ask_async` for a script or a notebook."""
+    """Asks every session of a store, or the one named, and stores the answers.
+
+    Give one `question` with its keys as keywords, where `at` is its `when`. Or give `questions`: a file, or a list as
+    in a scenario. The other keywords are the fields of `Settings`, and `max_spend` is an allowance of its own.
+    """
     keys: dict[str, Any] = {"questions": questions, "session": session, "name": name, "of": of, "at": at}
     keys |= {"answer": answer, "judge": judge, "correct": correct, "shuffle": shuffle, "blind": blind}
     return run_blocking(functools.partial(ask_async, db, question, **keys, **settings))

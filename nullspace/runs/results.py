@@ -27,13 +27,22 @@ from stores.calls import costs
 
 @frozen
 class Run:
+    """The results of a run: where each of its sessions stands, and what was spent. `history` gives their tables."""
+
     db: Path
+    """The store's file."""
     sessions: tuple[SessionSummary, ...]
-    checked: int = 0  # expectations, over all the sessions that finished
+    """A summary of each session."""
+    checked: int = 0
+    """How many expectations were checked, over all the sessions that finished."""
     unmet: tuple[Unmet, ...] = ()
-    max_spend: int | None = field(default=None, kw_only=True)  # the store's cap
-    counted: int = field(default=0, kw_only=True)  # against that cap
-    lost: int = field(default=0, kw_only=True)  # the part of that for failed calls, or above a turn's worst case
+    """The expectations that failed."""
+    max_spend: int | None = field(default=None, kw_only=True)
+    """The store's spending cap, in credits."""
+    counted: int = field(default=0, kw_only=True)
+    """What has counted against that cap."""
+    lost: int = field(default=0, kw_only=True)
+    """The part of `counted` that went on failed calls, or was above a turn's worst case."""
     operator_paid: Mapping[tuple[str, str], int] = field(factory=dict, kw_only=True)
     """By session and member, the cost of tokens that the operator paid for, and that are in no `spent`."""
     none_executed: Mapping[str, str] = field(factory=dict, kw_only=True)
@@ -45,6 +54,7 @@ class Run:
 
     @property
     def turns(self) -> int:
+        """The number of turns in all its sessions."""
         return sum(session.turns for session in self.sessions)
 
     @property
@@ -54,7 +64,7 @@ class Run:
         return ran_whole and not (self.unmet or self.none_executed or self.none_narrated)
 
     def history(self, session: str | None = None) -> History:
-        """The name may be left out if the run has one session."""
+        """One session's tables and transcript. The name may be left out if the run has one session."""
         if session is None and len(self.sessions) != 1:
             raise BadInput(f"the run has {len(self.sessions)} sessions; name one")
         return History(self.db, self.sessions[0].name if session is None else session)
@@ -68,7 +78,10 @@ class Run:
 
 
 def read_run(db: str | os.PathLike[str], *, check: bool = True, scenario: Scenario | None = None) -> Run:
-    """Where each stored session stands. With `check`, finished ones are held to their scenario's `expect:`."""
+    """Reads a store as a `Run`, even while it is being written.
+
+    With `check`, the sessions that have finished are held to their scenario's `expect:`.
+    """
     with open_reader(db) as reader:
         return summarize_run(reader, Path(db).absolute(), check=check, scenario=scenario)
 

@@ -46,9 +46,8 @@ async def run_async(
     limit: int | None = None,
     **settings: Unpack[SettingKeywords],
 ) -> Run:
-    """Runs a scenario into a new store. The other keywords are the fields of `Settings`.
+    """Runs a scenario as `run` does, under trio or asyncio.
 
-    With `cases`, it runs each, or the first `limit`.
     If it is cancelled, no new turn starts, and `resume` finishes the run.
     """
     chosen = Settings(**settings)
@@ -64,7 +63,7 @@ async def run_async(
 
 @from_either_loop
 async def resume_async(db: StrPath, **settings: Unpack[SettingKeywords]) -> Run:
-    """Finishes an interrupted run. It needs the store alone, and any minds of your own again."""
+    """Finishes a run as `resume` does, under trio or asyncio."""
     async with open_store(db, create=False) as store:
         await finish_run(store, Settings(**settings))
     return await trio.to_thread.run_sync(read_run, db, abandon_on_cancel=True)
@@ -78,12 +77,16 @@ def run(
     limit: int | None = None,
     **settings: Unpack[SettingKeywords],
 ) -> Run:
-    """`run_async` for a script or a notebook."""
+    """Runs a scenario to its end in virtual time, from a script or a notebook. The keywords are those of `Settings`.
+
+    The results go into a new store at `db`, by default in `nullspace-runs/`. `seed` replaces the scenario's. With
+    `cases`, it runs each, or the first `limit`. Ctrl-C raises `KeyboardInterrupt`, and `resume` finishes the run.
+    """
     return run_blocking(functools.partial(run_async, scenario, db=db, seed=seed, limit=limit, **settings))
 
 
 def resume(db: StrPath, **settings: Unpack[SettingKeywords]) -> Run:
-    """`resume_async` for a script or a notebook."""
+    """Finishes a run that was interrupted or halted. It needs the store alone, and any minds of your own again."""
     return run_blocking(functools.partial(resume_async, db, **settings))
 
 

@@ -42,17 +42,28 @@ class ScenarioRules(Protocol):
     """The parts of a `Scenario` that decide what an action does."""
 
     @property
-    def session(self) -> SessionSpec: ...
+    def session(self) -> SessionSpec:
+        """The scenario's `session`: its money and its rules."""
+
     @property
-    def environment(self) -> EnvironmentSpec | None: ...
+    def environment(self) -> EnvironmentSpec | None:
+        """The scenario's `environment`, if it has one."""
+
     @property
-    def web(self) -> SmallWeb | None: ...
+    def web(self) -> SmallWeb | None:
+        """The scenario's own `web`, if it has one."""
+
     @property
-    def speakers(self) -> Collection[str]: ...
+    def speakers(self) -> Collection[str]:
+        """The folded names of the people who speak in its `events`."""
+
     @property
-    def entities(self) -> Collection[object]: ...
+    def entities(self) -> Collection[object]:
+        """The entities with which a session starts."""
+
     @property
-    def closing_phrase(self) -> str | None: ...
+    def closing_phrase(self) -> str | None:
+        """The phrase that ends a session, if there is one."""
 
 
 @define
@@ -86,6 +97,7 @@ class Action:
 
     @classmethod
     def allowed(cls, scenario: ScenarioRules, entity: EntityState) -> bool:
+        """Whether this entity may choose the action at all. By default, every entity may."""
         return True
 
     @classmethod
@@ -94,6 +106,7 @@ class Action:
         return True
 
     def perform(self, acting: Acting) -> Outcome | OutsideRequest:
+        """Gives the effects to record, or a `Refusal`. It changes nothing itself."""
         raise NotImplementedError
 
 

@@ -27,7 +27,8 @@ class Clock(Protocol):
     @property
     def virtual(self) -> bool: ...
 
-    def now_ms(self) -> int: ...
+    def now_ms(self) -> int:
+        """The time now, in milliseconds."""
 
     async def sleep_until(self, t_ms: int, rank: Rank) -> None: ...
 

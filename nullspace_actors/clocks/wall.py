@@ -19,6 +19,7 @@ class WallClock:
         self._start = self._now()
 
     def now_ms(self) -> int:
+        """The time now, in milliseconds."""
         # The microsecond absorbs float error, so that a sleep never seems to end early.
         return self._start_ms + int((self._now() - self._start) * 1000 + 0.001)
 

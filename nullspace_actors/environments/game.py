@@ -54,10 +54,12 @@ class Game:
 
     @cached_property
     def state(self) -> dict[str, Any]:
+        """The environment's own JSON data, which it changes in place."""
         return self._copy_of("state")  # type: ignore[no-any-return]
 
     @cached_property
     def scores(self) -> dict[str, float]:
+        """Each player's score."""
         return self._copy_of("scores")  # type: ignore[no-any-return]
 
     @cached_property
@@ -82,6 +84,7 @@ class Game:
         self.wake(self.asked)
 
     def wake(self, players: Iterable[str]) -> None:
+        """Give these players a turn after one `wake_gap`."""
         self.woken.extend(_names(players))
 
     def tell(self, players: str | Iterable[str], text: str) -> None:
@@ -103,6 +106,7 @@ class Game:
         self.new_timers[name] = self._now_ms() + _milliseconds(seconds)
 
     def cancel_timer(self, name: str) -> None:
+        """Keep the timer of this name from firing."""
         self.new_timers[name] = None
 
     def set_phases(self, *phases: Phase) -> None:

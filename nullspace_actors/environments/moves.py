@@ -45,6 +45,7 @@ class LegalMove:
 
     @property
     def kind(self) -> str:
+        """The name under which a mind gives the move."""
         return self.move_type.kind
 
     def why_not(self, move: TypedMove) -> str | None:

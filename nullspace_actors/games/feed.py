@@ -60,7 +60,7 @@ class Follow(TypedMove):
 @environment("feed")
 @attrs.frozen(kw_only=True)
 class Feed(Environment):
-    """Subclass it and override `rank` for a ranking of your own."""
+    """The environment of a social feed. Subclass it and override `rank` for a ranking of your own."""
 
     move_types = (WritePost, ReplyTo, Like, Repost, Follow)
 

@@ -23,6 +23,8 @@ def _as_audience(given: tuple[str, ...] | list[str] | None) -> tuple[str, ...] |
 @recorded
 @frozen
 class Said(Effect):
+    """The effect of saying something. With an `audience`, only those in it hear."""
+
     kind = "said"
     text: str
     to: tuple[str, ...] = field(default=(), converter=_as_names)
@@ -54,6 +56,8 @@ class Said(Effect):
 @recorded
 @frozen
 class Wrote(Effect):
+    """The effect of writing a shared file, or a new version of one."""
+
     kind = "wrote"
     path: str
     content: str
@@ -86,6 +90,8 @@ class Read(Effect):
 @recorded
 @frozen
 class Paid(Effect):
+    """The effect of moving credits from one account to another."""
+
     kind = "paid"
     from_: str
     to: str

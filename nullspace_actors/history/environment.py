@@ -15,6 +15,7 @@ from nullspace_actors.state.serialization import JsonRows
 from nullspace_actors.state.session import COMPUTE, SessionState
 
 Move = int | str
+"""A move in an environment that has no typed moves."""
 
 
 @define

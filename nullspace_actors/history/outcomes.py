@@ -13,3 +13,4 @@ class Refusal:
 
 
 Outcome = tuple[Effect, ...] | Refusal
+"""What an action's `perform` gives: the effects to record, such as `Said`, `Wrote` and `Paid`, or a refusal."""

@@ -23,6 +23,7 @@ class Reply:
     """A mind's output, with whatever else it has to report."""
 
     output: str | Mapping[str, Any] | Action | TypedMove
+    """An action or a typed move, as an object, a mapping or JSON text."""
     mind_state: Any = field(default=None, kw_only=True)  # JSON data, kept if the turn executes; None keeps the old
     takes_ms: int = field(default=0, kw_only=True)  # on the session's clock
     defect: str | None = field(default=None, kw_only=True)  # rejects the turn unread: it was refused or cut off
@@ -50,7 +51,7 @@ Think = Callable[[Observation], Awaitable[Answer]]
 
 
 class TurnFailed(Exception):
-    """A failure that a mind foresaw, so no traceback is logged. The reason is stored as it is.
+    """An error by which a mind fails its turn on purpose, so no traceback is logged. The reason is stored as it is.
 
     `billed` is what a provider may have charged for it. None stands for the call's worst case.
     """
@@ -79,8 +80,11 @@ class Call:
     """A request that is ready to go. `send` runs once `worst_case` is held and its start is durable."""
 
     send: Callable[[], Awaitable[Answer]]
+    """Makes the request, and keeps its own time-outs. It may raise `TurnFailed`."""
     worst_case: int = 0
+    """The most that it can cost, in credits."""
     paid: bool = False
+    """Whether it costs real money, and so needs `max_spend` and counts against it."""
     outward: bool = field(default=True, kw_only=True)
     """False if it is answered from a record, so that nothing leaves and nothing counts against the spending cap."""
     repeatable: bool = field(default=False, kw_only=True)

@@ -15,6 +15,8 @@ from nullspace_actors.state.session import SessionState
 
 @frozen
 class TranscriptEntry(Timed):
+    """One thing that was said, written or played, as a judge is shown it."""
+
     t_ms: int
     round: int | None
     actor: str

@@ -36,6 +36,7 @@ class Wait(Generic[AgendaType]):
 
 
 Decision = Continue | ChooseNext | Wait
+"""What a runtime's `decide` returns."""
 
 
 @attrs.frozen

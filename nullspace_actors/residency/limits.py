@@ -28,10 +28,15 @@ class Limits:
     """The bounds on one run of a resident. Durations are seconds."""
 
     max_steps: int = attrs.field(default=20, validator=_count)
+    """A run yields after this many steps."""
     max_decisions: int = attrs.field(default=40, validator=_count)
+    """This many decisions with no step and no wait block the resident."""
     max_run: float = attrs.field(default=120, validator=_duration)
+    """After this long, a run yields or, if it has completed no step, is blocked."""
     max_step: float = attrs.field(default=30, validator=_duration)
+    """A decision or step that takes longer blocks the resident."""
     lease: float = attrs.field(default=60, validator=_duration)
+    """How long the lease lasts after each renewal. It must be above `max_step`."""
 
     def __attrs_post_init__(self) -> None:
         if to_ms(self.lease) <= to_ms(self.max_step):

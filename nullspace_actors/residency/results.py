@@ -50,6 +50,7 @@ class Blocked:
 
 
 Result = Yielded | Waiting | Stopped | Blocked
+"""How a resident's run ended. Each kind has `kind`, `reason`, `detail` and `uncertain`."""
 
 
 @attrs.frozen

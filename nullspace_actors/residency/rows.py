@@ -33,6 +33,8 @@ class RunRow:
 
 @attrs.frozen(kw_only=True)
 class PublicationRow:
+    """Something that a resident published or meant to, and whether it went out. A row of the table `publications`."""
+
     table: ClassVar[str] = "publications"
     t_ms: Millis
     resident: str
@@ -49,6 +51,8 @@ class PublicationRow:
 
 @attrs.frozen(kw_only=True)
 class AuditRow:
+    """Something that a resident's callback did after its run had ended. A row of the table `audit`."""
+
     table: ClassVar[str] = "audit"
     t_ms: Millis
     resident: str
@@ -64,6 +68,8 @@ Row = RunRow | PublicationRow | AuditRow
 
 @attrs.frozen
 class Record:
+    """All that a resident has done: its runs, its publications and its late outcomes."""
+
     runs: tuple[RunRow, ...]
     publications: tuple[PublicationRow, ...]
     audit: tuple[AuditRow, ...]

@@ -45,10 +45,12 @@ class Publication:
 
     @property
     def payload(self) -> Json:
+        """What is published."""
         return from_text(self.payload_json)
 
     @property
     def receipt(self) -> Json:
+        """What the receiver answered, once it has been sent."""
         return from_text(self.receipt_json)
 
 
@@ -102,10 +104,12 @@ class Residency:
 
     @property
     def agenda(self) -> Json:
+        """A copy of the saved agenda."""
         return from_text(self.agenda_json)
 
     @property
     def previous(self) -> Json:
+        """A copy of the last completed step's result."""
         return from_text(self.previous_json)
 
     def lease_is_held(self, now_ms: int) -> bool:

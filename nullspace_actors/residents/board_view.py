@@ -18,6 +18,7 @@ class BoardView:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Everyone whom it can address."""
         return self._state.names_known_to(self.name)
 
     @property
@@ -32,12 +33,14 @@ class BoardView:
 
     @property
     def balance(self) -> int:
+        """The session's compute, in credits."""
         return self._state.balances[COMPUTE]
 
     @property
     def artifacts(self) -> Mapping[str, ArtifactEntry]:
+        """The latest version of each shared file, by path."""
         return dict(self._state.artifacts)
 
     async def read_artifact(self, path: str) -> Artifact:
-        """Raises `KeyError` if there is no such file."""
+        """Reads a shared file's content. Raises `KeyError` if there is no such file."""
         return await self._read(self._state.artifacts[path])

@@ -33,14 +33,19 @@ class NotFound:
 
 @attrs.frozen
 class CannotSay:
+    """A receiver's answer that it cannot tell whether it has the publication. The operator must then resolve it."""
+
     why: str = "the receiver cannot say"
 
 
 class Receiver(Protocol):
+    """Where a resident's publications go, such as a chat service. It can send one, and look one up afterwards."""
+
     async def send(self, publication: Publication) -> Json:
         """Deliver it and return a receipt. Any exception but `NotSent` or `ResidencyStopped` leaves it uncertain."""
 
-    async def look_up(self, publication: Publication) -> Found | NotFound | CannotSay: ...
+    async def look_up(self, publication: Publication) -> Found | NotFound | CannotSay:
+        """Say whether a publication that is in doubt went out."""
 
 
 async def ask_receiver(receivers: Mapping[str, Receiver], publication: Publication) -> str | None:

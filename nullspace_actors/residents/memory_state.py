@@ -8,6 +8,8 @@ from nullspace_actors.residents.state import Change, ResidentState, Rule
 
 
 class MemoryState(ResidentState):
+    """A residency that is kept in memory, for tests and experiments. It follows the same rules as a stored one."""
+
     def __init__(self, clock: Clock | None = None, *, name: str = "resident") -> None:
         super().__init__(clock)
         self._name = name
@@ -26,4 +28,5 @@ class MemoryState(ResidentState):
         return self._receipts.get(key)
 
     async def record(self) -> Record:
+        """The resident's runs, publications and late outcomes."""
         return Record.of([*self._rows, *open_rows(self._name, self._residency)])

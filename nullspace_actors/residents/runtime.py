@@ -22,6 +22,7 @@ class Context(Generic[AgendaType]):
     """What a callback is given. Changes to it are not saved: only what the callback returns is. Times are seconds."""
 
     agenda: AgendaType
+    """A copy of the saved agenda. The first is `{}`. Annotate the context as `Context[YourAgenda]` to type it."""
     previous: Json
     """The result of the last completed step."""
     messages: tuple[InboxMessage, ...]
@@ -35,7 +36,9 @@ class Context(Generic[AgendaType]):
     interruptions: int
     """How many of the earlier decisions came to nothing because the process shut down or died."""
     began: float
+    """When this callback began, on the resident's clock."""
     guard: Guard
+    """Checks that the run may still act, and publishes."""
     board: BoardView | None
     """The session that it lives in, if any."""
     _clock: Clock
@@ -43,6 +46,7 @@ class Context(Generic[AgendaType]):
 
     @property
     def now(self) -> float:
+        """The time on the resident's clock: Unix time, or its session's own."""
         return self._clock.now_ms() / 1000
 
     async def sleep_until(self, t: float) -> None:
@@ -50,21 +54,25 @@ class Context(Generic[AgendaType]):
         await self._clock.sleep_until(to_ms(t), self._rank)
 
     async def sleep(self, seconds: float) -> None:
+        """Sleep for so long on the resident's clock."""
         await self.sleep_until(self.now + seconds)
 
 
 class Runtime(Protocol):
-    """Makes a resident's decisions and takes its steps. Both are cancelled by a stop, and after `max_step`."""
+    """A resident's own code, which makes its decisions and takes its steps. A stop or `max_step` cancels either."""
 
-    async def decide(self, context: Context, /) -> Decision | Mapping[str, Json]: ...
+    async def decide(self, context: Context, /) -> Decision | Mapping[str, Json]:
+        """Choose what to do next: take a step, replace the agenda, or wait."""
 
-    async def execute_step(self, context: Context, step: Json, /) -> Done | Mapping[str, Json]: ...
+    async def execute_step(self, context: Context, step: Json, /) -> Done | Mapping[str, Json]:
+        """Carry out the step that `decide` chose, and give its result."""
 
 
 class CallingRuntime(ABC):
-    """A session's runtime whose decisions call out of the process, and cost what the call costs.
+    """A runtime for a session's resident, each of whose decisions is one call out of the process.
 
-    Like any runtime in a session, it may also have `receivers`, beside the board, and an async `aclose`.
+    `plan` states the call's worst case, which is held before the call is sent, and `interpret` makes a decision of the
+    reply. The session is charged what the call costs. It may also have `receivers`, and an async `aclose`.
     """
 
     async def recall(self, context: Context) -> None:  # noqa: B027
@@ -75,10 +83,12 @@ class CallingRuntime(ABC):
         """Prepare the call without making it. It is sent once its worst case is held and that is durable."""
 
     @abstractmethod
-    def interpret(self, context: Context, reply: Reply) -> Decision | Mapping[str, Json]: ...
+    def interpret(self, context: Context, reply: Reply) -> Decision | Mapping[str, Json]:
+        """Make a decision of the `Reply` that the call's `send` returned."""
 
     @abstractmethod
-    async def execute_step(self, context: Context, step: Json, /) -> Done | Mapping[str, Json]: ...
+    async def execute_step(self, context: Context, step: Json, /) -> Done | Mapping[str, Json]:
+        """Carry out the step that `interpret` chose, and give its result."""
 
 
 class Budget(Protocol):

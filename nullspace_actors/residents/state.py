@@ -17,6 +17,7 @@ from nullspace_actors.residency.state import CallbackKind, Lease, Publication, R
 from nullspace_actors.residency.values import Json, to_text
 
 Rule = Callable[[Residency, int], list[Fact]]
+"""A function from a residency and the time, in milliseconds, to the facts that change it."""
 P = ParamSpec("P")
 
 
@@ -35,7 +36,7 @@ class UnixClock(WallClock):
 
 @attrs.frozen
 class Change:
-    """One application of a rule."""
+    """One application of a rule to a residency, as `ResidentState.transact` gives it."""
 
     now_ms: int
     before: Residency
@@ -44,6 +45,7 @@ class Change:
 
     @classmethod
     def by(cls, rule: Rule, residency: Residency, now_ms: int) -> "Change":
+        """Apply the rule. Store the `after` of the result."""
         facts = rule(residency, now_ms)
         after = residency
         for fact in facts:
@@ -90,22 +92,26 @@ class ResidentState(abc.ABC):
         return await self.transact(rule)
 
     async def load(self) -> Residency:
+        """The resident's state as it is now."""
         return (await self.inspect(lambda residency, now_ms: [])).after
 
     # What a run does. Each raises `Refused` if the run may not.
 
     async def begin(self, owner: str, generation: int, lease_ms: int) -> Lease:
+        """Start a run, and take the lease."""
         after = (await self.apply(leases.begin, owner, generation, lease_ms)).after
         if after.run is None:
             raise Refused(Blocked(after.reason, after.detail))
         return after.run.lease
 
     async def check(self, lease: Lease) -> None:
+        """Raise `Refused` if the run no longer holds the lease."""
         await self.load_agenda(lease)
 
     async def renew(
         self, lease: Lease, lease_ms: int, callback: CallbackKind, read_through: int, step_json: str | None
     ) -> Residency:
+        """Extend the lease, and record the callback that is about to start."""
         return (await self.apply(leases.renew, lease, lease_ms, callback, read_through, step_json)).after
 
     async def load_agenda(self, lease: Lease) -> Residency:
@@ -113,6 +119,7 @@ class ResidentState(abc.ABC):
         return (await self.inspect(lambda residency, now_ms: leases.check(residency, now_ms, lease))).after
 
     async def save_agenda(self, lease: Lease, agenda_json: str | None, previous_json: str | None = None) -> None:
+        """Save the agenda and the last step's result, both as JSON text."""
         await self.apply(leases.save, lease, agenda_json, previous_json)
 
     async def abort(self, lease: Lease) -> Residency:
@@ -139,16 +146,19 @@ class ResidentState(abc.ABC):
         return (await self.apply(commands.enrol, owner)).after.generation
 
     async def bind(self, owner: str, *, replace: bool = False) -> int:
-        """Replacing an owner also stops the resident."""
+        """Give the resident its owner, and return the generation. Replacing an owner also stops the resident."""
         return (await self.apply(commands.bind, owner, replace)).after.generation
 
     async def start(self, owner: str | None = None) -> int:
+        """Start the resident, which clears a stop or a block, and return the generation to run with."""
         return (await self.apply(commands.start, owner)).after.generation
 
     async def stop(self) -> int:
+        """Stop the resident until the next `start`, and return the generation."""
         return (await self.apply(commands.stop)).after.generation
 
     async def resolve(self, key: str, *, sent: bool, receipt: Json = None) -> None:
+        """Settle the unfinished publication by saying whether it went out."""
         await self.apply(commands.resolve, key, to_text(receipt, "the receipt") if sent else None)
 
     async def tell(self, text: str, *, sender: str = "operator") -> None:

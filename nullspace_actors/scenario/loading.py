@@ -23,7 +23,7 @@ _UNQUOTED = "\0unquoted"
 
 
 def load_scenario(path: str | os.PathLike[str], values: Mapping[str, Any] | None = None) -> Scenario:
-    """Reads a YAML or JSON file. Raises `BadInput`, with the file, the line and the cause.
+    """Reads a scenario from a YAML or JSON file. Raises `BadInput`, with the file, the line and the cause.
 
     `values` sets parameters, or other keys by their paths, such as `session.compute`. With `cases`, the
     result is the first case's scenario, and `run` and `sweep` go through them all.

@@ -94,7 +94,10 @@ class CaseSpec:
 
 @frozen(kw_only=True)
 class Scenario:
-    """A checked scenario: who takes part, with what money, until when, and what is expected."""
+    """A checked scenario: who takes part, with what money, until when, and what is expected.
+
+    `load_scenario` and `build_scenario` make one from the keys of a scenario file.
+    """
 
     name: str = setting("The session's name. The default is the file's stem.", "scenario")
     description: str = setting("What the scenario is for. It has no effect on the run.", "")

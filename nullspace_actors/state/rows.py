@@ -22,32 +22,47 @@ class Timed:
 
 @frozen
 class Turn(Timed):
+    """One entity's turn, and how it went. A row of the table `turns`."""
+
     number: int
+    """Its number in the session, from 1."""
     cycle: int
     t_ms: Millis
+    """When it started."""
     entity: str
     status: TurnStatus
     action: str | None
+    """The kind of action that was chosen, such as `speak`."""
     reason: str | None
+    """Why it was rejected or failed."""
     charge: Credits
+    """What the session paid for it."""
     ended_ms: Millis
     next_ms: Millis | None
+    """When the entity was then due again, if ever."""
     input_tokens: int
     output_tokens: int
     raw: str | None
+    """The mind's own output, if the turn was rejected."""
     round: int | None = None
     phase: str | None = None
     tidied: tuple[str, ...] = ()
+    """What had to be tidied in the output before it could be read."""
 
 
 @frozen
 class Message(Timed):
+    """Something that was said. A row of the table `messages`."""
+
     id: int
+    """Its number in the session, from 1."""
     t_ms: Millis
     sender: str
     to: tuple[str, ...]
+    """Who was addressed. Empty means everyone."""
     text: str
     reply_to: int | None = None
+    """The id of the message that it answers."""
     audience: tuple[str, ...] | None = None  # who heard it beside the sender, if not everyone
     round: int | None = None
     phase: str | None = None
@@ -55,6 +70,8 @@ class Message(Timed):
 
 @frozen
 class Artifact(Timed):
+    """One version of a shared text file. A row of the table `artifacts`."""
+
     t_ms: Millis
     path: str
     version: int
@@ -75,6 +92,8 @@ class ArtifactEntry:
 
 @frozen
 class WebResult(Timed):
+    """The answer to an entity's `browse` or `search`. A row of the table `web`."""
+
     t_ms: Millis
     entity: str
     action: str
@@ -85,6 +104,8 @@ class WebResult(Timed):
 
 @frozen
 class Transfer(Timed):
+    """A movement of credits between two accounts. A row of the table `ledger`."""
+
     t_ms: Millis
     from_: str
     to: str
@@ -104,6 +125,8 @@ class WakeUp(Timed):
 
 @frozen
 class Memory(Timed):
+    """Something that an entity remembers having heard, done or noted. A row of the table `memories`."""
+
     t_ms: Millis
     entity: str
     kind: Literal["heard", "did", "note"]

@@ -33,6 +33,8 @@ TREASURY = "treasury"
 
 @frozen(kw_only=True)
 class Caps:
+    """The limits on what a session is charged. None is no limit."""
+
     entity: Credits | None = setting("The most that any one entity or resident may be charged, in all.", None)
     session: Credits | None = setting("The most that the session may be charged, in all.", None)
     hour: Credits | None = setting("The most that the session may be charged in any 60 minutes.", None)
@@ -49,6 +51,8 @@ class LastTurn:
 
 @define
 class EntityState:
+    """One entity's part of a session's state. An action may read it, and must not change it."""
+
     name: str
     directive: str
     heartbeat_ms: int | None  # None if it acts only when it is woken
@@ -101,6 +105,8 @@ class OpenTurn:
 
 @define
 class SessionState:
+    """A session as its events so far have left it. An action may read it, and must not change it."""
+
     name: str = ""
     alias: str | None = None  # a fork's own name; it keeps its parent's in `name`, and so its randomness
     paired_as: str | None = None  # the name that it shares with the cells that it is paired with

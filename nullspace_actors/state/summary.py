@@ -13,19 +13,25 @@ from nullspace_actors.units import Credits, Millis
 
 @frozen
 class EntitySummary:
+    """Where one entity stands, and what it has used. A row of the table `entities`."""
+
     name: str
     state: EntityStatus = "ACTIVE"
     reason: str | None = None
+    """Why it takes no turns, if it takes none."""
     turns: int = 0
     spent: Credits = 0
     balance: Credits | None = None  # of its own account, if it has one
     input_tokens: int = 0
     output_tokens: int = 0
     next_ms: Millis | None = None
+    """When its next turn is due, if one is."""
 
 
 @frozen
 class ResidentSummary:
+    """Where one resident of a session stands, and what it has used. A row of the table `residents`."""
+
     name: str
     state: str
     reason: str | None = None
@@ -44,17 +50,22 @@ class ResidentSummary:
 
 @frozen
 class SessionSummary(Timed):
+    """Where one session stands, with its entities and residents. A row of the table `sessions`."""
+
     name: str
     state: SessionStatus
     reason: str | None
+    """Why no turn starts, if none does, such as `out_of_compute` or `cap_reached`."""
     turns: int
     compute: Credits
     treasury: Credits
     digest: str
+    """A hash of its history, by which two runs can be compared."""
     finished: bool
     detail: str | None  # why it ended, or what the operator can do about a halt
     seed: int
     t_ms: Millis
+    """The time of its last event."""
     cycles: int
     messages: int
     spent: Credits

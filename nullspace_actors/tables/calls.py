@@ -14,6 +14,8 @@ AttemptStatus = Literal["answered", "truncated", "refused", "failed", "interrupt
 
 @frozen(kw_only=True)
 class Attempt(Timed):
+    """One attempt at a model call, with its tokens, cost and latency. A row of the table `calls`."""
+
     t_ms: Millis
     caller: str
     purpose: Purpose

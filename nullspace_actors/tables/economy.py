@@ -15,6 +15,8 @@ from nullspace_actors.units import Credits, Millis
 
 @frozen
 class Purchase(Timed):
+    """An entity's request to buy compute from the treasury. A row of the table `purchases`."""
+
     t_ms: Millis
     entity: str
     granted: bool
@@ -24,6 +26,8 @@ class Purchase(Timed):
 
 @frozen
 class Birth(Timed):
+    """The spawning of a descendant. A row of the table `lineage`."""
+
     t_ms: Millis
     name: str
     parent: str

@@ -17,6 +17,8 @@ from nullspace_actors.units import Millis
 
 @frozen
 class PlayedMove(Timed):
+    """A move that an entity made in the environment. A row of the table `moves`."""
+
     t_ms: Millis
     entity: str
     move: Move  # of a typed move, its kind
@@ -26,6 +28,8 @@ class PlayedMove(Timed):
 
 @frozen
 class Score:
+    """A player's score in the environment. A row of the table `scores`."""
+
     entity: str
     score: float
     missed: int  # sealed rounds that were played without its move
@@ -33,12 +37,16 @@ class Score:
 
 @frozen
 class GameOutcome:
+    """One of the environment's measures of the whole session. A row of the table `outcomes`."""
+
     name: str
     value: float
 
 
 @frozen
 class GameSummary:
+    """The environment as it stands. The one row of the table `environment`."""
+
     name: str
     ended: str | None
     plays: int

@@ -40,6 +40,7 @@ class StoredState(ResidentState):
         return await self._store.read(lambda db: sql.find_receipt(db, self._who, key))
 
     async def record(self) -> Record:
+        """The resident's runs, publications and late outcomes."""
         return await self._store.read(lambda db: sql.record(db, self._who))
 
     def _time_source(self) -> Callable[[], int]:
@@ -52,7 +53,7 @@ class StoredState(ResidentState):
 
 @asynccontextmanager
 async def open_state(path: str | os.PathLike[str], *, account: str, origin: str = LOCAL) -> AsyncIterator[StoredState]:
-    """Opens the store, and makes it, private to its user, if there is none."""
+    """Opens a resident's state in a store. If there is no store, it makes one that is private to its user."""
     check_name(origin, "an origin")
     check_name(account, "an account")
     async with open_store(path) as store:

@@ -15,7 +15,7 @@ from nullspace_actors.residents.state import ResidentState
 
 
 class Host:
-    """Runs a resident again at once after `Yielded`, arms one wake-up after `Waiting`, and revives nothing.
+    """Keeps one resident going: it runs it again after `Yielded`, sleeps through `Waiting`, and revives nothing.
 
     Callbacks run in `nursery`. Cancelling the host is a shutdown and not a stop: the next host carries on.
     """

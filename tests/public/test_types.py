@@ -5,14 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[2]
 PROGRAMS = sorted(Path(__file__).with_name("programs").glob("*.py"))
 
 
 def test_mypy_reports_each_mistake_and_nothing_else():
-    pytest.importorskip("mypy")
     # From the root, so that it has the project's settings and shares its cache.
     checked = subprocess.run([sys.executable, "-m", "mypy", *PROGRAMS], cwd=ROOT, capture_output=True, text=True)
     reported = set(re.findall(r"(\w+\.py):(\d+): error", checked.stdout))

@@ -24,6 +24,8 @@ _unpack = lru_cache(maxsize=4)(unpack_scenario)
 
 @frozen(kw_only=True)
 class EntityDetail:
+    """One entity of a live session. Times are seconds from the session's start."""
+
     name: str
     state: str
     reason: str | None
@@ -44,6 +46,8 @@ class EntityDetail:
 
 @frozen
 class OpenPublication:
+    """A resident's publication that may or may not have gone out."""
+
     key: str
     receiver: str
     payload: Any
@@ -51,6 +55,8 @@ class OpenPublication:
 
 @frozen(kw_only=True)
 class ResidentDetail:
+    """One resident of a live session. Times are seconds from the session's start."""
+
     name: str
     role: str
     remote: bool
@@ -73,6 +79,8 @@ class ResidentDetail:
 
 @frozen
 class EnvironmentDetail:
+    """A session's environment, without the moves that are still sealed."""
+
     name: str
     options: dict[str, Any]
     players: list[str]
@@ -84,12 +92,16 @@ class EnvironmentDetail:
 
 @frozen
 class TurnUnderWay:
+    """A turn that has started and not ended."""
+
     entity: str
     started: float
 
 
 @frozen(kw_only=True)
 class SessionDetail(SessionRow):
+    """One session in full, with its entities, residents, artifacts and environment."""
+
     seq: int = setting("How many events its log has.")
     now: float = setting("The time on its clock.")
     description: str

@@ -38,6 +38,8 @@ class PageQuery(RowFilter):
 
 @frozen
 class RowPage:
+    """A page of a session's tables. Each row is JSON data, with the columns of the export."""
+
     rows: list[Row] = setting("Oldest first: a table's columns, with `table`, `seq` and the number of the `turn`.")
     before: int | None = setting("The cursor for older rows, if the log has older events.")
     after: int = setting("The cursor for newer rows, and for the stream.")

@@ -16,6 +16,8 @@ _MEMBERS_LISTED = 12
 
 @frozen
 class ListedMember:
+    """An entity or a resident, as a list of sessions shows it."""
+
     name: str
     state: str
     reason: str | None
@@ -46,12 +48,16 @@ class SessionRow:
 
 @frozen(kw_only=True)
 class ListedSession(SessionRow):
+    """One session, as a list of sessions shows it."""
+
     entities: list[ListedMember] = setting(f"The first {_MEMBERS_LISTED}.")
     residents: list[ListedMember] = setting(f"The first {_MEMBERS_LISTED}.")
 
 
 @frozen
 class SessionList:
+    """A page of the list of sessions."""
+
     sessions: list[ListedSession]
     next: int | None = setting("Pass it as `after` for the next page.")
     total: int = setting("How many match.")

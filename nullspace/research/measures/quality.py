@@ -23,10 +23,12 @@ class Quality:
 
     @property
     def rejected(self) -> float:
+        """The share of its turns that were rejected."""
         return self.rejected_turns / max(self.turns, 1)
 
     @property
     def missed(self) -> float:
+        """The share of its moves that were not made."""
         return self.missed_moves / max(self.moves, 1)
 
 
