@@ -1,6 +1,6 @@
 """How an endpoint is declared, and the request that its handler gets. Routes and OpenAPI are made from these."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, TypeVar
 from urllib.parse import unquote
 
@@ -39,6 +39,7 @@ class Operation:
     body_bytes: int = BODY_BYTES
     status: int = 200
     media_type: str = "application/json"
+    events: Mapping[str, type] | None = None  # of a stream: the class of each kind of event's data
 
 
 OPERATIONS: list[Operation] = []

@@ -53,6 +53,8 @@ def describe_api() -> dict[str, Any]:
 def _responses(endpoint: Operation, writer: NamingWriter) -> dict[str, Any]:
     answer = get_type_hints(endpoint.handler)["return"]
     content = {endpoint.media_type: {"schema": {"type": "string"} if answer is Response else writer.of(answer)}}
+    if endpoint.events:  # OpenAPI 3.1 has no place of its own for them
+        content[endpoint.media_type]["x-events"] = {kind: writer.of(data) for kind, data in endpoint.events.items()}
     refusal = _json(writer.named("Refusal", writer.of_fields(ErrorBody)))
     responses = {str(endpoint.status): {"description": "Done.", "content": content}}
     if hasattr(answer, "http_status"):

@@ -53,6 +53,8 @@ class NamingWriter(SchemaWriter):
             schema["properties"]["t"] = {"type": "number", "description": "Seconds from the session's start."}
         if data_type.__doc__:
             schema["description"] = inspect.cleandoc(data_type.__doc__)
+        if issubclass(data_type, Timed):  # it is sent as a table's row is
+            schema["properties"] = self._columns(data_type)
         if not self.written:  # an answer has every field, even one with a default
             schema["required"] = list(schema["properties"])
         return schema
@@ -69,17 +71,20 @@ class NamingWriter(SchemaWriter):
         free = next(each for each in candidates if self._schemas.setdefault(each, schema) == schema)
         return {"$ref": _REFERENCE + free}
 
+    def _columns(self, row_class: type) -> Schema:
+        columns = {}
+        for name, column in columns_of(row_class).items():
+            seconds = float | None if type(None) in get_args(column.data_type) else float
+            columns[name] = self.of(seconds if column.is_time else column.data_type)
+        return columns
+
     def _any_row(self) -> Schema:
         rows = {table: self._row(table) for table in row_classes()}
         by_table = {"propertyName": "table", "mapping": {table: row["$ref"] for table, row in rows.items()}}
         return self.named("Row", {"oneOf": list(rows.values()), "discriminator": by_table})
 
     def _row(self, table: str) -> Schema:
-        row_class = row_classes()[table]
-        columns: Schema = {"table": {"type": "string", "const": table}}
-        for name, column in columns_of(row_class).items():
-            seconds = float | None if type(None) in get_args(column.data_type) else float
-            columns[name] = self.of(seconds if column.is_time else column.data_type)
+        columns = {"table": {"type": "string", "const": table}} | self._columns(row_classes()[table])
         if table == "artifacts":
             del columns["content"]
         schema = {

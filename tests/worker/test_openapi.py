@@ -1,5 +1,7 @@
 """The OpenAPI description, against what a real worker takes and gives."""
 
+import contextlib
+import itertools
 from typing import get_args
 
 import jsonschema
@@ -41,6 +43,7 @@ def test_answers_fit_the_description(worker, description):
     writes = {"name": "Bo", "script": [{"action": "write_artifact", "path": "/room/a", "content": "x"}]}
     worker.create("maze", scenario="maze")
     worker.create("described", until=60, entities=[writes], residents=[{"name": "Iris"}])
+    worker.command("described", say="Hello.")
     eventually(lambda: worker.session("described")["turns"] and worker.session("maze")["turns"])
     checked = 0
     for path, methods in description["paths"].items():
@@ -51,6 +54,18 @@ def test_answers_fit_the_description(worker, description):
             validate(answer, content["application/json"]["schema"], description)
             checked += 1
     assert checked >= 10
+
+
+def test_events_fit_the_description(worker, description):
+    worker.create("followed", until=60, entities=[{"name": "Ada"}])
+    worker.command("followed", say="Hello.")
+    answer = description["paths"]["/api/sessions/{session}/stream"]["get"]["responses"]["200"]
+    schemas, kinds = answer["content"]["text/event-stream"]["x-events"], []
+    with contextlib.closing(worker.stream("followed", after=0)) as events:
+        for _, kind, data in itertools.islice(events, 2):
+            validate(data, schemas[kind], description)
+            kinds.append(kind)
+    assert kinds == ["rows", "session"]
 
 
 def test_bodies_as_people_write_them_fit_the_description(description):

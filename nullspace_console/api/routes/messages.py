@@ -45,7 +45,7 @@ async def get_feed(request: ApiRequest) -> FeedPage:
     return await _while_connected(request, lambda: reader.of_all(query.after, query.wait))
 
 
-@endpoint("GET", "/stream", query=FeedQuery, media_type="text/event-stream")
+@endpoint("GET", "/stream", query=FeedQuery, media_type="text/event-stream", events={"messages": FeedPage})
 async def stream_feed(request: ApiRequest) -> Response:
     """Follow the messages of all sessions. Each `messages` event carries `{messages, after}`.
 

@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator
 
 import trio
-from attrs import frozen
+from attrs import asdict, frozen
 from starlette.responses import Response
 
 from nullspace.live.reading.pages import MOST_EVENTS, take
-from nullspace.live.reading.rows import RowFilter, RowReader
-from nullspace.live.reading.sessions import listed_session
+from nullspace.live.reading.rows import Row, RowFilter, RowReader
+from nullspace.live.reading.sessions import ListedSession, listed_session
 from nullspace_actors.errors import BadInput
 from nullspace_actors.validation import setting
 from nullspace_console.api.backend import Backend
@@ -29,7 +29,21 @@ class StreamQuery(RowFilter):
     after: int | None = setting("The last `id` received, unless Last-Event-ID says. The default is now.", None, least=0)
 
 
-@endpoint("GET", "/sessions/{session}/stream", query=StreamQuery, media_type="text/event-stream")
+@frozen
+class RowsEvent:
+    rows: list[Row]
+    after: int = setting("The cursor from which to go on.")
+
+
+@frozen(kw_only=True)
+class SessionEvent(ListedSession):
+    seq: int = setting("How many events its log has.")
+
+
+_EVENTS = {"rows": RowsEvent, "session": SessionEvent}
+
+
+@endpoint("GET", "/sessions/{session}/stream", query=StreamQuery, media_type="text/event-stream", events=_EVENTS)
 async def stream_rows(request: ApiRequest) -> Response:
     """Follow a session. `rows` events carry `{rows, after}`; a `session` event follows when the stream has caught up.
 
@@ -71,10 +85,10 @@ class _Stream(EventStream):
             return b"", True
         events = take(self._reader.read(db, min(last, max(state.seq, self._after) + MOST_EVENTS)), _ROWS_AT_ONCE)
         rows = [row for each in events for row in each.rows]
-        news = event("rows", state.seq, to_json({"rows": rows, "after": state.seq})) if rows else b""
+        news = event("rows", state.seq, to_json(RowsEvent(rows, state.seq))) if rows else b""
         if state.seq < last:
             return news, False
         self._shown = last
         row = listing.one(db, f"~{self._session_id}")
-        listed = to_json(listed_session(row, Reader(db).summary_at(row.stored, state)))
-        return news + event("session", last, b'{"seq":%d,%b' % (last, listed[1:])), True
+        listed = asdict(listed_session(row, Reader(db).summary_at(row.stored, state)), recurse=False)
+        return news + event("session", last, to_json(SessionEvent(**listed, seq=last))), True
