@@ -36,8 +36,13 @@ def wait_until(condition, most_s=120):
 
 
 def recipes(page):
-    """Each scenario that the report offers, with the words of its command."""
-    commands = re.findall(r'<pre class="command">(.*?)</pre>', page, re.DOTALL)
-    files = re.findall(r'download="(.*?)" href="data:application/yaml;base64,(.*?)"', page)
-    for command, (name, encoded) in zip(commands, files, strict=True):
-        yield name, base64.b64decode(encoded).decode(), shlex.split(html.unescape(command))[1:]
+    """For each of a report's recipes: the files that it holds, those that it asks for, and its commands' words."""
+    for recipe in page.split('<details class="card recipe"')[1:]:
+        files = re.findall(r'download="(.*?)" href="data:application/yaml;base64,(.*?)"', recipe)
+        needed = re.findall(r'<code class="needed">(.*?)</code>', recipe)
+        commands = re.findall(r'<code class="command">(.*?)</code>', recipe, re.DOTALL)
+        yield (
+            {html.unescape(name): base64.b64decode(encoded) for name, encoded in files},
+            list(map(html.unescape, needed)),
+            [shlex.split(html.unescape(command))[1:] for command in commands],
+        )

@@ -1,13 +1,14 @@
 """Follows a recorded session beside its replay, and halts the replay where the two part or the recording ends."""
 
 import os
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import attrs
 import orjson
 import trio
 
+from nullspace_actors.errors import BadInput
 from nullspace_actors.history import fold
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode, encode
@@ -28,7 +29,8 @@ from nullspace_actors.state.residents import residents_of
 from nullspace_actors.state.session import COMPUTE, SessionState
 from nullspace_actors.tasks import close_when_cancelled
 from nullspace_actors.units import seconds
-from stores import open_reader, sessions
+from stores import StoredSession, open_reader, sessions
+from stores.hosting import checkpoints
 
 _TELLING_KEYS = ("k", "entity", "t", "status", "action", "effects")
 
@@ -42,13 +44,22 @@ class Recording:
         self.reader = opened.enter_context(open_reader(path))
         nursery.start_soon(close_when_cancelled, opened.aclose)
 
+    def session_for(self, state: SessionState) -> StoredSession:
+        """A fork follows the recorded fork of its name, if one has gone further. Otherwise it follows its origin."""
+        if state.alias:
+            with suppress(BadInput):
+                fork = self.reader.session(state.alias)
+                if fork.finished or checkpoints.last_seq(self.reader.db, fork.id) > state.seq:
+                    return fork
+        return self.reader.session(state.name)
+
 
 class RecordedSession(SessionExtension):
     """Walks through the recorded log in step with the replay, which it halts at the first event that differs."""
 
     def __init__(self, session: LiveSession, recording: Recording) -> None:
         reader = recording.reader
-        self.db, self.stored = reader.db, reader.sessions(session.state.name)[0]
+        self.db, self.stored = reader.db, recording.session_for(session.state)
         self.scenario = unpack_scenario(sessions.scenario(self.db, self.stored.scenario_id))
         self.next_event: Event | None = None
         """The recorded event that the replay should come to next. None at the end of the recording."""

@@ -20,13 +20,13 @@ from stores.calls import records
 
 class RecordedQuestions:
     def __init__(self, recording: Recording) -> None:
-        self._reader = recording.reader
+        self._recording, self._reader = recording, recording.reader
         self._scenario = lru_cache(16)(self._read_scenario)
         self._moments: dict[tuple[int, str, str], Moment | None] = {}
 
     def copy_call(self, session: LiveSession, asking: Asking, number: int) -> CallOutcome:
         """The reply to that try. It is recorded again, so the new store can be replayed too. Raises `NoAnswer`."""
-        stored = self._reader.sessions(session.state.name)[0]
+        stored = self._recording.session_for(session.state)
         caller = question_caller(asking)
         what = f"the question {asking.spec.name} ({asking.respondent}, {asking.moment.name})"
         answered = [each for each in records.attempts(self._reader.db, stored.id, caller, number) if each.is_answered]

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, Unpack
 import trio
 
 from nullspace.models.setup import check_recording
+from nullspace.runs.origin import origin_of_cases
 from nullspace.runs.preparing import StrPath, prepare_cases
 from nullspace.runs.results import Run, read_run
 from nullspace.runs.signals import run_until_ctrl_c
@@ -21,10 +22,11 @@ from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import from_either_loop
 from nullspace_actors.errors import BadInput, HoldsRun
 from nullspace_actors.history.codec import encode
-from nullspace_actors.scenario.loading import pack_scenario
+from nullspace_actors.scenario.loading import load_scenario, pack_scenario
 from nullspace_actors.scenario.opening import opening_event
 from nullspace_actors.scenario.spec import Scenario
 from stores import Connection, NewSession, Store, StoredSession, copies, leases, open_store, sessions
+from stores import settings as stored_settings
 from supervisors.worker import Worker
 
 Result = TypeVar("Result")
@@ -51,11 +53,12 @@ async def run_async(
     If it is cancelled, no new turn starts, and `resume` finishes the run.
     """
     chosen = Settings(**settings)
+    scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
     scenarios = prepare_cases(scenario, chosen, seed, limit)
     path = Path(db) if db is not None else reserve_path(scenarios[0].name_without_case)
     async with open_store(path) as store:
         try:
-            await start_run(store, scenarios, chosen)
+            await start_run(store, scenarios, chosen, origin=origin_of_cases(scenario, seed, limit, chosen))
         except HoldsRun:
             raise BadInput(_how_to_go_on(path, await store.read(sessions.every))) from None
     return await trio.to_thread.run_sync(lambda: read_run(path, scenario=scenarios[0]), abandon_on_cancel=True)
@@ -150,7 +153,11 @@ def _next_copies(scenario: Scenario, left: int) -> list[NewSession]:
 
 
 async def start_run(
-    store: Store, scenarios: Sequence[Scenario], settings: Settings, watch: Watch | None = None
+    store: Store,
+    scenarios: Sequence[Scenario],
+    settings: Settings,
+    watch: Watch | None = None,
+    origin: Mapping[str, Any] | None = None,
 ) -> None:
     """Runs one scenario, whose copies are made as they are needed, or those of its cases, which are made at once."""
     first, left = scenarios[0], 0
@@ -165,6 +172,8 @@ async def start_run(
         if sessions.count(db):
             raise HoldsRun(f"{store.name} already holds a run; choose another path, or finish that run with `resume`")
         keep_settings(db, settings)
+        if origin:
+            stored_settings.put(db, "cases", origin)
         copies.set_left(db, left)
         record_code(db, planned, settings)
         return [stored for packed, new in planned.items() for stored in sessions.create(db, packed, new)]

@@ -35,10 +35,18 @@ def load_template(path: str | os.PathLike[str]) -> Template:
     path = Path(path)
     document = Document(str(path), read_limited(path))
     try:
-        data = _named(document.data, path.stem[: limits.NAME_CHARS].strip())
+        data = _data_in(document)
     except InvalidValue as error:
         raise BadInput(document.locate(error)) from None
     return Template(data, document, SheetFiles(path.parent))
+
+
+def is_as_in_its_file(template: Template) -> bool:
+    return template.document is not None and template.data == _data_in(template.document)
+
+
+def _data_in(document: Document) -> dict[str, Any]:
+    return _named(document.data, Path(document.source).stem[: limits.NAME_CHARS].strip())
 
 
 def build_scenario(**fields: Unpack[ScenarioKeywords]) -> Scenario:

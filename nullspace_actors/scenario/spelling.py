@@ -43,5 +43,8 @@ _Dumper.add_representer(str, _Dumper.text)
 
 def spell_scenario(written: dict[str, Any]) -> str:
     """A file for a scenario that has been filled in, so it has no parameters left."""
-    plain = {key: value for key, value in written.items() if key not in ("parameters", "grid")}
-    return yaml.dump(plain, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+    return spell_data({key: value for key, value in written.items() if key not in ("parameters", "grid")})
+
+
+def spell_data(data: dict[str, Any]) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

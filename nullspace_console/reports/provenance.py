@@ -1,39 +1,28 @@
-"""The files, seeds and commands that reproduce a store's histories."""
+"""How a store's histories came about, how to get them again, and which of them cannot be had again."""
 
-import base64
-import re
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from attrs import frozen
 
 from nullspace.research.measures.taking import Measurer
-from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.scenario.spelling import spell_scenario
-from stores import StoredSession
+from nullspace.runs.stored_code import code_changes
+from nullspace_console.rendering.terminal import count
+from nullspace_console.reports.recipes import Recipe, RecipeWriter, filled_in_files
+from stores import StoredSession, commands
 from stores import settings as stored_settings
+from stores.answers import read_questions
 
-_MOST_FILES = 60
-_MOST_CHARS = 8_000_000
-_CHARS_SHOWN = 20_000
-
-
-@frozen
-class RunnableFile:
-    file: str
-    text: str
-    command: str
-
-    @property
-    def shown(self) -> str:
-        return (
-            self.text if len(self.text) <= _CHARS_SHOWN else f"{self.text[:_CHARS_SHOWN]}\n# ... the download is whole"
-        )
-
-    @property
-    def address(self) -> str:
-        return f"data:application/yaml;base64,{base64.b64encode(self.text.encode()).decode()}"
+_WALL_CLOCK = "on the wall clock"
+_EXPLANATIONS = {
+    _WALL_CLOCK: "ran on the wall clock, or forked from one that did. When each turn began is part of such a history, "
+    "so no command gives it again. The store is its record, which `nullspace verify` checks.",
+    "parent deleted": "forked from a session that the store no longer holds, so no command gives that history again.",
+    "steered": "took commands from outside the scenario, or forked from one that did. The recipe does not repeat "
+    "those commands, so its histories part from these at the first of them.",
+    "unfinished": "had not finished. The recipe may go further, and then ends with other digests.",
+}
+_OUT_OF_REACH = (_WALL_CLOCK, "parent deleted")
 
 
 @frozen
@@ -42,49 +31,76 @@ class Provenance:
     seeds: list[int]
     minds: list[str]
     models: list[str]
-    source: RunnableFile | None  # a sweep's file, as it was written
-    scenarios: list[RunnableFile]  # filled in, so they need no other file
-    scenarios_left_out: int
-    forks: list[str]
+    forks: int
+    recipes: list[Recipe]
+    notes: list[str]
+    exceptions: dict[str, str]  # by session, why a recipe may not give its digest
 
 
 def trace(measurer: Measurer, stored: Sequence[StoredSession]) -> Provenance:
-    db = measurer.reader.db
-    sweep, plugins = stored_settings.get(db, "sweep"), stored_settings.get(db, "plugins") or ()
-    flags = [word for path in plugins for word in ("--plugin", re.split(r"[\\/]", path)[-1])]
-    flags += [word for price in stored_settings.get(db, "prices") or () for word in ("--price", price)]
+    exceptions = _exceptions(measurer, stored)
+    repeatable = [each for each in stored if exceptions.get(each.name) not in _OUT_OF_REACH]
+    writer = RecipeWriter(measurer, repeatable)
+    recipes = list(writer.recipes())
+    if served := list({each.scenario_id: each for each in stored if each.started_at is not None}.values()):
+        files = filled_in_files(measurer, served)
+        some = f": only the first {len(files)} of {len(served):,}" if len(files) < len(served) else ""
+        recipes.append(
+            Recipe(f"The scenarios of the sessions {_WALL_CLOCK}, for starting others like them{some}", files)
+        )
     every = [measurer.scenario(each) for each in {each.scenario_id: each for each in stored}.values()]
-    roots = [
-        measurer.scenario(each) for each in {s.scenario_id: s for s in stored if "parent" not in s.labels}.values()
-    ]
-    files = list(_files(roots, sweep, flags))
     return Provenance(
-        version=stored_settings.get(db, "version"),
-        seeds=sorted({scenario.seed for scenario in roots}),
+        version=stored_settings.get(measurer.reader.db, "version"),
+        seeds=sorted({measurer.scenario(each).seed for each in stored if "parent" not in each.labels}),
         minds=sorted({entity.mind.name for scenario in every for entity in scenario.entities if entity.mind}),
         models=sorted({spec.name for scenario in every for _, _, spec in scenario.models_and_judges()}),
-        source=_source(sweep, flags) if sweep and sweep["source"] else None,
-        scenarios=files,
-        scenarios_left_out=len(roots) - len(files),
-        forks=[_command("fork", "--db", "STORE", *s.labels["flags"], *flags) for s in stored if "parent" in s.labels],
+        forks=sum("parent" in each.labels for each in stored),
+        recipes=recipes,
+        notes=[*_explain(exceptions), *(_notes(measurer, repeatable, writer.replays) if repeatable else ())],
+        exceptions=exceptions,
     )
 
 
-def _source(sweep: dict[str, Any], flags: list[str]) -> RunnableFile:
-    file, text = sweep["source"]
-    return RunnableFile(file, text, _command("sweep", file, *sweep["flags"], *flags))
+def _exceptions(measurer: Measurer, stored: Sequence[StoredSession]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    names = {each.name for each in stored}
+    for session in stored:
+        parent = session.labels.get("parent")
+        if session.started_at is not None or "wall_clock_past" in session.labels:
+            found[session.name] = _WALL_CLOCK
+        elif parent is not None and parent not in names:
+            found[session.name] = "parent deleted"
+        elif parent in found and found[parent] != "unfinished":
+            found[session.name] = found[parent]
+        elif commands.carried_out(measurer.reader.db, session.id):
+            found[session.name] = "steered"
+        elif not session.finished:
+            found[session.name] = "unfinished"
+    return found
 
 
-def _files(scenarios: Sequence[Scenario], sweep: dict[str, Any] | None, flags: list[str]) -> Iterator[RunnableFile]:
-    chars = 0
-    for scenario in scenarios[:_MOST_FILES]:
-        if chars > _MOST_CHARS:
-            return
-        file, text = re.sub(r"[^\w=.-]+", "-", scenario.name).lstrip("-.") + ".yaml", spell_scenario(scenario.written)
-        chars += len(text)
-        words = ["sweep", file, "--seeds", str(sweep["seeds"])] if sweep else ["run", file]
-        yield RunnableFile(file, text, _command(*words, *flags))
+def _explain(exceptions: dict[str, str]) -> Iterator[str]:
+    for kind, explanation in _EXPLANATIONS.items():
+        if number := sum(each == kind for each in exceptions.values()):
+            yield f'{count(number, "session")}, marked "{kind}" among the digests, {explanation}'
 
 
-def _command(*words: str) -> str:
-    return shlex.join(["nullspace", *words])
+def _notes(measurer: Measurer, stored: Sequence[StoredSession], replays: bool) -> Iterator[str]:
+    db = measurer.reader.db
+    if code_changes(db):
+        yield "The code changed while this store was being filled, so no one version of it gives all these histories."
+    asked_later: dict[str, None] = {}
+    for session in stored:
+        written = {question.name for question in measurer.scenario(session).questions}
+        asked_later |= {each.name: None for each in read_questions(db, session.id) if each.name not in written}
+    if asked_later:
+        yield f"The recipe does not ask what `nullspace ask` asked afterwards: {', '.join(asked_later)}."
+    if replays:
+        live = ["--max-spend", "AMOUNT"]
+        live += [word for price in stored_settings.get(db, "prices") or () for word in ("--price", price)]
+        live += ["--allow-web"] if stored_settings.get(db, "allow_web") else []
+        live += ["--tools", "FILE"] if stored_settings.get(db, "used_tools") else []
+        yield (
+            "With --replay, every reply comes from this store, offline and for nothing. To ask anew, which gives "
+            f"other histories, put {shlex.join(live)} in place of --replay and its file."
+        )

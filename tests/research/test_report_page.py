@@ -30,5 +30,6 @@ def test_a_report_shows_text_as_text_and_loads_nothing(cli, play, tmp_path, brow
     assert page.locator("figure svg").count() == 6
     name = page.locator("figure svg text", has_text="_$\\frac$ 李").first
     assert name.evaluate("text => getComputedStyle(text).fill") == "rgb(155, 163, 176)"  # the dark theme's
-    ((file, scenario, _),) = recipes((tmp_path / "r.html").read_text())
-    assert nullspace.run(cli.write(file, scenario), db=tmp_path / "again.db").sessions == run.sessions
+    ((files, _, _),) = recipes((tmp_path / "r.html").read_text())
+    ((file, scenario),) = files.items()
+    assert nullspace.run(cli.write(file, scenario.decode()), db=tmp_path / "again.db").sessions == run.sessions

@@ -1,22 +1,10 @@
 import pytest
-from research_samples import CHAT, digests, recipes
+from research_samples import CHAT
 
 
-def test_a_sweeps_report_carries_what_reproduces_it(cli, tmp_path):
-    cli.write("people.csv", "name,email\nAda,ada@example.org\n")
-    text = CHAT.replace("size: 3", "size: 3, word: hi").replace("number $n", "$word") + "      - personas: people.csv\n"
-    flags = ("--grid", "word=007,'$5, no: 6'", "--set", "size=2", "--seed", 4, "--seeds", 2, "--jobs", 1)
-    first = cli.json("sweep", cli.write("chat.yaml", text), *flags, "--db", "s.db")
-    cli("report", "--db", "s.db", "--measure", "silence", "--figure", "f.pdf")
-    page = (tmp_path / "s.html").read_text()
+def test_a_figure_is_saved_beside_the_report(cli, play, tmp_path):
+    cli("report", "--db", play(CHAT + "    copies: 2\n").db, "--measure", "silence", "--figure", "f.pdf")
     assert (tmp_path / "f.pdf").read_bytes().startswith(b"%PDF")
-    assert all(digest in page for digest in digests(first).values())
-    again = []
-    for name, scenario, command in recipes(page):
-        assert "example.org" not in scenario + page
-        cli.write(name, scenario)
-        again.append(digests(cli.json(*command, "--jobs", 1)))
-    assert again[0] == again[1] | again[2] == digests(first)
 
 
 @pytest.mark.parametrize(

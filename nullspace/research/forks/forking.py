@@ -155,6 +155,8 @@ def _store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSes
         "cycle": plan.cycle,
         "flags": flags + plan.change.flags(),
     }
+    if settings.plugins:
+        labels["plugins"] = settings.plugins
     if "case" in plan.parent.labels:
         labels["case"] = plan.parent.labels["case"]
     if plan.parent.started_at is not None or "wall_clock_past" in plan.parent.labels:

@@ -8,13 +8,13 @@ cells draw from the name that they would have with no grid.
 import itertools
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import attrs
 
 from nullspace.models.pool import first_calls_at_once
 from nullspace.research.measures.custom import MEASURES
+from nullspace.runs.origin import describe_origin
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.runs.running import require_room
 from nullspace.runs.stored_code import record_code
@@ -87,12 +87,10 @@ def plan_sweep(
         require_room(scenario, count * replicates)
         labels = {"case": scenario.case.id, "point": name_with("", point)} if scenario.case else {}
         points[pack_scenario(scenario)] = [_cell(scenario, number, labels) for number in range(1, replicates + 1)]
-    source = template.document and (Path(template.document.source).name, template.document.text)
-    flags = _flags(template, axes, seeds, phrases, settings)
-    flags += [*(["--limit", str(limit)] if limit else []), *(["--paired"] if paired else [])]
+    origin = describe_origin(template, _flags(axes, seeds, phrases, paired), limit, settings)
     name = base.name_without_case
     firsts = {key: resolve(values[0]) for key, values in axes.items()}
-    origin = {"name": name, "seeds": seeds, "source": source, "flags": flags, "paired": paired, "baselines": firsts}
+    origin |= {"name": name, "seeds": seeds, "paired": paired, "baselines": firsts}
     return Plan(name, points, phrases, min(limits_on_calls, default=None), origin)
 
 
@@ -136,15 +134,11 @@ def _axes(template: Template, grid: Mapping[str, Any]) -> tuple[dict[str, list[A
     return axes, fill_template(template.choosing({key: values[0] for key, values in axes.items()}))
 
 
-def _flags(
-    template: Template, axes: Mapping[str, list[Any]], seeds: int, phrases: tuple[str, ...], settings: Settings
-) -> list[str]:
-    """The command-line flags that give this sweep from its file."""
+def _flags(axes: Mapping[str, list[Any]], seeds: int, phrases: tuple[str, ...], paired: bool) -> list[str]:
+    """Those of the command's flags that only a sweep has."""
     pairs = [("--seeds", str(seeds)), *(("--phrase", phrase) for phrase in phrases)]
     pairs += [("--grid", f"{key}={','.join(map(spell_value, values))}") for key, values in axes.items()]
-    pairs += [("--set", f"{key}={spell_value(value)}") for key, value in template.chosen.items()]
-    pairs += [(f"--{key.replace('_', '-')}", str(value)) for key, value in settings.model_options.items()]
-    return [word for pair in [*pairs, ("--model", settings.model)] if pair[1] for word in pair if word]
+    return [*(word for pair in pairs for word in pair), *(["--paired"] if paired else [])]
 
 
 def _scenario_at(template: Template, point: dict[str, Any], settings: Settings, shared_name: str | None) -> Scenario:

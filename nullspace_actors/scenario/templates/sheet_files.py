@@ -1,5 +1,6 @@
 """Finding and reading the table that `personas` or `cases` gives."""
 
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ class SheetFiles:
 
     folder: Path | None  # None where no file may be read
     _texts: dict[str, str] = Factory(dict)
+    checksums: dict[str, str] = Factory(dict)  # the SHA-256 of each file that has been read
 
     def read(self, written: Any, wanted: Wanted) -> Sheet:
         """`written` is a file's path, or the rows themselves. Raises `BadInput`."""
@@ -35,7 +37,8 @@ class SheetFiles:
             raise BadInput(f"a scenario that is sent to a worker cannot read {quote(name)}, or any file")
         path = self.folder / name.replace("\\", "/")
         if name not in self._texts:
-            self._texts[name] = decode_text(str(path), read_limited(_checked(name, path, self.folder)))
+            raw = read_limited(_checked(name, path, self.folder))
+            self._texts[name], self.checksums[name] = decode_text(str(path), raw), sha256(raw).hexdigest()
         return _READERS.get(path.suffix.lower(), read_delimited)(str(path), self._texts[name], wanted)
 
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from nullspace.runs.origin import origin_of_cases
 from nullspace.runs.preparing import prepare_cases
 from nullspace.runs.running import reserve_path, start_run
 from nullspace.settings import Settings
@@ -29,6 +30,10 @@ def command(
     settings: Settings,
 ) -> None:
     """Run a scenario file, or a shipped scenario by name."""
-    scenarios = prepare_cases(load_scenario(find_scenario(file), values), settings, seed, limit)
+    scenario = load_scenario(find_scenario(file), values)
+    scenarios = prepare_cases(scenario, settings, seed, limit)
+    origin = origin_of_cases(scenario, seed, limit, settings)
     path = db or reserve_path(scenarios[0].name_without_case)
-    run_and_report(path, lambda store, watch: start_run(store, scenarios, settings, watch), as_json, scenarios[0])
+    run_and_report(
+        path, lambda store, watch: start_run(store, scenarios, settings, watch, origin), as_json, scenarios[0]
+    )
