@@ -29,13 +29,23 @@ def add_answer(db: sqlite3.Connection, session: int, seq: int, place: int, answe
     db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
 
-def read_answers(db: sqlite3.Connection, session: int) -> Iterator[Answer]:
+def read_answers(db: sqlite3.Connection, session: int, question: str | None = None) -> Iterator[Answer]:
     """By moment, question and respondent, whatever the order in which they arrived."""
     sql = """SELECT answers.body FROM answers
-        JOIN questions ON questions.session = answers.session AND name = question WHERE answers.session = ?
+        JOIN questions ON questions.session = answers.session AND name = question
+        WHERE answers.session = ?1 AND question = coalesce(?2, question)
         ORDER BY json_extract(answers.body, '$.t_ms'), seq, moment = 'end', moment, questions.rowid, place"""
-    for (body,) in db.execute(sql, (session,)).fetchall():
+    for (body,) in db.execute(sql, (session, question)).fetchall():
         yield Answer(**orjson.loads(body))
+
+
+def count_answers(db: sqlite3.Connection, session: int) -> int:
+    return int(db.execute("SELECT count(*) FROM answers WHERE session = ?", (session,)).fetchone()[0])
+
+
+def read_answer(db: sqlite3.Connection, session: int, question: str, moment: str, respondent: str) -> Answer:
+    sql = "SELECT body FROM answers WHERE session = ? AND question = ? AND moment = ? AND respondent = ?"
+    return Answer(**orjson.loads(db.execute(sql, (session, question, moment, respondent)).fetchone()[0]))
 
 
 def answered_at(db: sqlite3.Connection, session: int, moment: str, questions: Collection[str]) -> set[tuple[str, str]]:

@@ -40,7 +40,7 @@ async def steer(host: LiveHost, session: str, written: Mapping[str, Any], key: s
 
     def post(db: Connection) -> tuple[StoredSession, int]:
         stored = listing.one(db, session).stored
-        if stored.started_at is None and not stored.finished:
+        if stored.started_at is None and not stored.finished and stored.id not in host.worker.running:
             raise Conflict("the session is a run in virtual time, which `nullspace resume` finishes")
         return stored, post_to(db, stored, body, key)
 
@@ -60,7 +60,7 @@ async def await_outcome(host: LiveHost, stored: StoredSession, number: int) -> s
             committed = host.next_commit(stored.id)
             if (outcome := await host.store.read(lambda db: commands.outcome(db, number))) is not None:
                 break
-            if stored.id in host.held:
+            if stored.id in host.held or stored.id in worker.running:
                 worker.writer.poll_now()
             else:
                 host.kick()

@@ -144,6 +144,17 @@ async def ask_store(
     return Survey(found, surveyor.unanswered, worker.budget.spent)
 
 
+def with_one_question(
+    reader: Reader, stored: StoredSession, question: str, keys: Mapping[str, object], settings: Settings
+) -> Scenario:
+    """A session's scenario with this question in place of its own, checked. Raises `BadInput`."""
+    written, _ = _written(question, {key: value for key, value in keys.items() if value is not None}, None)
+    try:
+        return _with_questions(reader, [stored], written, settings)[stored.scenario_id]
+    except InvalidValue as error:
+        raise InvalidValue(error.cause, *error.path[2:]) from None
+
+
 class _Surveyor:
     """Walks each session's log, and has the questions of each moment asked."""
 

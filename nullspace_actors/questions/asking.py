@@ -109,7 +109,7 @@ def askings_at(moment: Moment, scenario: Scenario) -> Iterator[Asking]:
     """Each of the moment's questions, for each of its respondents."""
     for spec, times_before in moment.questions:
         entities = list(moment.state.entities) if spec.of is None or spec.judges else entities_named(scenario, spec.of)
-        for respondent in spec.judges or entities:
+        for respondent in [moment.only] if moment.only else spec.judges or entities:
             yield Asking(moment, spec, times_before, respondent)
 
 

@@ -30,6 +30,13 @@ class Moment:
     state: SessionState  # a copy, whose time is the moment's
     transcript: Sequence[TranscriptEntry]  # empty unless some question has a judge
     questions: Sequence[tuple[QuestionSpec, int]]  # each with how often it was due before
+    only: str | None = None  # the one entity that is asked, whomever the questions name
+
+
+def moment_after_turn(state: SessionState, question: QuestionSpec, entity: str) -> Moment:
+    """For asking one entity, right after a turn has brought the session to this state."""
+    as_seen = _as_seen(state, state.now_ms, is_last=not state.queue)
+    return Moment(_turn_name(state.turns), state.seq, as_seen, (), [(question, 0)], entity)
 
 
 class Timetable:
@@ -90,7 +97,7 @@ class MomentFinder:
     def in_place_of_end(self) -> Iterator[Moment]:
         """The latest point of a session that has not ended, for the questions that are due at its end."""
         if not self.state.ended:
-            yield from self._moment("end", f"turn {self.state.turns}", self.state.now_ms, self.state.seq + 1)
+            yield from self._moment("end", _turn_name(self.state.turns), self.state.now_ms, self.state.seq + 1)
 
     def _before(self, event: Event) -> Iterator[Moment]:
         """A time comes before all that happens at it, as `until.time` does."""
@@ -109,15 +116,19 @@ class MomentFinder:
             yield from self._moment("each_round", _round_name(number), t_ms, seq, is_last=True)
 
     def _moment(self, when: When, name: str, t_ms: int, seq: int, *, is_last: bool = False) -> Iterator[Moment]:
-        """With `is_last`, no turn of the open cycle is to come, so nothing of that cycle stays hidden."""
         due = [(question, self._times_due[question.name]) for question in self._timetable.due.get(when, ())]
         self._times_due.update(question.name for question, _ in due)
         if due and self._is_wanted(name):
-            state = fold.restore(fold.snapshot(self.state), ())
-            state.now_ms = t_ms
-            if is_last or state.cycle_start is None:
-                state.open_cycle, state.queue = None, []
-            yield Moment(name, seq, state, tuple(self._transcript), due)
+            yield Moment(name, seq, _as_seen(self.state, t_ms, is_last=is_last), tuple(self._transcript), due)
+
+
+def _as_seen(original: SessionState, t_ms: int, *, is_last: bool) -> SessionState:
+    """A copy. With `is_last`, no turn of the open cycle is to come, so nothing of that cycle stays hidden."""
+    state = fold.restore(fold.snapshot(original), ())
+    state.now_ms = t_ms
+    if is_last or state.cycle_start is None:
+        state.open_cycle, state.queue = None, []
+    return state
 
 
 def _is_round_over(state: SessionState) -> bool:
@@ -130,6 +141,10 @@ def _is_round_over(state: SessionState) -> bool:
 
 def _time_name(t_ms: int) -> str:
     return f"{t_ms // 1000}.{t_ms % 1000:03}".rstrip("0").removesuffix(".") + "s"
+
+
+def _turn_name(number: int) -> str:
+    return f"turn {number}"
 
 
 def _round_name(number: int) -> str:

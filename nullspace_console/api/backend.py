@@ -1,6 +1,7 @@
 """What every request can reach: the store for reading and, in `serve`, the host."""
 
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 import trio
@@ -8,6 +9,7 @@ import trio
 from nullspace.live.counters import CommitCounters
 from nullspace.live.host import LiveHost
 from nullspace.live.local import LocalOperations
+from nullspace.research.forks.in_worker import WorkerForks
 from nullspace_console.api.problems import Problem
 
 DEFAULT_MAX_STREAMS = 2_048
@@ -30,6 +32,10 @@ class Backend:
         self.counters = CommitCounters(host) if host else None
         self.operations = LocalOperations(path, host, nursery)
         self.readers, self.indexer = self.operations.readers, self.operations.indexer
+
+    @cached_property
+    def forks(self) -> WorkerForks:
+        return WorkerForks(self.host.worker, self.host.settings)
 
     @property
     def host(self) -> LiveHost:

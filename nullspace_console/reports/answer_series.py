@@ -1,26 +1,21 @@
 """Answers over time, each series as a study of its own, so that it gets the intervals and notes of any measure."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from attrs import evolve, frozen
 
-from nullspace.research.measures.answers import choice_suffix
+from nullspace.research.measures.answer_scores import Score, Split, mean_score, scores_of, split_answers
 from nullspace.research.measures.built_in import Values
 from nullspace.research.measures.summary import Cell, estimate
 from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import Study
-from nullspace_actors.tables.answers import Answer, AskedQuestion
+from nullspace_actors.tables.answers import AskedQuestion
 from stores.answers import read_answers, read_questions
 
 WHEN, GROUP = "asked at", "entity group"  # with a space, which no parameter has
 _MOST_MOMENTS = 24
 _MOST_CHOICES = 4
-
-Score = Callable[[Answer], float]
-Split = dict[tuple[str, str | None], list[Answer]]
-"""One cell's answers to one question, by moment and group."""
 
 
 @frozen
@@ -42,10 +37,10 @@ def answer_series(measurer: Measurer, study: Study) -> Iterator[AnswerSeries]:
         rows = list(read_answers(measurer.reader.db, session.id)) if asked else []
         for name, question in asked.items():
             questions.setdefault(name, []).append(question)
-            split = _split([row for row in rows if row.question == name], measurer.groups(session))
+            split = split_answers([row for row in rows if row.question == name], measurer.groups(session))
             splits.setdefault(name, []).append((cell, split))
     for name, versions in questions.items():
-        moments, scores = _moments(splits[name]), list(_scores(name, versions).items())
+        moments, scores = _moments(splits[name]), list(scores_of(name, versions).items())
         if len(moments) < 2:
             continue
         shown, left_out = _even_sample(moments), [measure for measure, _ in scores[_MOST_CHOICES:]]
@@ -60,19 +55,6 @@ def with_group_axis(study: Study) -> Study:
     """The study with a point for each group at each of its points."""
     cells = [(cell, {GROUP: group}, values) for cell in study.cells for group, values in cell.groups.items()]
     return _with_axes(study, cells)
-
-
-def _split(rows: Sequence[Answer], groups: Mapping[str, Sequence[str]]) -> Split:
-    """Judges, and entities that are in no group, are under None."""
-    joined: dict[str, list[str | None]] = {}
-    for name, members in groups.items():
-        for member in members:
-            joined.setdefault(member, []).append(name)
-    split: Split = {}
-    for row in rows:
-        for group in joined.get(row.respondent, [None]):
-            split.setdefault((row.when, group), []).append(row)
-    return split
 
 
 def _moments(splits: Sequence[tuple[Cell, Split]]) -> list[str]:
@@ -96,23 +78,6 @@ def _wording(versions: Sequence[AskedQuestion]) -> str:
     return versions[0].ask if wordings == 1 else f"in {wordings:,} wordings, such as: {versions[0].ask}"
 
 
-def _scores(name: str, versions: Sequence[AskedQuestion]) -> dict[str, Score]:
-    choices = list(dict.fromkeys(choice for each in versions for choice in each.choices))
-    is_numeric = not any(isinstance(choice, str) for choice in choices)
-    right_answers = {each.correct for each in versions}
-    # A mean says little where each case has a right number of its own.
-    if None not in right_answers and (not is_numeric or len(right_answers) > 1):
-        return {f"{name}:correct": lambda row: int(bool(row.correct))}
-    if is_numeric:
-        return {name: lambda row: float(row.answer or 0)}
-    shown = choices[:1] if len(choices) == 2 else choices
-    return {name + choice_suffix(choice): _is_choice(choice) for choice in shown}
-
-
-def _is_choice(choice: object) -> Score:
-    return lambda row: int(row.answer == choice)
-
-
 def _over_time(
     study: Study, splits: Sequence[tuple[Cell, Split]], moments: Sequence[str], measure: str, score: Score
 ) -> Study:
@@ -121,9 +86,9 @@ def _over_time(
         for cell, split in splits:
             for group in dict.fromkeys(group for _, group in split):
                 rows = split.get((when, group), [])
-                scores = [score(row) for row in rows if row.answer is not None]
-                values: Values = {measure: fmean(scores) if len(scores) > 1 else next(iter(scores), None)}
-                values[f"{measure.partition(':')[0]}:missing"] = 1 - len(scores) / len(rows) if rows else None
+                answered = sum(row.answer is not None for row in rows)
+                values: Values = {measure: mean_score(rows, score)}
+                values[f"{measure.partition(':')[0]}:missing"] = 1 - answered / len(rows) if rows else None
                 cells.append((cell, {WHEN: when, GROUP: group or "others"}, values))
     return _with_axes(study, cells)
 

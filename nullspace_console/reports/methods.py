@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 import orjson
 
+from nullspace.research.measures.model_use import use_by_model
 from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import Study
 from nullspace_actors.scenario.models import ModelSpec
@@ -50,27 +51,9 @@ def _design(measurer: Measurer, study: Study) -> str:
     return f"We ran {count(len(study.cells), 'session')} in {runtime}, from seed {seeds}{design}{pairing}."
 
 
-@attrs.define
-class _ModelUse:
-    calls: int = 0
-    failed: int = 0
-    served_by: Counter[str] = attrs.Factory(Counter)
-    purposes: dict[str, None] = attrs.Factory(dict)
-    differences: set[str] = attrs.Factory(set)
-
-
 def _models(measurer: Measurer, stored: Sequence[StoredSession]) -> Iterator[str]:
-    uses: dict[str, _ModelUse] = {}
-    dates: set[str] = set()
-    for session in stored:
-        dates.update(answer_dates(measurer.reader.db, session.id))
-        for attempt in read_attempts(measurer.reader, session):
-            use = uses.setdefault(attempt.model or "A mind's own model", _ModelUse())
-            use.calls += 1
-            use.failed += attempt.status in ("failed", "interrupted")
-            use.served_by.update(filter(None, [attempt.served_by]))
-            use.purposes[_USES.get(attempt.purpose, f"a {attempt.purpose}")] = None
-            use.differences.update(attempt.differences)
+    uses = use_by_model(attempt for session in stored for attempt in read_attempts(measurer.reader, session))
+    dates = {date for session in stored for date in answer_dates(measurer.reader.db, session.id)}
     if not uses:
         yield "No language model was called."
         return
@@ -79,7 +62,8 @@ def _models(measurer: Measurer, stored: Sequence[StoredSession]) -> Iterator[str
         served = f"served as {_listed(use.served_by)}" if use.served_by else "whose server named no model"
         failed = f", of which {use.failed:,} failed" if use.failed else ""
         stated = f", with {'; or '.join(options[model])}" if model in options else ""
-        yield f"{model}, {served}, was used for {_listed(use.purposes)} ({count(use.calls, 'call')}{failed}){stated}."
+        purposes = _listed(_USES.get(purpose, f"a {purpose}") for purpose in use.purposes)
+        yield f"{model}, {served}, was used for {purposes} ({count(use.calls, 'call')}{failed}){stated}."
         if use.differences:
             yield f"Its requests were adapted to the server: {_listed(sorted(use.differences))}."
     if not dates:

@@ -164,9 +164,11 @@ class SessionHost:
             await trio.sleep(_REVIEW_AFTER_S)
             changed, self._changed, self._has_changes = self._changed, set(), trio.Event()
             for count, session_id in enumerate(changed, 1):
+                if session_id not in self.held:  # it has been unloaded, or is a fork in virtual time
+                    continue
                 if supervisor := self.worker.running.get(session_id):
                     self._review(self.held[session_id], supervisor)
-                elif session_id in self.held:
+                else:
                     self._mark_changed({session_id})
                 if count % _REVIEWS_AT_ONCE == 0:
                     await trio.sleep(_PACE_S)

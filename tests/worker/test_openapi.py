@@ -42,15 +42,16 @@ def test_every_schema_with_fields_has_a_name(description):
 def test_answers_fit_the_description(worker, description):
     writes = {"name": "Bo", "script": [{"action": "write_artifact", "path": "/room/a", "content": "x"}]}
     worker.create("maze", scenario="maze")
-    worker.create("described", until=60, entities=[writes], residents=[{"name": "Iris"}])
+    asked = [{"name": "mood", "ask": "How are you?", "answer": ["well", "ill"], "when": "start"}]
+    worker.create("described", until=60, entities=[writes], residents=[{"name": "Iris"}], questions=asked)
     worker.command("described", say="Hello.")
     eventually(lambda: worker.session("described")["turns"] and worker.session("maze")["turns"])
-    checked = 0
+    queries, checked = {"artifact": {"path": "/room/a"}, "observation": {"entity": "Bo"}}, 0
     for path, methods in description["paths"].items():
         content = methods.get("get", {}).get("responses", {}).get("200", {}).get("content", {})
         if "application/json" in content and "/board" not in path:
             filled = path.format(session="maze" if "environment" in path else "described", number=1)
-            answer = worker.get(filled.removeprefix("/api/"), **({"path": "/room/a"} if "artifact" in path else {}))
+            answer = worker.get(filled.removeprefix("/api/"), **queries.get(path.rpartition("/")[2], {}))
             validate(answer, content["application/json"]["schema"], description)
             checked += 1
     assert checked >= 10

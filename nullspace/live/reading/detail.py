@@ -17,6 +17,8 @@ from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import Credits, seconds
 from nullspace_actors.validation import resolve, setting
 from stores import Connection, Reader, sessions
+from stores.answers import count_answers, read_questions
+from stores.calls.records import any_call
 from stores.hosting.listing import ListedRow
 
 _unpack = lru_cache(maxsize=4)(unpack_scenario)
@@ -91,6 +93,12 @@ class EnvironmentDetail:
 
 
 @frozen
+class QuestionName:
+    name: str
+    ask: str
+
+
+@frozen
 class TurnUnderWay:
     """A turn that has started and not ended."""
 
@@ -115,6 +123,10 @@ class SessionDetail(SessionRow):
     residents: list[ResidentDetail]
     artifacts: list[ArtifactEntry]
     environment: EnvironmentDetail | None
+    round: int | None = setting("That of its latest cycle, if it has phases.")
+    has_calls: bool
+    questions: list[QuestionName]
+    answers: int = setting("How many rows its `answers` table has.")
 
 
 def read_scenario(db: Connection, listed: ListedRow) -> Scenario:
@@ -139,6 +151,10 @@ def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionD
         residents=[_resident(state, name, entry) for name, entry in residents_of(state).items()],
         artifacts=list(state.artifacts.values()),
         environment=environment_of(scenario, state),
+        round=state.round,
+        has_calls=any_call(db, listed.stored.id),
+        questions=[QuestionName(each.name, each.ask) for each in read_questions(db, listed.stored.id)],
+        answers=count_answers(db, listed.stored.id),
     )
 
 

@@ -115,7 +115,7 @@ def plan_fork(
 
 async def run_fork(store: Store, plan: ForkPlan, settings: Settings, watch: Watch | None = None) -> None:
     """Stores the fork and runs it. It spends only if it is given a cap, on top of what the store has spent."""
-    stored = await store.transact(lambda db: _store_fork(db, plan, settings))
+    stored = await store.transact(lambda db: store_fork(db, plan, settings))
     async with assemble_worker(store, settings.without_model(), separate=True) as worker:
         if watch:
             watch(worker, [stored])
@@ -146,7 +146,7 @@ def _free_name(reader: Reader, parent: StoredSession, wanted: str | None) -> str
     return wanted
 
 
-def _store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSession:
+def store_fork(db: Connection, plan: ForkPlan, settings: Settings) -> StoredSession:
     admit_resume(db, settings)
     record_code(db, [pack_scenario(plan.scenario)], settings)
     flags = ["--session", plan.parent.name, "--cycle", str(plan.cycle), "--name", plan.name]

@@ -51,7 +51,7 @@ def read_artifact(history: StoredHistory, query: ArtifactQuery) -> ArtifactText:
     writes = list(_writes(history, entry))
     seq, chosen = writes[wanted - 1]
     earlier_in_event = sum(other == seq for other, _ in writes[: wanted - 1])
-    content = _contents(history.event(seq), entry.path)[earlier_in_event]
+    content = contents_written(history.event(seq), entry.path)[earlier_in_event]
     return ArtifactText(entry.path, wanted, chosen.author, chosen.t, content, [version for _, version in writes])
 
 
@@ -66,11 +66,11 @@ def _writes(history: StoredHistory, entry: ArtifactEntry) -> Iterator[tuple[int,
     stored_path = f'"path":{orjson.dumps(entry.path).decode()}'
     for seq, body in checkpoints.holding(history.db, history.session_id, stored_path, covered, entry.seq):
         event = decode(body)
-        for content in _contents(event, entry.path):
+        for content in contents_written(event, entry.path):
             number += 1
             author = getattr(event, "entity", entry.author)
             yield seq, ArtifactVersion(number, author, seconds(event.t_ms), len(content))
 
 
-def _contents(event: Event, path: str) -> list[str]:
+def contents_written(event: Event, path: str) -> list[str]:
     return [each.content for each in getattr(event, "effects", ()) if isinstance(each, Wrote) and each.path == path]
