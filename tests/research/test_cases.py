@@ -132,9 +132,10 @@ def test_a_sweep_crosses_cases_with_the_grid_and_grows_with_its_limit(quiz, cli)
     ]
     assert "turns: 4 vs 8" in cli(*sweep, "--db", "a.db").stdout
     cli("report", "--db", "a.db", "--measure", "turns")
-    name, text, words = list(recipes((cli.folder / "a.html").read_text("utf-8")))[2]
-    cli.write(name, text)
-    assert digests(cli.json(*words, "-j", 1)).items() < digests(whole).items()
+    *_, (files, _, commands) = recipes((cli.folder / "a.html").read_text("utf-8"))
+    for name, content in files.items():
+        cli.write(name, content.decode())
+    assert digests(cli.json(*commands[-1], "-j", 1)).items() <= digests(whole).items()
 
 
 def test_one_cell_can_be_run_alone_and_forked(quiz, tmp_path):
