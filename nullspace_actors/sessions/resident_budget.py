@@ -7,7 +7,7 @@ from typing import NoReturn
 import trio
 
 from nullspace_actors.history.residents import DecisionCharged
-from nullspace_actors.minds.protocol import Call, NoAnswer
+from nullspace_actors.minds.protocol import Call, NoAnswer, TurnFailed
 from nullspace_actors.residency.decisions import Decision, Done
 from nullspace_actors.residency.results import Blocked, Refused, Yielded
 from nullspace_actors.residency.values import Json
@@ -124,6 +124,8 @@ class ResidentBudget:
     async def _plan_again(self, context: Context) -> MeteredCall:
         """Plans and holds the call of a decision that was under way when the process ended."""
         call = await self._plan(context)
+        if self._metered is None:  # a stop has freed the hold, and its cancellation is on the way
+            raise TurnFailed("cancelled before the call was sent", billed=0)
         self.release()
         self._metered = metered = self._meter(call)
         metered.hold_again()
