@@ -29,7 +29,7 @@ from nullspace.residents import Context, Continue, Decision, Done, Wait
 from nullspace.shipped import shipped_scenarios
 from nullspace.testing import FakeBoard, FakeProvider, run_resident, run_scenario
 from nullspace.testing.search import FaultSearch, Plan, Tally, failure_of
-from nullspace.testing.simulator.faults import Fault
+from nullspace.testing.simulator.faults import KINDS, Fault
 from nullspace.testing.stress import CLOCKS, StressedScenario
 
 SHIPPED = [*shipped_scenarios().values()]
@@ -96,9 +96,17 @@ def trial_of(seed: int) -> tuple[str, str, FaultSearch]:
 
 
 def plans_of(search: FaultSearch, seeds: Iterable[int]) -> Iterator[Plan]:
-    """Random faults. After one in three of the operator's commands, the process ends as soon as it has obeyed."""
+    """Random faults, and two coincidences that chance alone would seldom bring about.
+
+    The operator acts during the very call that the provider spoils, and a process ends as soon as it has obeyed.
+    """
+    calls = search.baseline.reached["model_call"]
     for seed, faults in search.random(seeds):
-        random = Random(f"ending {seed}")
+        random = Random(f"coincidences {seed}")
+        if calls and random.random() < 0.1:
+            kinds = random.choice(("stop", "command")), random.choice(("error", "hang", "deaf", "outage"))
+            call = random.randint(1, calls)
+            faults += tuple(Fault(kind, "model_call", call, random.choice(KINDS[kind].amounts)) for kind in kinds)
         if any(fault.kind in ("stop", "command") for fault in faults) and random.random() < 1 / 3:
             faults += (Fault(random.choice(("crash", "cancel")), "obeyed"),)
         yield seed, faults

@@ -4,11 +4,11 @@ import contextlib
 import functools
 
 import attrs
-import pytest
 import simulated
+from planting import caught
 
 import nullspace
-from nullspace.testing import TrialFailed, fuzz, run_scenario, simulate, sweep
+from nullspace.testing import run_scenario, sweep
 from nullspace_actors.history import fold
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.residency import facts, leases
@@ -23,32 +23,6 @@ from stores import Store, commands
 from stores import leases as writer_leases
 from stores.files import StoreFailed
 from supervisors.worker import Worker
-
-
-@pytest.fixture
-def plant(monkeypatch):
-    """A decorator. The bug takes the name of what it replaces, and gets the original as its first argument."""
-
-    def in_place_of(owner):
-        def replace(bug):
-            original = getattr(owner, bug.__name__)
-            monkeypatch.setattr(owner, bug.__name__, lambda *a, **k: bug(original, *a, **k))
-
-        return replace
-
-    return in_place_of
-
-
-def caught(trial, invariant, search=fuzz, **options):
-    """Gives the kinds of fault that it took, having checked that the reported run fails in the same way again."""
-    with pytest.raises(TrialFailed) as found:
-        search(trial, **options)
-    failure = found.value.failure
-    assert failure.violation.invariant == invariant, str(found.value)
-    with pytest.raises(TrialFailed) as again:
-        simulate(trial, failure.written_faults, seed=failure.seed)
-    assert again.value.failure == failure
-    return [fault.kind for fault in failure.faults]
 
 
 def test_a_lease_released_on_a_time_out(plant):

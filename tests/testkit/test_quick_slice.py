@@ -1,6 +1,6 @@
 """A slice of the long campaigns in benchmarks/."""
 
-import runpy
+import importlib
 from pathlib import Path
 
 import pytest
@@ -10,12 +10,19 @@ import trio
 import nullspace
 from nullspace.shipped import shipped_scenarios
 from nullspace.testing import FakeProvider, fuzz, run_scenario, simulate, sweep
-from nullspace.testing.simulator.faults import KINDS
+from nullspace.testing.search import FaultSearch
+from nullspace.testing.simulator.faults import KINDS, Fault
 from nullspace.testing.simulator.simulation import current
 from nullspace.testing.stress import CLOCKS, StressedScenario, random_stage
 from stores.journal import SessionJournal
 
 HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def benchmark_named(monkeypatch):
+    monkeypatch.syspath_prepend(HERE.parents[1])
+    return lambda name: importlib.import_module(f"benchmarks.{name}")
 
 
 @pytest.mark.parametrize("path", [*shipped_scenarios().values(), *sorted(HERE.glob("*.yaml"))], ids=lambda p: p.stem)
@@ -29,7 +36,7 @@ def test_every_scenario_survives_random_faults(path, clock):
 
 def test_a_resident_survives_every_kind_of_fault():
     struck = fuzz(simulated.resident, 60).faults + fuzz(simulated.resident_with_a_silent_board, range(60, 90)).faults
-    assert struck.keys() == KINDS.keys() - {"outage", "command"}  # which strike only a scenario
+    assert struck.keys() == KINDS.keys() - {"outage", "cap", "command"}  # which strike only a scenario
 
 
 @pytest.mark.parametrize("trial", [simulated.room, simulated.board, simulated.resident])
@@ -95,10 +102,10 @@ def test_a_residents_failed_call_counts_against_the_cap():
     simulate(lambda: run_scenario(scenario), "error@model_call")
 
 
-def test_real_kills_lose_nothing():
-    kills = runpy.run_path(str(HERE.parents[1] / "benchmarks" / "kills.py"))
-    totals = kills["kill_repeatedly"](2, turns=3_000, each_store=1)
+def test_real_kills_lose_nothing(benchmark_named):
+    totals = benchmark_named("kills").kill_repeatedly(2, turns=3_000, rounds=4, each_store=1)
     assert totals.kills == 2
+    assert totals.kills_on_models > 0
     assert totals.lines > 0
     assert totals.commands > 0
 
@@ -121,3 +128,27 @@ def test_a_residents_reply_after_the_end_stays_out_of_the_summary():
         questions=[{"name": "mood", "ask": "How are things?"}],
     )
     simulate(lambda: run_scenario(scenario, clock="wall"), "deaf:90@model_call")
+
+
+def test_a_stop_reaches_a_decision_that_is_being_resumed():
+    scenario = nullspace.build_scenario(until="1s", residents=[{"name": "Iris", "model": "openai/any"}])
+
+    async def trial():
+        await run_scenario(scenario, model_provider=FakeProvider(lambda request: '{"action": "wait"}'))
+
+    search, crash = FaultSearch(trial), Fault("crash", "model_call")
+    first = search.baseline.reached["point"] // 3
+    points = range(first, first + 50)  # from before the crash until the call has been made again
+    assert not any(search.attempt((0, (crash, Fault("stop", "point", point)))) for point in points)
+
+
+def test_parts_of_the_campaign_add_up(benchmark_named, tmp_path):
+    simulation = benchmark_named("simulation")
+    whole, total = simulation.run_seeds(range(30, 50)), simulation.Figures()
+    for first in (30, 43):
+        simulation.run_seeds(range(first, min(first + 13, 50))).save(tmp_path / "part.json")
+        total.add(tmp_path / "part.json")
+    assert (total.runs, total.faults, total.features) == (whole.runs, whole.faults, whole.features)
+    assert (whole.runs.total(), whole.failures) == (20, [])
+    with pytest.raises(SystemExit, match="repeats seeds"):
+        total.add(tmp_path / "part.json")

@@ -1,5 +1,6 @@
 """Checks a worker from outside, for what its store alone cannot show: who committed what, and who was told so."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -32,6 +33,9 @@ class WorkerMonitor:
         self.posted: list[int] = []  # the commands that wait in the inbox
         self.has_had_stop = False
         self.settled: set[Hold] = set()
+        self.most_spent = 0  # all that was settled, and the worst case of each call that was about to leave
+        self.ordered_caps: dict[int, tuple[int, int]] = {}  # by session: the operator's command, and its cap
+        self._caps: dict[int, float] = {}
         self.models: set[str] = set()  # entities
         self.own_callers: set[str] = set()  # entities whose calls cannot be repeated
         self.turns_begun: set[tuple[int, str, int]] = set()
@@ -61,6 +65,9 @@ class WorkerMonitor:
             self._check_fence(command, events)
         for session, event in events:
             self._note(session, event, process)
+        for session, (command, cap) in self.ordered_caps.items():
+            if self._caps.get(session, math.inf) > cap and commands.outcome(self._db, command) == "":
+                self._simulation.fail("caps-hold", f"the operator's cap of {cap} was acknowledged, and does not stand")
         for command in [each for each in self.posted if commands.outcome(self._db, each) is not None]:
             self.posted.remove(command)
             self._simulation.strike("obeyed", process)
@@ -83,6 +90,8 @@ class WorkerMonitor:
             self.turns_begun.add((session, event["entity"], event["cycle"]))
         elif event.get("status") == "failed":
             self._note_failed_turn(event["entity"], FailureReason.of(event["reason"]))
+        elif event["k"] == "caps_set":
+            self._caps[session] = event["caps"].get("session") or math.inf
         elif event["k"] == "ended":
             self.ended.add(session)
             if self.ended == self.logs.keys():
@@ -102,10 +111,11 @@ class WorkerMonitor:
         """Checks that the operator has not been told that a stop holds. A process that was replaced cannot know."""
         for target in (None, name):
             command = self.stops.get((session, target))
-            if command is not None and commands.outcome(self._db, command) == "" and self._has_lease():
+            if command is not None and commands.outcome(self._db, command) == "" and self.has_lease():
                 self._simulation.fail("stop-holds", f"{name} {deed} after the operator's stop was acknowledged")
 
-    def _has_lease(self) -> bool:
+    def has_lease(self) -> bool:
+        """Whether the running process still has its lease, which it may have lost while it was frozen."""
         process = self._simulation.machine.current()
         return process is not None and not set(process.writers).isdisjoint(self._db.writers_after(0))
 
@@ -162,6 +172,7 @@ class WorkerMonitor:
             if hold in settled:
                 simulation.fail("hold-resolves-once", f"a hold of {hold.spender} is settled twice")
             settled.add(hold)
+            self.most_spent += billed
             holds.discard(hold)
             settle(hold, billed)
 

@@ -12,11 +12,12 @@ from nullspace_actors.scenario.spec import Scenario
 from stores import StoredSession, commands
 
 _PATIENCE_S = 60
+_CAP_CREDITS = 10**12
 _COMMANDS: tuple[dict[str, object], ...] = (
     {"say": {"text": "Is all well?"}},
     {"add_compute": {"amount": 5}},
     {"pause": True},
-    {"set_caps": {"session": 10**12}},
+    {"set_caps": {"session": _CAP_CREDITS}},
 )
 
 
@@ -47,6 +48,8 @@ class Operator:
         session = simulation.random.choice(self._sessions).id
         command = self._post(session, written)
         simulation.start_outside(lambda: self._await_answer(command, session))
+        if "set_caps" in written:
+            self._monitor.ordered_caps[session] = command, _CAP_CREDITS
         if "pause" in written:
             self._later(lambda: self._post(session, {"resume": True}))
 

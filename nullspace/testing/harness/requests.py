@@ -29,6 +29,7 @@ class RequestMonitor:
 
         def watched_mark_sent(hold: Hold) -> None:
             self._holds[trio.lowlevel.current_task()] = hold
+            self._monitor.most_spent += hold.amount
             mark_sent(hold)
 
         worker.budget.mark_sent = watched_mark_sent  # type: ignore[method-assign]
@@ -62,7 +63,8 @@ class RequestMonitor:
             return
         process, commits_then = self._answered[key]
         was_stored = self._commits[process] >= commits_then + _COMMITS_TO_STORE
-        if (was_stored or process is self._simulation.machine.current()) and not self._monitor.has_had_stop:
+        could_know = (was_stored or process is self._simulation.machine.current()) and self._monitor.has_lease()
+        if could_know and not self._monitor.has_had_stop:
             self._simulation.fail("paid-once", f"{caller} asks again for a reply that it has had")
 
     def _note_features(self, task: trio.lowlevel.Task, place: tuple[Process | None, str]) -> None:

@@ -36,7 +36,7 @@ ClockName = Literal["virtual", "wall"]
 
 _POLL_S = 25  # rare, or idle polls would be most of a run; a command's arrival triggers one
 _AMPLE_CREDITS = 10**13
-_TIGHT_CREDITS = 12_000  # a few calls
+_FIRST_RAISE_CREDITS = 8_000  # a few calls' worth
 _AWAITING_THE_OPERATOR = ("cap_reached", "suspended", "not_active")
 
 
@@ -83,17 +83,11 @@ class _ScenarioHarness:
         self._operator.has_open_calls = lambda: self._requests.has_open_calls
 
     def _choose_settings(self, given: dict[str, Any]) -> Settings:
-        """Fills in fakes, prices and a spending cap.
-
-        Odd seeds get a cap even if nothing is paid, to take that path too. One seed in four begins with a tight
-        one, which the operator raises each time that it halts a session.
-        """
+        """Fills in fakes and prices. Odd seeds get a spending cap even if nothing is paid, to take that path too."""
         agents: list[Any] = [*self._scenario.entities, *self._scenario.residents]
         may_pay = self._scenario.narrator is not None or any(each.script is None for each in agents)
         defaults: dict[str, Any] = {"max_spend": _AMPLE_CREDITS if may_pay or self._simulation.seed % 2 else None}
-        if may_pay and self._virtual and "max_spend" not in given and self._simulation.seed % 4 == 3:
-            defaults["max_spend"] = first = self._simulation.random.randrange(_TIGHT_CREDITS)
-            self._later_caps = [first + _TIGHT_CREDITS, _AMPLE_CREDITS]
+        self._may_tighten_cap = may_pay and "max_spend" not in given
         paid = {model.name for _, _, model in self._scenario.models_and_judges() if is_hosted(model.model)}
         defaults |= {"model_provider": FakeProvider(), "prices": [f"{name}=1/1" for name in sorted(paid)]}
         fixed: dict[str, Any] = {"threads": False, "wall_time": self._simulation.date, "poll_s": _POLL_S}
@@ -118,6 +112,7 @@ class _ScenarioHarness:
         self._check()
 
     async def _run_sessions(self, store: Store) -> None:
+        self._choose_first_cap()
         if unfinished := [each for each in await store.transact(sessions.every) if not each.finished]:
             async with assemble_worker(store, self._settings) as worker:
                 holds = await self._watch(worker)
@@ -125,6 +120,15 @@ class _ScenarioHarness:
             if holds:
                 self._simulation.fail("hold-resolves-once", f"a hold of {holds.pop().spender} outlives its session")
             await self._resume_if_halted()
+
+    def _choose_first_cap(self) -> None:
+        """Lets a fault make the cap tight. The operator then raises it each time that it halts a session."""
+        may_tighten, self._may_tighten_cap = self._may_tighten_cap, False
+        process = self._simulation.machine.current()
+        if may_tighten and process and (fault := self._simulation.strike("budget", process)):
+            cap = 1000 * fault.amount
+            self._settings = attrs.evolve(self._settings, max_spend=cap)
+            self._later_caps = [cap + _FIRST_RAISE_CREDITS, _AMPLE_CREDITS]
 
     async def _resume_if_halted(self) -> None:
         """Ends the process so that another starts, if the operator can lift the cause of a halt or wait it out."""
@@ -166,8 +170,7 @@ class _ScenarioHarness:
             simulation.fail("work-finishes", f"the session {summary.name} is left unfinished: {summary.detail}")
         simulation.features.update(f"a model call: {purpose}" for purpose in simulation.db.purposes_of_calls())
         # Only a script or a model can be entered again in the middle of a resident's run.
-        is_undisturbed = not simulation.struck and len(simulation.machine.processes) == 1
-        repeatable = is_undisturbed or all(each.is_scripted or each.model for each in self._scenario.residents)
+        repeatable = not simulation.struck or all(each.is_scripted or each.model for each in self._scenario.residents)
         if self._virtual and repeatable and not monitor.cut_short and not self._summaries_of_unfinished():
             simulation.histories = {each.name: monitor.logs[each.id] + self._answers(each.id) for each in self._stored}
 
@@ -198,3 +201,5 @@ class _ScenarioHarness:
         counted, owed = budget.spent(self._simulation.db), max(self._monitor.charged, self._billed())
         if self._settings.max_spend is not None and owed > counted:
             self._simulation.fail("caps-hold", f"{owed} credits were billed, and only {counted} count against the cap")
+        if counted > (most := self._monitor.most_spent):
+            self._simulation.fail("caps-hold", f"{counted} credits count against the cap, and at most {most} were used")

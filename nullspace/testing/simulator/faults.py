@@ -38,6 +38,7 @@ KINDS = {
     "error": FaultKind("it raises an error", (*_CALLBACKS, "look_up"), keeps_history=False),
     "garbage": FaultKind("it answers nonsense", ("think", "model_call", "decide"), tuple(range(8)), False),
     "outage": FaultKind("the provider fails, and refuses every request for {} s", ("model_call",), (40, 1, 3), False),
+    "cap": FaultKind("the spending cap is {} thousand credits, until it halts the run", ("budget",), (5, 0, 3, 8, 13)),
     "command": FaultKind("the operator gives another command", ("think", "model_call"), tuple(range(4)), False),
     "lose": FaultKind("it is lost, and the sender gets an error", ("send", "receipt"), keeps_history=False),
     "late": FaultKind("it is {} s late, and cannot be recalled", ("send", "receipt"), (45, 5, 90), False),
