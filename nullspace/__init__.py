@@ -20,6 +20,7 @@ from nullspace_actors.actions.web import Browse, Search
 from nullspace_actors.errors import BadInput, CannotContinue, CommandRefused, Conflict, Unanswered, UnknownSession
 from nullspace_actors.minds.custom import mind
 from nullspace_actors.minds.forms import MindSource
+from nullspace_actors.minds.model_access import CallFailed
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Call, CallingMind, Reply, TurnFailed
 from nullspace_actors.questions.asking import Question
@@ -43,6 +44,7 @@ __all__ = [
     "Browse",
     "BuyCompute",
     "Call",
+    "CallFailed",
     "CallingMind",
     "CannotContinue",
     "CommandRefused",

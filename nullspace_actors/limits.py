@@ -19,6 +19,7 @@ ARTIFACT_CHARS = 2**20
 ARTIFACTS = 10_000  # paths in one session
 REPLY_CHARS = 8 * 2**20  # room for the largest artifact with every character escaped
 MIND_STATE_CHARS = 2**20
+CALLS_IN_TURN = 500  # that a mind of the user's own makes in one turn, or a runtime in one callback
 WINDOW = 1_000
 CREDITS = 10**15
 DURATION_MS = 1_000 * 365 * 86_400_000

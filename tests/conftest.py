@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 from hypothesis import HealthCheck, settings
+from model_server import ModelServer
 
 import nullspace
 
@@ -85,3 +86,12 @@ def play(tmp_path):
         return nullspace.run(path, **options)
 
     return run
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Every provider, in this process and in its children, leads to this server."""
+    with ModelServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server

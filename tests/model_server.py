@@ -90,6 +90,7 @@ class Raw:
     """Bytes, or data to send as JSON."""
     status: int = 200
     headers: tuple = ()
+    content_type: str = "application/json"
 
 
 class Hang:
@@ -214,7 +215,7 @@ def _events(answer, protocol):
     body = answer.body if isinstance(answer, Raw) else getattr(answer, protocol)()
     body = body if isinstance(body, bytes) else json.dumps(body).encode()
     headers = [
-        ("content-type", "application/json"),
+        ("content-type", getattr(answer, "content_type", "application/json")),
         ("content-length", str(len(body))),
         *getattr(answer, "headers", ()),
     ]

@@ -48,6 +48,8 @@ class Inspection(Timed):
     cost: Credits | None = None
     """Of the tokens. For a failed call, what the provider may have billed to the operator."""
     tool_call: dict[str, Any] | None = None
+    calls: tuple["Inspection", ...] = ()
+    """Those that a user's own mind or runtime made, in the order in which they began."""
 
 
 def inspect(
@@ -83,7 +85,7 @@ def inspect_turn_event(db: Connection, stored: StoredSession, number: int, turn:
         tidied=turn.tidied,
     )
     call = records.last_attempt(db, stored.id, turn.entity, number)
-    return _with_call(verdict, call) if call else verdict
+    return _with_call(verdict, call) if call else evolve(verdict, calls=_inner_calls(db, stored, turn.entity, number))
 
 
 def inspect_decision(reader: Reader, stored: StoredSession, resident: str, number: int | None = None) -> Inspection:
@@ -93,6 +95,8 @@ def inspect_decision(reader: Reader, stored: StoredSession, resident: str, numbe
         raise BadInput(f"{stored.name} has no resident {quote(resident)}")
     number = _within(number, records.last_number(reader.db, stored.id, name) or 0, f"{name} has", "model decision")
     call = records.last_attempt(reader.db, stored.id, name, number)
+    if call is None and (calls := _inner_calls(reader.db, stored, name, number)):
+        return Inspection(session=stored.name, number=number, name=name, t_ms=calls[0].t_ms, calls=calls)
     if call is None:
         raise BadInput(f"decision {number} of {name} called no model")
     decision = Inspection(
@@ -104,6 +108,15 @@ def inspect_decision(reader: Reader, stored: StoredSession, resident: str, numbe
         tool_call=records.read_tool_call(reader.db, stored.id, name, number),
     )
     return _with_call(decision, call)
+
+
+def _inner_calls(db: Connection, stored: StoredSession, name: str, number: int) -> tuple[Inspection, ...]:
+    found = []
+    for *_, call in records.inner_calls(db, stored.id, name, number).values():
+        failure = call.outcome.failure if call.outcome else "the call was not made"
+        bare = Inspection(session=stored.name, number=number, name=name, t_ms=call.t_ms, reason=failure)
+        found.append(_with_call(bare, call))
+    return tuple(found)
 
 
 def _within(number: int | None, last: int, owner: str, noun: str) -> int:

@@ -6,14 +6,16 @@ from collections import Counter
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 import trio
+from attrs import evolve
 
+from nullspace.adapters.providers.forwarding.provider import ForwardingProvider
 from nullspace.adapters.providers.provider import Provider
 from nullspace.adapters.providers.slots import FairSlots
 from nullspace.models.setup import endpoint_of, is_hosted, is_paid, price_of
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
-from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Send
-from nullspace_actors.models.prices import Price, most_input_tokens
+from nullspace_actors.models.exchange import Completion, ForwardedRequest, ProviderFailure, Request, Send
+from nullspace_actors.models.prices import FREE, Price, most_input_tokens
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.scenario.models import MOST_THINKING_TOKENS, USUAL_OUTPUT_TOKENS, ModelSpec
@@ -27,6 +29,8 @@ HOSTED_FIRST_CALLS, OWN_FIRST_CALLS = 128, 32
 """The calls at once with which a provider starts, unless the operator has set a ceiling: then it starts there."""
 OUTAGE_S = 60
 """After this, one more call may find out whether an outage is over."""
+ASK_AGAIN_MS = 300_000
+"""On the wall clock, how long an outage keeps a caller out. In virtual time the session halts."""
 
 _WHOLE_PROVIDER = ("bad_key", "quota_exhausted", "unreachable")
 
@@ -39,7 +43,8 @@ class ProviderPool:
         self.answers: Counter[ModelName] = Counter()
         """How many calls each model has answered."""
         self._cap, self._nursery = cap, nursery
-        self._providers: dict[str, Provider] = {}
+        self._providers: dict[tuple[str, str | None], Provider] = {}  # by name, and address if that is a user's SDK's
+        self._slots: dict[str, FairSlots] = {}
         self._prices: dict[ModelName, Price] = {}
         self._outages: dict[ModelName | str, tuple[GateRefusal, float]] = {}
         self._output_limits: dict[ModelName, int] = {}
@@ -54,10 +59,14 @@ class ProviderPool:
             wanted = min(4 * request.max_output_tokens, MOST_THINKING_TOKENS)
             self._output_limits[spec.model] = max(wanted, self.output_limit(spec))
 
+    def is_free(self, model: ModelName) -> bool:
+        """Raises `BadInput` if it has no price."""
+        return self._price(model) == FREE
+
     def worst_case(self, model: ModelName, request: Request) -> int:
         return self._price(model).worst_case(most_input_tokens(request), request.max_output_tokens)
 
-    def refusal(self, model: ModelName) -> GateRefusal | None:
+    def refusal(self, model: ModelName, forwarded: ForwardedRequest | None = None) -> GateRefusal | None:
         """Why no call may go to the model now: paid execution is off, it is out, or it is not set up."""
         if self.is_paid(model) and (refusal := self._cap.paid_refusal):
             return refusal
@@ -65,20 +74,35 @@ class ProviderPool:
             if scope in self._outages and trio.current_time() < self._outages[scope][1]:
                 return self._outages[scope][0]
         try:
-            _ = self.settings.model_provider or self._provider(model)
+            _ = self.settings.model_provider or self._provider(model, forwarded)
         except BadInput as error:
             return GateRefusal("not_set_up", str(error), outside=True)
+        return None
+
+    def refusal_before_the_gate(
+        self, model: ModelName, now_ms: int, forwarded: ForwardedRequest | None = None
+    ) -> GateRefusal | None:
+        """The same, but for paid execution being off, which the gate says after the session's own refusals."""
+        try:
+            self._price(model)
+            refusal = self.refusal(model, forwarded)
+        except BadInput as error:
+            refusal = GateRefusal("not_set_up", str(error), outside=True)
+        if refusal and refusal.reason != "paid_disabled":
+            return evolve(refusal, until_ms=now_ms + ASK_AGAIN_MS)
         return None
 
     def note_outage(self, model: ModelName, refusal: GateRefusal, lasts_s: float = OUTAGE_S) -> None:
         scope = model.provider if refusal.reason in _WHOLE_PROVIDER else model
         self._outages[scope] = refusal, trio.current_time() + lasts_s
 
-    def place(self, model: ModelName, session: str) -> AbstractAsyncContextManager[Send]:
+    def place(
+        self, model: ModelName, session: str, forwarded: ForwardedRequest | None = None
+    ) -> AbstractAsyncContextManager[Send]:
         """Waits for a place among the provider's calls in flight, and gives what makes one attempt from it."""
         if self.settings.model_provider:
             return nullcontext(functools.partial(self._ask_stand_in, model, session))
-        return self._provider(model).place(model.name, session)
+        return self._provider(model, forwarded).place(model.name, session)
 
     def bill(self, model: ModelName, completion: Completion, worst_case: int) -> int:
         """What an answer cost. A model that bills above the worst case gets no more calls."""
@@ -103,14 +127,19 @@ class ProviderPool:
             self._prices[model] = price_of(model, self.settings)
         return self._prices[model]
 
-    def _provider(self, model: ModelName) -> Provider:
-        if model.provider not in self._providers:
-            ceiling = self.settings.model_concurrency or MOST_CALLS_AT_ONCE
-            slots = FairSlots(first_calls_at_once(model, self.settings), ceiling)
-            provider = Provider(endpoint_of(model), slots, self.settings.model_timeout_s)
-            self._providers[model.provider] = provider
-            self._nursery.start_soon(close_when_cancelled, provider.aclose)
-        return self._providers[model.provider]
+    def _provider(self, model: ModelName, forwarded: ForwardedRequest | None) -> Provider:
+        key = model.provider, forwarded.url if forwarded else None
+        if key not in self._providers:
+            ceiling, timeout_s = self.settings.model_concurrency or MOST_CALLS_AT_ONCE, self.settings.model_timeout_s
+            slots = self._slots.setdefault(
+                model.provider, FairSlots(first_calls_at_once(model, self.settings), ceiling)
+            )
+            if forwarded:
+                self._providers[key] = ForwardingProvider(model.provider, forwarded, slots, timeout_s)
+            else:
+                self._providers[key] = Provider(endpoint_of(model), slots, timeout_s)
+            self._nursery.start_soon(close_when_cancelled, self._providers[key].aclose)
+        return self._providers[key]
 
 
 def first_calls_at_once(model: ModelName, settings: Settings) -> int:

@@ -46,7 +46,7 @@ class RecordedCalls:
             return recorded.differs(what, how)
         if not (attempts := self._attempts(number)):
             return recorded.differs(what, "no such call was made then")
-        if reason := _reason_refused(expected):
+        if reason := reason_refused(expected):
             self._read.remove(attempts[0])
             self._log.planned(evolve(attempts[0], outcome=None))
             return self._call(attempts[0], CallOutcome(failure="the gate had refused it"), reason == "paid_disabled")
@@ -77,7 +77,7 @@ class RecordedCalls:
         return [call for call in self._read if (call.number, call.t_ms) == (number, now_ms)]
 
 
-def _reason_refused(event: Event) -> str | None:
+def reason_refused(event: Event) -> str | None:
     """The gate's reason, if that is the event with which it kept a planned call from being made."""
     if isinstance(event, ResidencyChanged) and isinstance(event.fact, RunEnded):
         return event.fact.reason

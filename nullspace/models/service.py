@@ -4,6 +4,7 @@ import functools
 
 import trio
 
+from nullspace.models.agents.planning import AgentPlanner
 from nullspace.models.callers import LiveCaller, ModelCaller
 from nullspace.models.mind import ModelMind, Recall
 from nullspace.models.pool import ProviderPool
@@ -22,6 +23,7 @@ from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.ports import SpendingCap
+from nullspace_actors.tables.calls import Purpose
 from stores import Store
 
 
@@ -53,6 +55,9 @@ class ModelServices:
         if recorded := recorded_session_of(session):
             return ReplayedMind(session, name, recorded)
         return ModelMind(LiveCaller(session, name, spec, self._pool), self.recall_for(session, spec))
+
+    def agent_planner(self, session: LiveSession, caller: str, purpose: Purpose = "mind") -> AgentPlanner:
+        return AgentPlanner(session, caller, self._pool, self._recording if self._settings.replay else None, purpose)
 
     def recall_for(self, session: LiveSession, spec: ModelSpec) -> Recall:
         embeddings = spec.recall == "embeddings" and self._settings.threads  # a simulated run can wait for no thread

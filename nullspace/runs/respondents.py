@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 import trio
 from attrs import evolve
 
+from nullspace.models.agents.members import AgentMind
 from nullspace.models.service import ModelServices
 from nullspace.settings import Settings
 from nullspace_actors.errors import CannotContinue
@@ -16,6 +17,7 @@ from nullspace_actors.minds.answering import Answerer, bind_answerer
 from nullspace_actors.minds.custom import adopt, find_mind
 from nullspace_actors.minds.observation import Observation, observe
 from nullspace_actors.minds.protocol import Call, NoAnswer
+from nullspace_actors.models.call_records import question_caller
 from nullspace_actors.models.prompts import question as prompts
 from nullspace_actors.models.prompts.entity import EntityPrompt
 from nullspace_actors.models.prompts.options import PromptOptions
@@ -104,11 +106,13 @@ class ScenarioRespondents:
             on_asyncio=wants_asyncio(find_mind(spec.name, self._settings.minds)),
         )
         assert callable(think)
+        planner = functools.partial(self._models.agent_planner, session, question_caller(asking), "question")
+        agent = AgentMind(think, session, planner)
 
         async def ask(number: int, _complaint: str | None) -> tuple[object, str]:
             try:
                 with trio.move_on_after(limit_ms / 1000) as timer:
-                    reply: object = await think(seen)  # type: ignore[arg-type]
+                    reply: object = await agent.answer(seen, number, timer)
                 if not timer.cancelled_caught and isinstance(reply, Call):
                     reply = (await self._models.question_calls.make_own(session, asking, number, reply)).reply()
             except (NoAnswer, CannotContinue):

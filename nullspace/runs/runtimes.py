@@ -1,7 +1,9 @@
 """Connects the residents that a scenario names to the runtimes that drive them."""
 
+import functools
 from typing import NoReturn
 
+from nullspace.models.agents.members import AgentRuntime
 from nullspace.models.own_calls import RecordedRuntime
 from nullspace.models.service import ModelServices
 from nullspace_actors.failures import reraise_if_interruption
@@ -32,7 +34,9 @@ def runtime_for(models: ModelServices, session: LiveSession, spec: ResidentSpec)
         except BaseException as error:
             reraise_if_interruption(error)
             return _Broken(describe(error))
-        return RecordedRuntime(runtime, session, spec.name) if isinstance(runtime, CallingRuntime) else runtime
+        if isinstance(runtime, CallingRuntime):
+            return RecordedRuntime(runtime, session, spec.name)
+        return AgentRuntime(runtime, session, spec.name, functools.partial(models.agent_planner, session, spec.name))
     if spec.model:
         return models.runtime_for(session, spec, spec.model)
     return ScriptedRuntime(spec.script or (), spec.repeat)

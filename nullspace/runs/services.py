@@ -6,6 +6,7 @@ from collections.abc import Callable
 import trio
 
 from nullspace.adapters.web.settings import WebAccess
+from nullspace.models.agents.members import AgentMind
 from nullspace.models.own_calls import RecordedMind
 from nullspace.models.replay import recorded_web_answer
 from nullspace.models.service import ModelServices
@@ -91,7 +92,10 @@ class ScenarioServices:
             if founder not in self._makers:
                 self._makers[founder] = bind_options(source, spec.mind.options)
             mind = adopt(self._makers[founder](), in_thread=settings.threads, on_asyncio=wants_asyncio(source))
-            return RecordedMind(mind, session, entity.name) if isinstance(mind, CallingMind) else mind
+            if isinstance(mind, CallingMind):
+                return RecordedMind(mind, session, entity.name)
+            planner = functools.partial(self._shared.models.agent_planner, session, entity.name)
+            return AgentMind(mind, session, planner).take_turn
         if spec.model:
             return self._shared.models.mind_for(session, entity.name, spec.model)
         return scripted(spec.script or (), spec.repeat)

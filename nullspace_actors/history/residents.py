@@ -100,6 +100,7 @@ class DecisionCharged(Event):
     input_tokens: int = 0
     output_tokens: int = 0
     top_up: int = 0
+    inner: bool = False  # for the calls that a user's own runtime made in a decision or a step
 
     def apply(self, state: SessionState) -> None:
         member = residents_of(state)[self.resident]

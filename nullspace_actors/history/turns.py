@@ -65,6 +65,9 @@ class TurnEnded(Event):
     top_up: int = 0
     unasked: bool = False  # a wait for which no mind was asked, as there was nothing else to choose
     tidied: tuple[str, ...] = ()  # what had to be put right before the reply could be read
+    inner_charge: int = (
+        0  # the part of `charge` for calls that a user's own mind made, which is all that a failure pays
+    )
 
     def apply(self, state: SessionState) -> None:
         entity, opened, cycle = state.entities[self.entity], state.turn, state.open_cycle
@@ -80,6 +83,9 @@ class TurnEnded(Event):
         if cycle and not cycle.rules.allows("env_act") and state.environment:
             state.part(OpenRound).excuse_turn(entity.name)
         schedule.schedule_next_turn(entity, self.t_ms, executed, kept_wake_ms)
+        entity.input_tokens += self.input_tokens
+        entity.output_tokens += self.output_tokens
+        ledger.charge(state, entity.name, entity.account, self.charge, self.top_up)
         if self.status == "failed":
             self._count_failure(state, entity)
         else:
@@ -99,9 +105,6 @@ class TurnEnded(Event):
 
     def _take_effect(self, state: SessionState, entity: EntityState, seen: int) -> None:
         entity.failures = 0
-        entity.input_tokens += self.input_tokens
-        entity.output_tokens += self.output_tokens
-        ledger.charge(state, entity.name, entity.account, self.charge, self.top_up)
         if self.status == "rejected":
             entity.last = LastTurn("rejected", self.action, self.reason)
             state.last_rejected = entity.name

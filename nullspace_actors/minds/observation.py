@@ -9,6 +9,7 @@ import orjson
 from attrs import frozen
 
 from nullspace_actors.environments.referee import EnvironmentView
+from nullspace_actors.minds.model_access import CallsModels, ModelAccess
 from nullspace_actors.randomness import generator
 from nullspace_actors.scenario.action_lists import allowed_actions, offered_actions
 from nullspace_actors.scenario.spec import Scenario
@@ -17,7 +18,7 @@ from nullspace_actors.state.session import TREASURY, EntityState, LastTurn, Sess
 
 
 @frozen(slots=False)  # with this many fields, that takes half the time to make
-class Observation(Timed):
+class Observation(Timed, CallsModels):
     session: str
     name: str
     directive: str
@@ -53,6 +54,9 @@ class Observation(Timed):
     def mind_state(self) -> Any:
         """A fresh copy of what the mind last returned as `Reply.mind_state`, or None."""
         return None if self._mind_state is None else orjson.loads(self._mind_state)
+
+    def _give_access(self, access: ModelAccess) -> None:
+        vars(self)["_access"] = access  # it is no field, since it is no part of what is observed
 
     def random(self) -> Random:
         """A generator for this turn. Each call, and a resumed run, starts it from the same point."""

@@ -9,7 +9,7 @@ from attrs import frozen
 from nullspace_actors.actions.parsing import output_as_data
 from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.protocol import Reply, TurnFailed
-from nullspace_actors.models.exchange import Completion, Finish, Request, Usage
+from nullspace_actors.models.exchange import Completion, Finish, ForwardedResponse, Request, Usage
 from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.questions.asking import Asking
 from nullspace_actors.scenario.models import ModelSpec
@@ -43,6 +43,7 @@ class CallOutcome:
     differences: tuple[str, ...] = ()
     sent: bool = True
     answered_on: str | None = None  # the date, in UTC
+    response: ForwardedResponse | None = None
 
     @classmethod
     def answered(cls, completion: Completion, cost: int, latency_ms: int, prompt: Prompt) -> "CallOutcome":
@@ -58,6 +59,7 @@ class CallOutcome:
             latency_ms=latency_ms,
             schema_sent=completion.schema_sent,
             differences=completion.differences,
+            response=completion.response,
         )
 
     @classmethod
@@ -124,10 +126,19 @@ def question_caller(asking: Asking) -> str:
     return "\n".join([asking.respondent, asking.spec.name, asking.moment.name])
 
 
+def inner_callers(caller: str) -> str:
+    """What starts the caller of each call that this member's own code makes, in turns or in answering a question.
+
+    The call's place among those of its turn follows. Calls at once thus have callers of their own, and each is stored
+    as a difference from the one in the same place of the turn before.
+    """
+    return caller + "\n" * (3 - caller.count("\n"))
+
+
 def split_caller(caller: str) -> tuple[str, str | None]:
     """Who made a call, and the question that it answered, if any."""
     name, *rest = caller.split("\n")
-    return name, rest[0] if rest else None
+    return name, (rest[0] or None) if rest else None
 
 
 def request_for(spec: ModelSpec, prompt: Prompt, drawn_seed: int) -> Request:

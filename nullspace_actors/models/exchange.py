@@ -1,5 +1,7 @@
 """What is asked of a model and what comes back, in no provider's terms."""
 
+import base64
+import zlib
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, Protocol
 
@@ -10,6 +12,37 @@ from nullspace_actors.actions.thinking import THINKING_END, THINKING_MARK
 Finish = Literal["complete", "truncated", "refused"]
 Retry = Literal["never", "at_once", "after_fault", "after_rate_limit"]
 """Whether asking again may help: `at_once` with a request that suits the server better, or after a pause."""
+
+
+@attrs.frozen
+class ForwardedRequest:
+    """An HTTP request that a user's SDK made, and that is sent on to its own address with its own key."""
+
+    path: str
+    """The end of its path, which says what protocol it is in."""
+    url: str = attrs.field(repr=False)
+    headers: Mapping[str, str] = attrs.field(repr=False)
+    body: Mapping[str, Any]
+    unseen_input_tokens: int = 0
+    """The most that the provider adds to the input, beside what the body holds."""
+
+
+@attrs.frozen
+class ForwardedResponse:
+    """The HTTP response to such a request."""
+
+    status: int
+    content_type: str
+    packed_body: str
+    """Compressed, since a streamed reply repeats its frame around every word."""
+
+    @classmethod
+    def of(cls, status: int, content_type: str, body: str) -> "ForwardedResponse":
+        return cls(status, content_type, base64.b64encode(zlib.compress(body.encode())).decode())
+
+    @property
+    def body(self) -> bytes:
+        return zlib.decompress(base64.b64decode(self.packed_body))
 
 
 @attrs.frozen
@@ -27,6 +60,8 @@ class Request:
     top_p: float | None = None
     stop: tuple[str, ...] = ()
     extra: Mapping[str, Any] | None = attrs.field(default=None, hash=False)
+    forwarded: ForwardedRequest | None = attrs.field(default=None, hash=False)
+    """If given, it is what is sent, and `user` is its body as text."""
 
 
 @attrs.frozen
@@ -61,6 +96,7 @@ class Completion:
     """The ways in which the server has turned out to depart from its protocol."""
     reported_cost: int = 0
     """In credits, where the provider says what it billed."""
+    response: ForwardedResponse | None = None
 
     def ran_out_while_thinking(self, max_output_tokens: int) -> bool:
         if self.finish != "truncated" or (self.usage and self.usage.output_tokens < 0.9 * max_output_tokens):

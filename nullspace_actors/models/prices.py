@@ -73,7 +73,8 @@ def most_tokens(text: str) -> int:
 
 def most_input_tokens(request: Request) -> int:
     texts = (request.system, request.user, request.schema_json, str(request.extra or ""))
-    return FRAMING_TOKENS + sum(map(most_tokens, texts))
+    unseen = request.forwarded.unseen_input_tokens if request.forwarded else 0
+    return FRAMING_TOKENS + unseen + sum(map(most_tokens, texts))
 
 
 def parse_prices(overrides: Iterable[str]) -> dict[ModelName, Price]:

@@ -16,6 +16,12 @@ ANSWER = "answer"
 def read_reply(asking: Asking, reply: object, thinking: str = "") -> Answer:
     """Reads a call's `Reply`, or what a Python mind returned. `thinking` is the provider's. Raises `InvalidValue`."""
     thoughts = [thinking]
+    answer = asking.read(find_answer(reply, thoughts))
+    return asking.answered(answer, "\n\n".join(filter(None, map(str.strip, thoughts))))
+
+
+def find_answer(reply: object, thoughts: list[str]) -> object:
+    """What the reply gives as its answer. Any thinking in it is added to `thoughts`. Raises `InvalidValue`."""
     if isinstance(reply, Reply):
         if reply.defect:
             raise InvalidValue(reply.defect)
@@ -27,8 +33,8 @@ def read_reply(asking: Asking, reply: object, thinking: str = "") -> Answer:
             raise InvalidValue(f'the reply has no "{ANSWER}"')
         if isinstance(reasoning := fields.get(REASONING), str):
             thoughts.append(reasoning)
-        reply = fields[ANSWER]
-    return asking.answered(asking.read(reply), "\n\n".join(filter(None, map(str.strip, thoughts))))
+        return fields[ANSWER]
+    return reply
 
 
 def _read_text(text: str, thoughts: list[str]) -> object:

@@ -7,6 +7,7 @@ from typing import Generic, Protocol
 import attrs
 
 from nullspace_actors.clocks import Clock, Rank
+from nullspace_actors.minds.model_access import CallsModels, ModelAccess
 from nullspace_actors.minds.protocol import Call, Reply
 from nullspace_actors.residency.decisions import Decision, Done
 from nullspace_actors.residency.limits import to_ms
@@ -18,7 +19,7 @@ from nullspace_actors.rules.gate import GateRefusal
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class Context(Generic[AgendaType]):
+class Context(CallsModels, Generic[AgendaType]):
     """What a callback is given. Changes to it are not saved: only what the callback returns is. Times are seconds."""
 
     agenda: AgendaType
@@ -43,6 +44,7 @@ class Context(Generic[AgendaType]):
     """The session that it lives in, if any."""
     _clock: Clock
     _rank: Rank
+    _access: ModelAccess | None = attrs.field(default=None, repr=False)
 
     @property
     def now(self) -> float:

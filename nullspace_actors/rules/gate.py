@@ -26,6 +26,7 @@ class Hold:
     amount: int
     paid: bool = False
     topped_up: bool = False  # the operator covers what the account cannot
+    inner: bool = False  # for a call that a user's own code makes inside a turn or a callback
 
 
 def check(state: SessionState, now_ms: int, wanted: Hold, others: Collection[Hold] = ()) -> GateRefusal | None:

@@ -133,8 +133,12 @@ class EntityActor:
             metered.settle(answered=False)
             return None
         token = TurnToken(entity.name, opened.cycle, opened.followers)
-        turn = RunningTurn(token, observation, metered, self._scope.cancel, opened.started_ms, logged=True)
-        return await self._think_and_commit(turn, opened.answer)
+        turn = RunningTurn(token, observation, metered, self._scope, opened.started_ms, logged=True)
+        answer = dict(opened.answer or {})
+        session.turn = turn
+        if spent := answer.pop("inner_calls", None):
+            session.inner_calls_of(turn).count(*spent)
+        return await self._think_and_commit(turn, answer)
 
     async def _think_and_commit(self, turn: RunningTurn, answer: dict[str, Any] | None = None) -> GateRefusal | None:
         self._turn = self._session.turn = turn
@@ -176,7 +180,7 @@ class EntityActor:
             metered = MeteredCall(session.gate, entity.name, entity.account, call)
             held = metered.try_hold()
             if held is True:
-                return RunningTurn(token, observation, metered, self._scope.cancel, now_ms)
+                return RunningTurn(token, observation, metered, self._scope, now_ms)
             self._stop_timing()
             if refusal := held or await session.gate.wait_for(metered.hold, metered.cap_hold, TURN_RANK):
                 return refusal
@@ -234,7 +238,7 @@ class EntityActor:
         session = self._session
         if session.turn is not turn and not self._scope.cancel_called:
             raise error  # not the mind's doing: the state may be half changed, so the session must be restored
-        if isinstance(error, NoAnswer) and session.clock.virtual:
+        if isinstance(error, NoAnswer) and (session.clock.virtual or not turn.logged):
             session.withdraw_turn(turn)
             return error.refusal
         if not isinstance(error, TurnFailed | CannotContinue):  # a store's failure is reported once, by the worker

@@ -5,11 +5,12 @@ turn that could be taken again. Whatever prefix of the log survives a crash is t
 run goes on exactly as it would have.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import trio
-from attrs import define
+from attrs import define, evolve
 
 from nullspace_actors.clocks import END_OF_TIME, Clock, VirtualClock, WallClock
 from nullspace_actors.errors import BadInput
@@ -28,6 +29,7 @@ from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken, next_due_ms
 from nullspace_actors.scenario.commands import Command, event_for
 from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.sessions.inner_calls import InnerCalls
 from nullspace_actors.sessions.metered_call import MeteredCall
 from nullspace_actors.sessions.ports import Job, Journal, SpendingCap
 from nullspace_actors.sessions.spend_gate import SpendGate
@@ -49,18 +51,41 @@ class RunningTurn:
     token: TurnToken
     observation: Observation
     metered: MeteredCall
-    cancel: Callable[[], None]
+    scope: trio.CancelScope  # a stop or the time-out cancels it
     started_ms: int  # later than the observation's time, if that is the start of a `together` cycle
     logged: bool = False
     outward: bool = False  # something has left the process, so the turn cannot be taken again
     answer: Reply | TurnFailed | None = None  # once it only waits for its time to pass
+    inner_calls: InnerCalls | None = None  # once its mind has made one
 
     def stored_answer(self) -> dict[str, Any] | None:
         if self.answer is None or self.metered.call:
             return None
         if isinstance(self.answer, TurnFailed):
-            return {"failure": storable(str(self.answer)), "takes_ms": self.answer.takes_ms}
-        return CallOutcome.of(self.answer).own_reply
+            answer = {"failure": storable(str(self.answer)), "takes_ms": self.answer.takes_ms}
+        else:
+            answer = CallOutcome.of(self.answer).own_reply or {}
+        if calls := self.inner_calls:
+            return {**answer, "inner_calls": [calls.charge, calls.input_tokens, calls.output_tokens]}
+        return answer
+
+    def with_inner_calls(self, event: TurnEnded) -> TurnEnded:
+        """The turn's end, with what its mind's own calls cost. They are paid for even if it failed."""
+        if (calls := self.inner_calls) is None:
+            return event
+        return evolve(
+            event,
+            charge=event.charge + calls.charge,
+            inner_charge=calls.charge,
+            top_up=calls.top_up(event.charge + calls.charge),
+            input_tokens=event.input_tokens + calls.input_tokens,
+            output_tokens=event.output_tokens + calls.output_tokens,
+        )
+
+    def settle(self, *, answered: bool) -> None:
+        if self.inner_calls:
+            self.inner_calls.settle()
+        self.metered.settle(answered=answered)
 
 
 class SessionExtension:
@@ -220,7 +245,7 @@ class LiveSession:
             self.on_stop(event.entity)  # type: ignore[attr-defined]
         if stops and (turn := self.turn) and event.entity in (None, turn.token.entity):  # type: ignore[attr-defined]
             self.fail_turn(turn, _STOPPED)
-            turn.cancel()
+            turn.scope.cancel()
         elif stops and (opened := self.state.turn) and event.entity in (None, opened.entity):  # type: ignore[attr-defined]
             self._fail_restored_turn(opened, _STOPPED)
 
@@ -235,18 +260,29 @@ class LiveSession:
             turn.outward = True
         await self.durable()
 
+    def inner_calls_of(self, turn: RunningTurn) -> InnerCalls:
+        """The calls that the turn's mind makes itself. Their replies are stored, so it can be taken again."""
+        if turn.inner_calls is None:
+            record_start = functools.partial(self.record_start_durably, turn, repeatable=True)
+            held = turn.metered.hold
+            turn.inner_calls = InnerCalls(self.gate, held.spender, held.account, record_start, turn.scope)
+            if self.turn is not turn:
+                turn.inner_calls.cancel()
+        return turn.inner_calls
+
     def withdraw_turn(self, turn: RunningTurn) -> None:
         """Drops a running turn without ending it, so that it is taken again after a resume."""
         if self.turn is turn:
             self.turn = None
-            turn.metered.settle(answered=False)
+            turn.settle(answered=False)
 
     def end_turn(self, turn: RunningTurn, event: TurnEnded) -> None:
         """Records the turn and settles its hold, unless a stop or a shutdown has closed it already."""
         if self.turn is turn:
+            event = turn.with_inner_calls(event)
             body = encode(event)
             self.turn = None
-            turn.metered.settle(answered=event.status != "failed")
+            turn.settle(answered=event.status != "failed")
             self._append(event, body)
 
     def fail_turn(self, turn: RunningTurn, reason: str) -> None:
@@ -275,7 +311,7 @@ class LiveSession:
         elif turn:
             self.withdraw_turn(turn)
         if turn:
-            turn.cancel()  # so that an error which its mind raises from now on is not taken for the session's
+            turn.scope.cancel()  # so that an error which its mind raises from now on is not taken for the session's
         if self.clock.virtual:
             self.journal.seal()
 

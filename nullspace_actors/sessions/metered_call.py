@@ -1,6 +1,6 @@
 """The one routine by which a session spends: hold, record the start, send, store the reply, settle.
 
-Turns and residents' decisions both go through it, and a replay only puts another `send` in the `Call`.
+Turns, residents' decisions and users' own agents all go through it. A replay only puts another `send` in the `Call`.
 
 There are two holds. The session's lasts for the turn, and shapes the history. The one under the operator's spending
 cap lasts for one attempt, so that every attempt that may have been billed is counted, and never shapes the history.
@@ -20,26 +20,39 @@ from nullspace_actors.state.session import COMPUTE
 class MeteredCall:
     """The spending of one turn or decision. With no `call`, as for a script, it costs `turn_cost` alone."""
 
-    __slots__ = ("_gate", "_is_open", "_under_cap", "call", "cap_hold", "charge", "hold", "in_flight", "retries")
+    __slots__ = (
+        "_gate",
+        "_is_open",
+        "_turn_cost",
+        "_under_cap",
+        "call",
+        "cap_hold",
+        "charge",
+        "hold",
+        "in_flight",
+        "retries",
+    )
 
-    def __init__(self, gate: SpendGate, spender: str, account: str, call: Call | None) -> None:
+    def __init__(self, gate: SpendGate, spender: str, account: str, call: Call | None, *, inner: bool = False) -> None:
+        """An `inner` call is one of any number inside a turn, which pays `turn_cost` once."""
         self._gate, self.call = gate, call
+        self._turn_cost = turn_cost = 0 if inner else gate.turn_cost
         self.in_flight = self._is_open = self._under_cap = False
         self.retries = True
-        self.charge = gate.turn_cost
+        self.charge = turn_cost
         """What the session pays if the turn is answered. It is never more than was held."""
         topped_up = gate.tops_up and account == COMPUTE
         if call is None:
-            self.hold = self.cap_hold = Hold(spender, account, gate.turn_cost, False, topped_up)
+            self.hold = self.cap_hold = Hold(spender, account, turn_cost, False, topped_up)
             return
-        worst_case = gate.turn_cost + call.worst_case
+        worst_case = turn_cost + call.worst_case
         self.hold = Hold(
-            spender, account, gate.turn_cost if gate.operator_pays_tokens else worst_case, False, topped_up
+            spender, account, turn_cost if gate.operator_pays_tokens else worst_case, False, topped_up, inner
         )
-        self.cap_hold = Hold(spender, account, self._cap_amount(call), call.paid)
+        self.cap_hold = Hold(spender, account, self._cap_amount(call), call.paid, inner=inner)
 
     def _cap_amount(self, call: Call) -> int:
-        return self._gate.turn_cost + call.attempt_worst_case() if call.outward else 0
+        return self._turn_cost + call.attempt_worst_case() if call.outward else 0
 
     def try_hold(self) -> GateRefusal | bool:
         """Sets the worst case aside. False means that other holds are in the way for now."""
@@ -96,7 +109,7 @@ class MeteredCall:
                 answer = await call.send()
                 self._gate.cap.calls.answered += call.outward
                 reply = answer if isinstance(answer, Reply) else Reply(answer)
-                billed = self._gate.turn_cost + reply.cost
+                billed = self._turn_cost + reply.cost
             except TurnFailed as failure:
                 billed = billed if failure.billed is None else failure.billed
                 raise
@@ -123,7 +136,7 @@ class MeteredCall:
         if self._is_open:
             self._is_open = False
             unanswered = self.call.attempt_worst_case() if self.call and self.call.outward and self.in_flight else 0
-            self._settle_cap(self._gate.turn_cost if answered else unanswered)
+            self._settle_cap(self._turn_cost if answered else unanswered)
             self._gate.release(self.hold)
 
     def _settle_cap(self, billed: int) -> None:

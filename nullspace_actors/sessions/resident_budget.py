@@ -61,7 +61,7 @@ class ResidentBudget:
             if (held := metered.try_hold()) is True:
                 break
             if refusal := held or await self._wait_for_the_worker(metered.cap_hold):
-                self._refuse(refusal)
+                refuse_run(self._session, refusal)
         self._metered = metered
 
     def hold_again(self) -> None:
@@ -103,9 +103,9 @@ class ResidentBudget:
             reply = await metered.send(lambda: flush_fenced(self._session))
         except NoAnswer as failure:
             if self._session.clock.virtual:
-                self._refuse(failure.refusal)
+                refuse_run(self._session, failure.refusal)
             if isinstance(refusal := runtime.plan(context), GateRefusal):
-                self._refuse(refusal)
+                refuse_run(self._session, refusal)
             raise
         if self._metered is metered:  # before it is read, since an answer that cannot be used is paid for all the same
             self.charge(reply.input_tokens, reply.output_tokens)
@@ -145,7 +145,7 @@ class ResidentBudget:
             return None
         await self._runtime.recall(context)
         plan = self._runtime.plan(context)
-        return self._refuse(plan) if isinstance(plan, GateRefusal) else plan
+        return refuse_run(self._session, plan) if isinstance(plan, GateRefusal) else plan
 
     async def _wait_for_the_worker(self, hold: Hold) -> GateRefusal | None:
         """Waits for room under the spending cap. On the wall clock, it yields well before the lease expires."""
@@ -155,8 +155,10 @@ class ResidentBudget:
             return await session.gate.wait_for_cap(hold)
         raise Refused(_BEHIND_OTHERS)
 
-    def _refuse(self, refusal: GateRefusal) -> NoReturn:
-        if self._session.must_halt_for(refusal):
-            self._session.halt(refusal)
-            raise Refused(Yielded("session_over"))
-        raise Refused(Blocked(refusal.reason, refusal.detail))
+
+def refuse_run(session: LiveSession, refusal: GateRefusal) -> NoReturn:
+    """Ends a resident's run for the gate's or a provider's refusal, and halts the session if that calls for it."""
+    if session.must_halt_for(refusal):
+        session.halt(refusal)
+        raise Refused(Yielded("session_over"))
+    raise Refused(Blocked(refusal.reason, refusal.detail))

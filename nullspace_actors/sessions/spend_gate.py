@@ -41,9 +41,19 @@ class SpendGate:
         return None
 
     async def wait_for_cap(self, cap_hold: Hold) -> GateRefusal | None:
-        """Waits for room under the spending cap. Virtual time stands still, so its own holds cannot settle."""
-        frozen = [each for each in self.holds.values() if each] if self._clock.virtual else []
-        return await self.cap.wait_for(cap_hold, frozen)
+        """Waits for room under the spending cap, but not for holds that cannot settle meanwhile.
+
+        Those are all of the session's while virtual time stands still, and a turn's own while a call inside it waits.
+        """
+        stuck = self.holds.values() if self._clock.virtual or cap_hold.inner else ()
+        return await self.cap.wait_for(cap_hold, [each for each in stuck if each and not each.inner])
+
+    def lasting_refusal(self, hold: Hold) -> GateRefusal | None:
+        """Why the hold would not fit even if every inner call that is under way cost nothing."""
+        return gate.check(self.state, self._clock.now_ms(), hold, [each for each in self.holds if not each.inner])
+
+    def fits_now(self, hold: Hold) -> bool:
+        return not gate.check(self.state, self._clock.now_ms(), hold, self.holds)
 
     def note_cap_hold(self, hold: Hold, cap_hold: Hold | None) -> None:
         if hold in self.holds:

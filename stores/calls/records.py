@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from nullspace_actors.models.call_records import AHEAD, CallOutcome, CallRecord
+from nullspace_actors.models.call_records import AHEAD, CallOutcome, CallRecord, inner_callers
 from nullspace_actors.sessions.ports import Job
 from nullspace_actors.state.serialization import converter
 from stores.calls import deltas
@@ -79,8 +79,8 @@ def any_call(db: sqlite3.Connection, session: int) -> bool:
 
 def last_number(db: sqlite3.Connection, session: int, caller: str) -> int | None:
     sql = "SELECT max(number) FROM calls WHERE session = ? AND caller = ?"
-    number: int | None = db.execute(sql, (session, caller)).fetchone()[0]
-    return number
+    callers = [caller, *list_inner_callers(db, session, caller)]
+    return max(filter(None, (db.execute(sql, (session, each)).fetchone()[0] for each in callers)), default=None)
 
 
 def read_tool_call(db: sqlite3.Connection, session: int, caller: str, number: int) -> Any:
@@ -111,3 +111,20 @@ def turn_event(db: sqlite3.Connection, session: int, number: int, turns: int) ->
     sql = f"""SELECT CAST(body AS BLOB) FROM log WHERE session = ? AND json_extract(body, '$.k') = 'turn'
         ORDER BY seq {order} LIMIT 1 OFFSET ?"""
     return bytes(db.execute(sql, (session, skip)).fetchone()[0])
+
+
+def inner_calls(db: sqlite3.Connection, session: int, caller: str, number: int) -> dict[int, list[CallRecord]]:
+    """The attempts at each call that this member's own code made in that turn or decision, by the call's place."""
+    return {
+        int(inner.rpartition("\n")[2]): attempts(db, session, inner, number)
+        for inner in list_inner_callers(db, session, caller)
+        if db.execute(f"SELECT 1 {_OF_CALL}", (session, inner, number)).fetchone()
+    }
+
+
+def list_inner_callers(db: sqlite3.Connection, session: int, caller: str) -> Iterator[str]:
+    """It steps through the index from one caller to the next, since each may have many rows."""
+    sql = "SELECT min(caller) FROM calls WHERE session = ? AND caller > ? AND caller < ?"
+    start = found = inner_callers(caller)
+    while found := db.execute(sql, (session, found, f"{start}~")).fetchone()[0]:
+        yield found

@@ -7,6 +7,7 @@ from nullspace_actors.history import fold
 from nullspace_actors.state.session import SessionState
 from stores import sessions
 from stores.bulk import insert_rows
+from stores.calls import records
 
 
 def end_of_cycle(db: sqlite3.Connection, session_id: int, cycle: int) -> int:
@@ -28,10 +29,15 @@ def copy_past(db: sqlite3.Connection, parent: int, fork: int, seq: int, last_cal
     """Copies the log up to `seq`, with its calls. `last_calls` has each caller's last turn or decision."""
     sql = "INSERT INTO log SELECT ?, seq, balance, body FROM log WHERE session = ? AND seq <= ? ORDER BY seq"
     db.execute(sql, (fork, parent, seq))
+    copied = [
+        (fork, parent, caller, number)
+        for member, number in last_calls.items()
+        for caller in (member, *records.list_inner_callers(db, parent, member))
+    ]
     for table in ("calls", "tool_calls"):
         columns = ", ".join(name for (name,) in db.execute("SELECT name FROM pragma_table_info(?) WHERE cid", (table,)))
         sql = f"INSERT INTO {table} SELECT ?, {columns} FROM {table} WHERE session = ? AND caller = ? AND number <= ?"
-        db.executemany(sql, [(fork, parent, caller, number) for caller, number in last_calls.items()])
+        db.executemany(sql, copied)
 
 
 def continue_log(db: sqlite3.Connection, fork: int, bodies: list[bytes], state: SessionState) -> None:

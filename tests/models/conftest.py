@@ -1,16 +1,6 @@
 import json
 
 import pytest
-from model_server import ModelServer
-
-
-@pytest.fixture
-def server(monkeypatch):
-    """Every provider, in this process and in its children, leads to this server."""
-    with ModelServer() as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        yield server
 
 
 @pytest.fixture

@@ -23,6 +23,8 @@ class OpenAIChat:
     def __init__(self, endpoint: Endpoint) -> None:
         self._row = endpoint.row
         self._is_openai_itself = endpoint.address.endswith("api.openai.com")
+        # A project can be set to a dearer tier than the one that was priced.
+        self.usual_tier = {"service_tier": "default"} if self._is_openai_itself else {}
 
     def headers(self, request: Request) -> Mapping[str, str]:
         return {}
@@ -36,13 +38,7 @@ class OpenAIChat:
                 {"role": "system", "content": request.system},
                 {"role": "user", "content": request.user},
             ]
-        # An unknown server gets the limit under both names, as it may silently ignore either.
-        if ServerDifference.NO_MAX_COMPLETION_TOKENS not in differences:
-            body["max_completion_tokens"] = request.max_output_tokens
-        if self._is_openai_itself:
-            body["service_tier"] = "default"  # a project can be set to a dearer tier than the one that was priced
-        elif ServerDifference.NO_MAX_TOKENS not in differences:
-            body["max_tokens"] = request.max_output_tokens
+        body |= self.length_fields(request.max_output_tokens, differences) | self.usual_tier
         if request.is_seed_stated or not (self._row.hosted or ServerDifference.NO_SEED in differences):
             body |= stated(**{self._row.seed_field: request.seed})
         return body | stated(
@@ -52,6 +48,15 @@ class OpenAIChat:
             stop=request.stop or None,
             reasoning_effort=request.effort,
         )
+
+    def length_fields(self, tokens: int, differences: Set[ServerDifference]) -> dict[str, int]:
+        """An unknown server gets the limit under both names, as it may silently ignore either."""
+        fields = {}
+        if ServerDifference.NO_MAX_COMPLETION_TOKENS not in differences:
+            fields["max_completion_tokens"] = tokens
+        if not self._is_openai_itself and ServerDifference.NO_MAX_TOKENS not in differences:
+            fields["max_tokens"] = tokens
+        return fields
 
     def read(self, body: Any) -> Completion:
         choice = body["choices"][0]
@@ -65,7 +70,7 @@ class OpenAIChat:
         reasoning = message.get("reasoning_content") or message.get("reasoning") or thinking
         usage = body.get("usage") or {}
         cost = _reported_cost(usage) if self._row.reports_cost else 0
-        return Completion(text, finish, _usage(usage), reasoning, body.get("model"), reported_cost=cost)
+        return Completion(text, finish, read_usage(usage), reasoning, body.get("model"), reported_cost=cost)
 
 
 def _response_format(request: Request, differences: Set[ServerDifference]) -> dict[str, Any] | None:
@@ -94,7 +99,7 @@ def _reported_cost(usage: Any) -> int:
     return round(credits)
 
 
-def _usage(usage: Any) -> Usage | None:
+def read_usage(usage: Any) -> Usage | None:
     input_tokens, output_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
     total = usage.get("total_tokens")
     if input_tokens is None or (output_tokens is None and total is None):

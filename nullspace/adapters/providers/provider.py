@@ -6,7 +6,7 @@ Nothing here asks twice. Each attempt needs its own hold and record, so the call
 import functools
 import logging
 import math
-from collections.abc import AsyncIterator, Set
+from collections.abc import AsyncIterator, Callable, Mapping, Set
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -36,7 +36,7 @@ HOSTED_TIMEOUT_S, OWN_TIMEOUT_S = 120, 300
 TOKENS_IN_TIMEOUT = 4096
 """Unless the operator has set the time-out, a call that may write more gets longer in proportion."""
 
-_LENGTH_FIELDS = {ServerDifference.NO_MAX_TOKENS, ServerDifference.NO_MAX_COMPLETION_TOKENS}
+LENGTH_DIFFERENCES = {ServerDifference.NO_MAX_TOKENS, ServerDifference.NO_MAX_COMPLETION_TOKENS}
 _WITHOUT_SCHEMA = {ServerDifference.NO_SCHEMA, ServerDifference.JSON_MODE_ONLY}
 _log = logging.getLogger("nullspace.models")
 
@@ -54,10 +54,12 @@ class _Known:
 
 
 class Provider:
-    def __init__(self, endpoint: Endpoint, slots: FairSlots, timeout_s: float | None = None) -> None:
+    def __init__(
+        self, endpoint: Endpoint, slots: FairSlots, timeout_s: float | None = None, path: str | None = None
+    ) -> None:
         self._endpoint, self._slots, self._timeout_s = endpoint, slots, timeout_s
         self._protocol = PROTOCOLS.get(endpoint.protocol)(endpoint)
-        self._connections = connections_to(endpoint.url, self._protocol.path)
+        self._connections = connections_to(endpoint.url, self._protocol.path if path is None else path)
         self._timers = CallTimers()
         self._known: dict[str, _Known] = {}
 
@@ -112,14 +114,11 @@ class Provider:
     async def _attempt(
         self, model: str, request: Request, differences: Set[ServerDifference], timeout_s: float
     ) -> Verdict:
-        body = self._protocol.body(model, request, differences)
-        if request.extra:
-            body = {**request.extra, **body}
-        headers = {**self._protocol.headers(request), **self._endpoint.headers}
+        headers, body = self._headers_and_body(model, request, differences)
         redact = self._endpoint.secrets.redact_error
         try:
             with self._timers.timing(timeout_s):
-                return self._read(await self._connections.post(headers, orjson.dumps(body)), body)
+                return self._read(await self._connections.post(headers, orjson.dumps(body)), request, body)
         except OutOfSockets as error:
             return Overload(ProviderFailure(f"no connection can be opened ({error})", retry="after_rate_limit"), 0)
         except NotConnected as error:
@@ -130,24 +129,16 @@ class Provider:
         late = f"{FailureReason.TIMED_OUT}: no answer within {timeout_s:g} s"
         return Overload(ProviderFailure(late, maybe_billed=True), 0)
 
-    def _read(self, response: HttpResponse, sent: dict[str, Any]) -> Verdict:
-        if response.status >= 300:
-            return judge(response, self._endpoint, sent)
-        try:
-            body = orjson.loads(response.body)
-            if error_in(body) and not (isinstance(body, dict) and (body.get("choices") or body.get("usage"))):
-                return judge(response, self._endpoint, sent)
-            completion = self._protocol.read(body)
-            if not isinstance(completion.text, str):
-                raise TypeError
-        except ProviderFailure as failure:
-            return failure
-        except (ValueError, LookupError, TypeError, AttributeError):
-            start = self._endpoint.secrets.redact_error(response.body.decode(errors="replace"))[:100]
-            return ProviderFailure(f"the server's answer is not a completion: {start!r}", maybe_billed=True)
-        if completion.usage is None or completion.usage.is_credible():
-            return completion
-        return attrs.evolve(completion, usage=None)
+    def _headers_and_body(
+        self, model: str, request: Request, differences: Set[ServerDifference]
+    ) -> tuple[Mapping[str, str], dict[str, Any]]:
+        body = self._protocol.body(model, request, differences)
+        if request.extra:
+            body = {**request.extra, **body}
+        return {**self._protocol.headers(request), **self._endpoint.headers}, body
+
+    def _read(self, response: HttpResponse, request: Request, sent: dict[str, Any]) -> Verdict:
+        return read_response(response, self._endpoint, sent, self._protocol.read)
 
     def _cleaned(self, completion: Completion, schema_sent: bool, learnt: Set[ServerDifference]) -> Completion:
         redact, reasoning, served_by = self._endpoint.secrets.redact, completion.reasoning, completion.served_by
@@ -160,11 +151,17 @@ class Provider:
             schema_sent,
             (*sorted(map(str, learnt)), *completion.differences),
             completion.reported_cost,
+            completion.response,
         )
 
     def _cut_prompt(self, known: _Known, request: Request, completion: Completion) -> ProviderFailure | None:
         tokens = completion.usage.input_tokens if completion.usage else 0
-        if self._endpoint.row.hosted or not tokens or not known.cut_prompts.was_cut(request, tokens):
+        if (
+            self._endpoint.row.hosted
+            or request.forwarded
+            or not tokens
+            or not known.cut_prompts.was_cut(request, tokens)
+        ):
             return None
         return ProviderFailure(
             f"the server cut the prompt to {tokens:,} tokens; give it a longer context (for Ollama, set "
@@ -182,14 +179,41 @@ class Provider:
             return ProviderFailure(f"the server failed on a schema, although it takes them ({said})")
         if difference in sent_with:
             return ProviderFailure(f"the request was refused ({said})", retry="never")
-        leaves_no_limit = known.learnt | {difference} >= _LENGTH_FIELDS
+        leaves_no_limit = known.learnt | {difference} >= LENGTH_DIFFERENCES
         if leaves_no_limit or (difference is ServerDifference.NO_SEED and request.is_seed_stated):
             return ProviderFailure(f"the model does not take these options ({said})", outage="bad_options")
         if difference is ServerDifference.NO_SCHEMA and difference not in known.learnt:
             name = f"{self._endpoint.provider}/{model}"
             _log.warning("%s takes no schema, so the prompt alone will describe the reply (%s)", name, said)
         known.learnt.add(difference)
-        if difference in _LENGTH_FIELDS:
-            known.differences -= _LENGTH_FIELDS  # its row may have ruled out the other name
+        if difference in LENGTH_DIFFERENCES:
+            known.differences -= LENGTH_DIFFERENCES  # its row may have ruled out the other name
         known.differences |= {difference}
         return ProviderFailure(said, retry="at_once")
+
+
+def read_response(
+    response: HttpResponse,
+    endpoint: Endpoint,
+    sent: Mapping[str, Any],
+    read: Callable[[Any], Completion],
+    parse: Callable[[bytes], Any] = orjson.loads,
+) -> Verdict:
+    """What the response to that body comes to."""
+    if response.status >= 300:
+        return judge(response, endpoint, sent)
+    try:
+        body = parse(response.body)
+        if error_in(body) and not (isinstance(body, dict) and (body.get("choices") or body.get("usage"))):
+            return judge(response, endpoint, sent)
+        completion = read(body)
+        if not isinstance(completion.text, str):
+            raise TypeError
+    except ProviderFailure as failure:
+        return failure
+    except (ValueError, LookupError, TypeError, AttributeError):
+        start = endpoint.secrets.redact_error(response.body.decode(errors="replace"))[:100]
+        return ProviderFailure(f"the server's answer is not a completion: {start!r}", maybe_billed=True)
+    if completion.usage is None or completion.usage.is_credible():
+        return completion
+    return attrs.evolve(completion, usage=None)

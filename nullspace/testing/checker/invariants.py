@@ -8,7 +8,7 @@ INVARIANTS = {
     "one-turn-per-cycle": "each entity that is due when a cycle starts takes one turn in it, and no other does",
     "no-lost-wake-up": "whoever is due, or has been woken, gets to act on time",
     "rejected-has-no-effect": "a rejected turn changes nothing but its payer's balance",
-    "failed-is-free": "a failed turn has no effect and no charge",
+    "failed-is-free": "a failed turn has no effect, and pays only for calls that its own mind made",
     "hold-resolves-once": "each hold is settled or released once, for no more than was held",
     "ledger-balances": "credits are neither made nor lost, and no balance is negative",
     "caps-hold": "spending never passes a cap",

@@ -20,6 +20,7 @@ class ResidencyCheck:
         self.intent: Fact | None = None
         self.due_ms: int | None = None
         self.deciding_since_ms: int | None = None
+        self.callback_since_ms = 0
         self._generation = 1
         self._token = 0
         self._lease_until_ms = 0
@@ -79,6 +80,7 @@ class ResidencyCheck:
             raise Broken("at-most-one-effect", f"{self.name} decides with {self.intent['key']!r} unreconciled")
         self._lease_until_ms, self._read_through = fact["lease_until_ms"], fact.get("read_through", 0)
         self._callback = fact["callback"]
+        self.callback_since_ms = t_ms
         self.deciding_since_ms = t_ms if fact["callback"] == "decide" else None
 
     def on_saved(self, fact: Fact, t_ms: int) -> None:

@@ -84,12 +84,12 @@ class SessionCheck(EffectCheck):
             self._begin_turn(event, began_ms)
         elif opened["entity"] != name:
             raise Broken("hold-resolves-once", f"a turn of {name} ends while that of {opened['entity']} is open")
-        elif charge > opened.get("hold", 0):
+        elif charge - event.get("inner_charge", 0) > opened.get("hold", 0):
             raise Broken("hold-resolves-once", f"{name} is charged {charge} on a hold of {opened.get('hold', 0)}")
         elif status != "failed" and "STOPPED" in (self._switch, entity.status):
             raise Broken("no-stale-commit", f"a turn of {name} commits after the operator's stop")
         traces = [key for key in ("effects", "note", "mind_state") if event.get(key)]
-        if status == "failed" and (traces or charge):
+        if status == "failed" and (traces or charge != event.get("inner_charge", 0)):
             raise Broken("failed-is-free", f"a failed turn of {name} has {traces[0] if traces else 'a charge'}")
         if status == "rejected" and traces:
             raise Broken("rejected-has-no-effect", f"a rejected turn of {name} has {traces[0]}")
@@ -172,9 +172,12 @@ class SessionCheck(EffectCheck):
 
     def on_decision_charged(self, event: Record) -> None:
         name, resident = event["resident"], self.residents[event["resident"]]
-        if (began_ms := resident.deciding_since_ms) is None:
+        if event.get("inner"):  # its own calls, each of which was held at some time in a decision or a step
+            began_ms = resident.callback_since_ms
+        elif (deciding_since_ms := resident.deciding_since_ms) is None:
             raise Broken("hold-resolves-once", f"{name} is charged with no decision open, or twice for one")
-        resident.deciding_since_ms = None
+        else:
+            began_ms, resident.deciding_since_ms = deciding_since_ms, None
         self._excuse_waiting()
         self.pay("operator", "compute", event.get("top_up", 0))
         self.ledger.charge(name, "compute", event["charge"], began_ms, self.now_ms)

@@ -13,10 +13,12 @@ from nullspace_actors.models.prompts.entity import EntityPrompt
 from nullspace_actors.models.prompts.quoting import as_json, quoted
 from nullspace_actors.models.prompts.replies import closed_object
 from nullspace_actors.models.prompts.template import Prompt, PromptTemplate
-from nullspace_actors.questions.asking import Asking, Question
+from nullspace_actors.questions.asking import Asking
 from nullspace_actors.questions.reading import ANSWER
 from nullspace_actors.questions.transcript import TranscriptEntry
+from nullspace_actors.scenario.answer_forms import AnswerForm
 from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.tables.answers import AnswerValue
 from nullspace_actors.validation.schema import Schema
 
 _MOST_LISTED_NUMBERS = 101
@@ -75,36 +77,52 @@ def _own_template(spec: ModelSpec) -> PromptTemplate:
 def _with_question(system: str, user: str, asking: Asking, spec: ModelSpec) -> Prompt:
     """The question comes last, so that a provider can cache the rest for a respondent's other questions."""
     question = asking.question
-    schema = _answer_schema(question, is_shuffled=asking.spec.shuffle)
+    form = AnswerForm(question.kind, min=question.min, max=question.max)
+    return asking_for(
+        form, question.choices, system, f"{user}\n\n{question.ask}", spec, is_shuffled=asking.spec.shuffle
+    )
+
+
+def asking_for(
+    form: AnswerForm,
+    choices: Sequence[AnswerValue],
+    system: str,
+    user: str,
+    spec: ModelSpec,
+    *,
+    is_shuffled: bool = False,
+) -> Prompt:
+    """The prompt that follows these texts with how to answer. `choices` are in the order in which they are shown."""
+    schema = _answer_schema(form, choices, is_shuffled=is_shuffled)
     thinking = {REASONING: {"type": "string"}} if spec.reasoning else {}
     fields = {**thinking, ANSWER: schema}
-    form = ", ".join(f'"{name}": {field["type"]}' for name, field in fields.items())
-    guide = [f"Answer with one JSON object, in this form: {{{form}}}", f"{ANSWER}: {_answer_in_words(question)}"]
+    shape = ", ".join(f'"{name}": {field["type"]}' for name, field in fields.items())
+    guide = [f"Answer with one JSON object, in this form: {{{shape}}}", f"{ANSWER}: {_answer_in_words(form, choices)}"]
     if spec.reasoning:
         guide.append(f"{REASONING}: Your thinking, before you answer.")
-    user = "\n\n".join([user, question.ask, "\n".join(guide)])
+    user = "\n\n".join([user, "\n".join(guide)])
     return Prompt(system, user, orjson.dumps(closed_object(fields)).decode())
 
 
-def _answer_schema(question: Question, *, is_shuffled: bool) -> Schema:
-    if question.min is not None and question.max is not None:
-        is_short = question.max - question.min < _MOST_LISTED_NUMBERS
-        return {"type": "integer", **({"enum": list(range(question.min, question.max + 1))} if is_short else {})}
-    if choices := question.choices:
+def _answer_schema(form: AnswerForm, choices: Sequence[AnswerValue], *, is_shuffled: bool) -> Schema:
+    if form.min is not None and form.max is not None:
+        is_short = form.max - form.min < _MOST_LISTED_NUMBERS
+        return {"type": "integer", **({"enum": list(range(form.min, form.max + 1))} if is_short else {})}
+    if choices:
         is_listed = not is_shuffled or len(choices) <= _MOST_SHUFFLED_IN_SCHEMA
         return {
             "type": "string" if isinstance(choices[0], str) else "number",
             **({"enum": choices} if is_listed else {}),
         }
-    return {"type": "number" if question.kind == "number" else "string"}
+    return {"type": "number" if form.kind == "number" else "string"}
 
 
-def _answer_in_words(question: Question) -> str:
-    if question.choices:
-        return f"One of {', '.join(map(as_json, question.choices))}."
-    if question.kind == "scale":
-        return f"A whole number from {question.min} to {question.max}."
-    return "A number." if question.kind == "number" else "Your answer, in words."
+def _answer_in_words(form: AnswerForm, choices: Sequence[AnswerValue]) -> str:
+    if choices:
+        return f"One of {', '.join(map(as_json, choices))}."
+    if form.kind == "scale":
+        return f"A whole number from {form.min} to {form.max}."
+    return "A number." if form.kind == "number" else "Your answer, in words."
 
 
 def _lines(transcript: Sequence[TranscriptEntry], starts: datetime | None) -> Iterator[str]:

@@ -63,7 +63,7 @@ def read_turn(history: StoredHistory, stored: StoredSession, number: int) -> Tur
 
 def _model_calls(turn: Inspection) -> list[ModelCall]:
     if turn.model is None:
-        return []
+        return [call for inner in turn.calls for call in _model_calls(inner)]
     call = ModelCall(
         model=turn.model,
         prompt=[PromptPart("system", turn.system or ""), PromptPart("user", turn.prompt or "")],

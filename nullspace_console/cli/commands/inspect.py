@@ -24,7 +24,15 @@ def command(db: Path, session: str | None, number: int | None, resident: str | N
         return print(json.dumps({"t": found.t, **attrs.asdict(found, filter=attrs.filters.exclude("t_ms"))}))
     what = "turn" if found.status else "decision"
     heading = f"{found.session}, {what} {found.number}: {found.name} at {clock_time(found.t_ms)}"
-    terminal.say(terminal.one_line(f"{heading}, {f'on {found.model}' if found.model else 'with no model'}"))
+    without_model = f"with {count(len(found.calls), 'call')} of its own" if found.calls else "with no model"
+    terminal.say(terminal.one_line(f"{heading}, {f'on {found.model}' if found.model else without_model}"))
+    for place, call in enumerate(found.calls, 1):
+        terminal.say("\n" + terminal.one_line(f"call {place}, on {call.model}"))
+        _show(call)
+    _show(found)
+
+
+def _show(found: Inspection) -> None:
     tool_call = json.dumps(found.tool_call, ensure_ascii=False) if found.tool_call else None
     parts = {"system": found.system, "prompt": found.prompt, "reasoning": found.reasoning}
     parts |= {"reply": found.reply, "tool call": tool_call}
@@ -37,7 +45,8 @@ def command(db: Path, session: str | None, number: int | None, resident: str | N
         terminal.say(terminal.one_line(f"verdict: {verdict}"))
     if found.tidied:
         terminal.say(f"tidied: {', '.join(found.tidied)}")
-    terminal.say(f"cost: {'; '.join(_costs(found))}")
+    if costs := _costs(found):
+        terminal.say(f"cost: {'; '.join(costs)}")
 
 
 def _costs(found: Inspection) -> list[str]:

@@ -1,0 +1,131 @@
+"""What stands behind `ask` and `http_client` for the length of one turn, answer or callback."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from typing import Any
+
+import orjson
+
+from nullspace.adapters.providers.forwarding.requests import (
+    provider_at,
+    read_request,
+    require_bounded_cost,
+    stated_length,
+)
+from nullspace.models.agents.planning import AgentPlanner
+from nullspace.models.pool import ASK_AGAIN_MS
+from nullspace_actors import limits
+from nullspace_actors.bridge import TrioLoop
+from nullspace_actors.errors import BadInput
+from nullspace_actors.minds.model_access import AnswerKinds, CallFailed, Model
+from nullspace_actors.models.call_records import CallOutcome, CallRecord
+from nullspace_actors.models.exchange import ForwardedRequest, ForwardedResponse
+from nullspace_actors.models.prompts.question import asked_again, asking_for
+from nullspace_actors.models.prompts.template import Prompt
+from nullspace_actors.questions.asking import TRIES
+from nullspace_actors.questions.reading import find_answer
+from nullspace_actors.rules.gate import GateRefusal
+from nullspace_actors.scenario.answer_forms import AnswerForm
+from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.sessions.inner_calls import OVER, InnerCalls
+from nullspace_actors.tables.answers import AnswerValue
+from nullspace_actors.validation import InvalidValue, inside, read_written
+from nullspace_actors.validation.fields import whole_text
+
+CURRENT: ContextVar["AgentAccess"] = ContextVar("model_access")
+"""That of the running code, so that the calls of a client which is kept or shared go to the right turn."""
+
+_USUAL_SYSTEM = "You answer one question."
+
+
+class AgentAccess:
+    """Implements `ModelAccess`. Most minds make no call, so nothing is set up before the first."""
+
+    calls: InnerCalls | None = None
+    _is_over = False
+    _count = 0
+
+    def __init__(
+        self, loop: TrioLoop, planner: Callable[[], AgentPlanner], number: int, open_calls: Callable[[], InnerCalls]
+    ) -> None:
+        self._loop, self._planner, self._number, self._open_calls = loop, planner, number, open_calls
+
+    def end(self) -> None:
+        self._is_over = True
+        if self.calls:
+            self.calls.cancel()
+
+    async def ask(self, prompt: str, model: Model, answer: AnswerKinds, system: str) -> AnswerValue:
+        if not (isinstance(prompt, str) and isinstance(system, str)):
+            raise BadInput("`ask` takes its prompt and `system` as text")
+        with inside("model"):
+            spec = read_written(ModelSpec, model if isinstance(model, str) else dict(model))
+            if spec.system or spec.prompt:
+                raise InvalidValue("it takes no template here; give `ask` the texts themselves")
+        with inside("answer"):
+            form = AnswerForm.from_written(dict(answer) if isinstance(answer, Mapping) else answer)
+        asked = first = asking_for(form, form.values, whole_text(system) or _USUAL_SYSTEM, whole_text(prompt), spec)
+        for _ in range(TRIES):
+            outcome = await self._loop.call(self._call, spec, asked)
+            try:
+                return form.read(find_answer(outcome.reply(), []))
+            except InvalidValue as error:
+                complaint = str(error)
+                asked = asked_again(first, complaint)
+        raise CallFailed(f"{TRIES} invalid answers; the last: {complaint}")
+
+    def http_client(self, *, blocking: bool) -> Any:
+        from nullspace.adapters.providers.forwarding import clients  # httpx2 is slow to import
+
+        make = clients.blocking_client if blocking else clients.async_client
+        return make(self._loop, lambda: CURRENT.get(self)._forward)
+
+    async def _forward(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> ForwardedResponse:
+        planner = self._planner()
+        try:
+            request = read_request(method, url, headers, body)
+            spec = self._spec_for(request)
+        except BadInput as error:
+            until_ms = planner.session.clock.now_ms() + ASK_AGAIN_MS
+            self._opened().refuse(GateRefusal("not_set_up", str(error), until_ms, outside=True))
+        as_text = orjson.dumps(request.body, option=orjson.OPT_INDENT_2).decode()
+        outcome = await self._call(spec, Prompt(f"POST {request.path}", as_text, "{}"), request)
+        assert outcome.response is not None
+        return outcome.response
+
+    def _spec_for(self, request: ForwardedRequest) -> ModelSpec:
+        """Raises `BadInput` if the request cannot be priced."""
+        planner = self._planner()
+        if planner.pool.settings.model_provider and not planner.is_replay:
+            raise BadInput("a stand-in for the providers answers `ask`, but no SDK; point the SDK at a test server")
+        provider = "local" if planner.is_replay else provider_at(request, os.environ)
+        name = f"{provider}/{request.body['model']}"
+        spec = ModelSpec(name=name, max_output_tokens=stated_length(request), recall="none")
+        if not planner.is_replay and not planner.pool.is_free(spec.model):
+            require_bounded_cost(request)
+        return spec
+
+    async def _call(self, spec: ModelSpec, prompt: Prompt, forwarded: ForwardedRequest | None = None) -> CallOutcome:
+        calls, planner = self._opened(), self._planner()
+        self._count += 1
+        if self._count > limits.CALLS_IN_TURN:
+            raise CallFailed(f"one turn or step may make at most {limits.CALLS_IN_TURN} calls")
+        await planner.load(self._number)
+        if calls.is_over:
+            raise CallFailed(OVER)
+        answered: list[CallRecord] = []
+        await calls.make(self.cause_to_halt() or planner.plan(spec, prompt, forwarded, answered.append))
+        assert answered[0].outcome is not None
+        return answered[0].outcome
+
+    def _opened(self) -> InnerCalls:
+        if self._is_over:
+            raise CallFailed(OVER)
+        self.calls = self.calls or self._open_calls()
+        return self.calls
+
+    def cause_to_halt(self) -> GateRefusal | None:
+        """In virtual time, nothing that follows a fault from outside is kept, so no more is paid for."""
+        refusal = self.calls.refusal if self.calls else None
+        return refusal if refusal and refusal.outside and self._planner().session.clock.virtual else None

@@ -1,0 +1,145 @@
+"""Plans an agent's calls. One whose reply is on record, from before an interruption or in a replay, is not made."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from attrs import evolve
+
+from nullspace.models.call_log import CallLog, answered_from
+from nullspace.models.live_call import LiveCall
+from nullspace.models.pool import ProviderPool
+from nullspace.models.recording import Recording, recorded_session_of
+from nullspace.models.replay import reason_refused
+from nullspace_actors.minds.protocol import Call, NoAnswer, Reply
+from nullspace_actors.models.call_records import (
+    CallRecord,
+    decode_request,
+    encode_request,
+    first_difference,
+    inner_callers,
+    request_for,
+)
+from nullspace_actors.models.exchange import ForwardedRequest
+from nullspace_actors.models.prompts.template import Prompt
+from nullspace_actors.randomness import derive
+from nullspace_actors.rules.gate import GateRefusal
+from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.sessions.live import LiveSession
+from nullspace_actors.tables.calls import Purpose
+from stores.calls import records
+
+
+class AgentPlanner:
+    """Plans the calls of one caller, a turn or decision at a time.
+
+    Calls that are made at once come in any order, so a stored one is found by its request and not by its place.
+    """
+
+    def __init__(
+        self, session: LiveSession, caller: str, pool: ProviderPool, recording: Recording | None, purpose: Purpose
+    ) -> None:
+        self.session, self.pool, self.is_replay = session, pool, recording is not None
+        self._caller, self._recording, self._purpose = caller, recording, purpose
+        self._may_have_calls = session.journal.had_calls or purpose != "mind"
+        self._logs: dict[int, CallLog] = {}
+        self._number: int | None = None
+        self._stored: dict[int, CallRecord] = {}  # by place, those that have not been asked for again yet
+        self._next_place = 0
+        self._times_asked: Counter[str] = Counter()
+
+    async def load(self, number: int) -> None:
+        """Reads the stored calls of this turn or decision, unless it has begun already."""
+        if number == self._number:
+            return
+        found: dict[int, list[CallRecord]] = {}
+        if self._recording:
+            reader = self._recording.reader
+            found = records.inner_calls(reader.db, reader.sessions(self.session.state.name)[0].id, self._caller, number)
+        elif self._may_have_calls:
+            key = self.session.journal.session_id, self._caller, number
+            found = await self.session.journal.query(lambda db: records.inner_calls(db, *key))
+        if number != self._number:  # or else another call of the turn has got here first
+            self._number, self._may_have_calls = number, False
+            self._next_place, self._times_asked = max(found, default=-1) + 1, Counter()
+            self._stored = {place: _best(attempts) for place, attempts in found.items()}
+
+    def plan(
+        self,
+        spec: ModelSpec,
+        prompt: Prompt,
+        forwarded: ForwardedRequest | None,
+        on_answer: Callable[[CallRecord], None],
+    ) -> Call | GateRefusal:
+        """`on_answer` has been given the record by the time that the call's `send` returns."""
+        asked = encode_request(spec, prompt)
+        key = _content(asked, is_forwarded=forwarded is not None)
+        self._times_asked[key] += 1
+        same = [
+            place for place, call in self._stored.items() if _content(call.asked, is_forwarded=bool(forwarded)) == key
+        ]
+        for place in same:
+            if self._stored[place].is_answered:
+                return self._answer_again(place, on_answer)
+        if self._recording:
+            return self._refuse_again(same[-1]) if same else self._differs(prompt)
+        session, now_ms = self.session, self.session.clock.now_ms()
+        assert self._number is not None
+        if refusal := self.pool.refusal_before_the_gate(spec.model, now_ms, forwarded):
+            return refusal
+        state = session.state
+        seed = derive(state.seed, state.random_name, "model", self._caller, self._number, self._times_asked[key])
+        request = evolve(request_for(spec, prompt, seed % 2**31), forwarded=forwarded)
+        worst_case = self.pool.worst_case(spec.model, request)
+        record = CallRecord(self._number, now_ms, asked, worst_case, model=str(spec.model), purpose=self._purpose)
+        log = self._log(self._next_place)
+        self._next_place += 1
+        log.planned(record)
+        return LiveCall(self.pool, log, spec, request, record, prompt, on_answer).as_call()
+
+    def _log(self, place: int) -> CallLog:
+        if place not in self._logs:
+            self._logs[place] = CallLog(self.session, f"{inner_callers(self._caller)}{place:04}")
+        return self._logs[place]
+
+    def _answer_again(self, place: int, on_answer: Callable[[CallRecord], None]) -> Call:
+        call = self._stored.pop(place)
+        assert call.outcome is not None
+        if self._recording:  # so that the new store can be replayed too
+            self._log(place).planned(evolve(call, outcome=None))
+            self._log(place).answered(call.number, call.outcome)
+        on_answer(call)
+        return answered_from(call)
+
+    def _refuse_again(self, place: int) -> Call:
+        """A call that got no reply then. It meets the gate with the same worst case, and fails if it gets past."""
+        call = self._stored.pop(place)
+        self._log(place).planned(evolve(call, outcome=None))
+
+        async def send() -> Reply:
+            raise NoAnswer(GateRefusal("replay_ended", f"the recording has no reply to {self._what()}", outside=True))
+
+        recorded = recorded_session_of(self.session)
+        is_paid = bool(recorded and recorded.next_event and reason_refused(recorded.next_event) == "paid_disabled")
+        return Call(send, call.worst_case, is_paid, outward=False)
+
+    def _differs(self, prompt: Prompt) -> GateRefusal:
+        how = "no such call was made then"
+        if self._stored:
+            then = decode_request(next(iter(self._stored.values())).asked)[1]
+            how = first_difference(f"{then.system}\n{then.user}", f"{prompt.system}\n{prompt.user}")
+            how = "its model or options have changed" if then == evolve(prompt, asks_reasoning=False) else how
+        return GateRefusal("replay_differs", f"{self._what()} differs from the recording: {how}", outside=True)
+
+    def _what(self) -> str:
+        name = self._caller.partition("\n")[0]
+        kind = "try" if self._purpose != "mind" else "turn" if name in self.session.state.entities else "decision"
+        return f"a call of {name} in {kind} {self._number}"
+
+
+def _best(attempts: list[CallRecord]) -> CallRecord:
+    return next((each for each in reversed(attempts) if each.is_answered), attempts[-1])
+
+
+def _content(asked: str, *, is_forwarded: bool) -> str:
+    """An SDK's request names its model itself. Its provider is told from an address, which a replay need not have."""
+    return asked.partition("\n")[2] if is_forwarded else asked
