@@ -24,7 +24,7 @@ graph = StateGraph(MessagesState).add_sequence([draft, shorten]).add_edge(START,
 
 @nullspace.mind("writer", loop="asyncio")
 async def writer(observation: nullspace.Observation):
-    model = ChatOpenAI(model="gpt-5-mini", http_async_client=observation.http_client())
+    model = ChatOpenAI(model="gpt-6-luna", http_async_client=observation.http_client())
     heard = "\n".join(f"{message.sender}: {message.text}" for message in observation.messages)
     messages = [("system", f"You are {observation.name}. {observation.directive}"), ("user", heard or "Begin.")]
     state = await graph.ainvoke({"messages": messages}, context={"model": model})

@@ -29,7 +29,7 @@ class ReferenceDesk:
 
     async def execute_step(self, context, questions):
         client = AsyncOpenAI(http_client=context.http_client())
-        model = OpenAIChatModel("gpt-5-mini", provider=OpenAIProvider(openai_client=client))
+        model = OpenAIChatModel("gpt-6-luna", provider=OpenAIProvider(openai_client=client))
         result = await agent.run(questions, model=model)
         await context.guard.publish({"text": result.output})
         return Done(result.output)

@@ -125,7 +125,7 @@ def test_a_session_pays_for_the_calls_of_a_failed_turn_and_sleeps_when_it_cannot
     (turn,), summary = run.history().turns, run.sessions[0]
     assert (turn.status, turn.charge) == ("failed", provider.answered * BILL)
     assert 0 < summary.spent <= 2_000 and turn.reason.startswith("out_of_compute")
-    assert {entity.status for entity in summary.entities} == {"DORMANT"}
+    assert {entity.state for entity in summary.entities} == {"DORMANT"}
     assert digest(play(scenario, Provider(), "again.db", {"agent": spendthrift}, replay=run.db)) == digest(run)
 
 

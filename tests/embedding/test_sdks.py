@@ -10,7 +10,7 @@ from model_server import KEY, Disconnect, Error, Hang, ModelServer, Raw, Say
 from openai import AsyncOpenAI, BadRequestError, OpenAI
 
 import nullspace
-from nullspace.plugins import load_plugin
+from nullspace.plugins import load_plugins
 from nullspace.testing import verify
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -238,7 +238,7 @@ FRAMEWORKS = [("pydantic_ai_resident.py", "reference_desk.yaml", 2), ("langgraph
 
 @pytest.mark.parametrize(("plugin", "scenario", "calls"), FRAMEWORKS)
 def test_an_example_runs_and_replays_with_the_server_off(tmp_path, monkeypatch, plugin, scenario, calls):
-    load_plugin(EXAMPLES / plugin)
+    load_plugins([EXAMPLES / plugin])
     with ModelServer(Error(429, retry_after="0"), librarian) as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
@@ -250,7 +250,7 @@ def test_an_example_runs_and_replays_with_the_server_off(tmp_path, monkeypatch, 
 
 @pytest.mark.parametrize(("plugin", "scenario"), [each[:2] for each in FRAMEWORKS])
 def test_an_example_sends_nothing_after_a_stop(tmp_path, server, plugin, scenario):
-    load_plugin(EXAMPLES / plugin)
+    load_plugins([EXAMPLES / plugin])
     server.answer(librarian, Hang(), librarian)
     asyncio.run(stop_in_mid_call(tmp_path / "app.db", nullspace.load_scenario(EXAMPLES / scenario), server))
     assert len(server.requests) == 2
