@@ -17,7 +17,15 @@ from nullspace_actors.actions.money import BuyCompute, Fund
 from nullspace_actors.actions.spawn import Spawn
 from nullspace_actors.actions.speak import Speak
 from nullspace_actors.actions.web import Browse, Search
-from nullspace_actors.errors import BadInput, CannotContinue, CommandRefused, Conflict, Unanswered, UnknownSession
+from nullspace_actors.errors import (
+    BadInput,
+    CannotContinue,
+    CommandRefused,
+    Conflict,
+    NoReply,
+    Unanswered,
+    UnknownSession,
+)
 from nullspace_actors.minds.custom import mind
 from nullspace_actors.minds.forms import MindSource
 from nullspace_actors.minds.model_access import CallFailed
@@ -62,6 +70,7 @@ __all__ = [
     "Memory",
     "Message",
     "MindSource",
+    "NoReply",
     "Observation",
     "Question",
     "ReadArtifact",

@@ -113,7 +113,10 @@ class TrioLoop:
             except BaseException as error:
                 result = outcome.Error(error)
             finally:
-                _call_soon(loop, ended.set_result, result)
+                if loop is _host_loop.get():
+                    ended.set_result(result)
+                else:
+                    _call_soon(loop, ended.set_result, result)
 
         def spawn() -> None:
             try:
@@ -126,6 +129,9 @@ class TrioLoop:
         return ended
 
     def _run_soon(self, function: Callable[[], object]) -> bool:
+        if trio.lowlevel.in_trio_run() and trio.lowlevel.current_trio_token() is self._token:
+            function()  # a guest's host may call it directly, which saves waking it through a socket
+            return True
         with suppress(trio.RunFinishedError):
             self._token.run_sync_soon(function)
             return True

@@ -32,7 +32,13 @@ class CommandRefused(Conflict):
 class Unanswered(CannotContinue):
     """The command is durable, but the process that runs the session has not carried it out yet."""
 
-    def __init__(
-        self, message: str = "the command is stored, and will be carried out once its session answers"
-    ) -> None:
+    def __init__(self, message: str = "the command is stored, and its session has yet to carry it out") -> None:
         super().__init__(message)
+
+
+class NoReply(CannotContinue):
+    """Nothing more is due in a session, so no reply will come. `reason` is the session's, if it has one."""
+
+    def __init__(self, message: str, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason

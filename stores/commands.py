@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Mapping
 
-from attrs import frozen
+from attrs import define, frozen
 
 from nullspace_actors.errors import Conflict
 from nullspace_actors.units import quote
@@ -16,12 +16,46 @@ class PostedCommand:
     body: str
 
 
+@frozen
+class CommandAnswer:
+    refusal: str  # empty if the command was carried out
+    message_id: int | None = None  # of the message that a `say` became
+
+
+@define
+class Closing:
+    """The job that closes a command. Once it is committed, a caller in this process has its answer without a read."""
+
+    command_id: int
+    answer: CommandAnswer
+    has_run: bool = False  # it does not run if its session's writes are dropped
+
+    def __call__(self, db: sqlite3.Connection) -> None:
+        close(db, self.command_id, self.answer.refusal, self.answer.message_id)
+        self.has_run = True
+
+
+@define
+class AddingClosed:
+    """The job that adds a command which was carried out without waiting in the inbox."""
+
+    session_id: int
+    body: str
+    message_id: int
+    command_id: int | None = None  # once it has run
+
+    def __call__(self, db: sqlite3.Connection) -> None:
+        sql = "INSERT INTO commands (session, body, fences, outcome, message) VALUES (?, ?, 0, '', ?)"
+        self.command_id = db.execute(sql, (self.session_id, self.body, self.message_id)).lastrowid
+
+
 def post(db: sqlite3.Connection, session_id: int, body: str, *, key: str | None = None, fences: bool = False) -> int:
     """Adds a command, as JSON, to the inbox, and gives its id. A repeated key gives the first command's.
 
     Once a command that `fences` is here, no fenced write that was made without knowing of it can commit.
     """
-    if row := db.execute("SELECT id, body FROM commands WHERE session = ? AND key = ?", (session_id, key)).fetchone():
+    earlier = "SELECT id, body FROM commands WHERE session = ? AND key = ?"
+    if key is not None and (row := db.execute(earlier, (session_id, key)).fetchone()):
         if row[1] != body:
             raise Conflict(f"the key {quote(key)} was already used for a different command")
         return int(row[0])
@@ -39,10 +73,11 @@ def outcome(db: sqlite3.Connection, command_id: int) -> str | None:
     return found
 
 
-def message_of(db: sqlite3.Connection, command_id: int) -> int | None:
-    """The id of the message that a `say` became."""
-    found: int | None = db.execute("SELECT message FROM commands WHERE id = ?", (command_id,)).fetchone()[0]
-    return found
+def answer(db: sqlite3.Connection, command_id: int) -> CommandAnswer | None:
+    """None while it waits."""
+    if (refusal := outcome(db, command_id)) is None:
+        return None
+    return CommandAnswer(refusal, db.execute("SELECT message FROM commands WHERE id = ?", (command_id,)).fetchone()[0])
 
 
 def close(db: sqlite3.Connection, command_id: int, refusal: str, message_id: int | None = None) -> None:

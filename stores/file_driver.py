@@ -1,4 +1,4 @@
-"""Runs aiosqlite, which needs asyncio, on a private loop thread. A whole batch crosses to it and back once."""
+"""Runs SQL on aiosqlite's thread, a whole batch at a time. Opening and closing it need asyncio, on a private loop."""
 
 import asyncio
 import sqlite3
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import aiosqlite
+import outcome
 import trio
 
 from stores import files
@@ -18,8 +19,22 @@ Result = TypeVar("Result")
 
 class _Connection(aiosqlite.Connection):
     async def call(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        """The public methods cost two thread switches for each statement. This takes two for all of them."""
-        return await self._execute(work, self._conn)  # type: ignore[no-untyped-call,no-any-return]
+        """Awaited from trio. The public methods cost four thread switches for each statement, and this two for all.
+
+        Work that has reached the database cannot be recalled, so the wait for it is not cancelled.
+        """
+        done, token, db = trio.Event(), trio.lowlevel.current_trio_token(), self._conn
+        result: outcome.Outcome[Result]
+
+        def run() -> None:
+            nonlocal result
+            result = outcome.capture(work, db)
+            token.run_sync_soon(done.set)
+
+        self._tx.put_nowait((None, run))
+        with trio.CancelScope(shield=True):
+            await done.wait()
+        return result.unwrap()
 
 
 class FileDriver:
@@ -46,9 +61,9 @@ class FileDriver:
             return work(db)
 
         if self._has_moved():  # commits would go on, to a write-ahead log that no longer lies beside the store
-            rescue = self._connection.call(lambda db: files.rescue_moved(db, self._path, self._identity))
-            raise files.StoreMoved(self.name, await self._cross(rescue))
-        return await self._cross(self._connection.call(after_checkpoint))
+            rescue = await self._connection.call(lambda db: files.rescue_moved(db, self._path, self._identity))
+            raise files.StoreMoved(self.name, rescue)
+        return await self._connection.call(after_checkpoint)
 
     def _has_moved(self) -> bool:
         return files.identity(self._path) != self._identity
@@ -57,7 +72,7 @@ class FileDriver:
         try:
             if self._is_open and not self._has_moved():
                 with suppress(sqlite3.Error):  # as on a full disk, where the write-ahead log keeps it all
-                    await self._cross(self._connection.call(lambda db: files.make_whole(db, self._path)))
+                    await self._connection.call(lambda db: files.make_whole(db, self._path))
             await self._cross(self._connection.close())
         finally:
             self._loop.call_soon_threadsafe(self._loop.stop)
@@ -65,7 +80,7 @@ class FileDriver:
             self._loop.close()
 
     async def _cross(self, coroutine: Coroutine[Any, Any, Result]) -> Result:
-        """Work that has reached the database cannot be recalled, so the wait for it is not cancelled."""
+        """Awaits aiosqlite's own opening or closing, which is not cancelled either."""
         done, token = trio.Event(), trio.lowlevel.current_trio_token()
         future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
         future.add_done_callback(lambda _: token.run_sync_soon(done.set))

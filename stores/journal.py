@@ -197,6 +197,10 @@ class SessionJournal:
         self._batch.jobs.append((self.session_id, job))
         self._writer.hurry()
 
+    def hurry(self) -> None:
+        """Has what was released committed at once, since somebody waits for it."""
+        self._writer.hurry()
+
     def seal(self) -> None:
         self.sealed = True
 

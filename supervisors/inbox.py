@@ -8,14 +8,14 @@ from typing import Any
 import orjson
 import trio
 
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, CommandRefused
 from nullspace_actors.history.orders import Orders, OrdersChanged, orders_of
 from nullspace_actors.scenario.commands import Command, orders_after
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.validation import read_written, resolve
 from stores import Connection, Store, StoredSession, budget, commands, leases, open_writer, sessions
-from stores.journal import QUESTIONS_OPEN, SessionJournal
+from stores.journal import QUESTIONS_OPEN, SessionJournal, WritesFenced
 from supervisors.budget import WorkerBudget
 from supervisors.residents.remote import carry_out_post
 from supervisors.residents.session_host import SessionResidents
@@ -57,7 +57,7 @@ async def post_command(
     store: Store, session: str, written: Mapping[str, Any], *, key: str | None = None
 ) -> tuple[StoredSession, int]:
     """Checks the command and puts it in the inbox. Gives its number, for `stores.commands.outcome`."""
-    body = encode_command(written)
+    _, body = read_command(written)
 
     def post(db: Connection) -> tuple[StoredSession, int]:
         stored = sessions.named(db, session)
@@ -66,11 +66,10 @@ async def post_command(
     return await store.transact(post)
 
 
-def encode_command(written: Mapping[str, Any]) -> str:
-    """A command as the inbox holds it. Raises `BadInput`."""
+def read_command(written: Mapping[str, Any]) -> tuple[Command, str]:
+    """A command, and the form in which the inbox holds it. Raises `BadInput`."""
     data = resolve(dict(written))
-    read_written(Command, data)
-    return orjson.dumps(data, option=orjson.OPT_SORT_KEYS).decode()
+    return read_written(Command, data), orjson.dumps(data, option=orjson.OPT_SORT_KEYS).decode()
 
 
 def post_to(db: Connection, stored: StoredSession, body: str, key: str | None) -> int:
@@ -104,8 +103,26 @@ def carry_out(session: LiveSession, journal: SessionJournal, posted: commands.Po
             _remember_order(session, command)
     except BadInput as error:
         refusal = str(error)
-    session.attach(lambda db: commands.close(db, posted.id, refusal, message_id))
+    session.attach(commands.Closing(posted.id, commands.CommandAnswer(refusal, message_id)))
     journal.release(session.state)
+    if not session.clock.virtual:
+        journal.save_summary(session.state)  # so that the very next listing shows the effect
+        journal.hurry()
+
+
+async def say_at_once(session: LiveSession, journal: SessionJournal, say: Command, body: str) -> tuple[int, int] | None:
+    """Speaks in a running session with one commit, where the inbox takes two. Gives the command's and the message's id.
+
+    None means that a stop or a deletion overtook it, and nothing was stored. Raises `CommandRefused`.
+    """
+    try:
+        session.execute(say)
+    except BadInput as error:
+        raise CommandRefused(str(error)) from None
+    session.attach(adding := commands.AddingClosed(journal.session_id, body, session.state.message_count))
+    with contextlib.suppress(WritesFenced):
+        await journal.durable()
+    return None if adding.command_id is None else (adding.command_id, adding.message_id)
 
 
 def _remember_order(session: LiveSession, command: Command) -> None:

@@ -60,7 +60,7 @@ class SessionQuestions(SessionExtension):
 
     def refuse(self, posted: commands.PostedCommand) -> None:
         """Answers a command that came after the session's end."""
-        job = self._id, lambda db: commands.close(db, posted.id, "the session has ended")
+        job = self._id, commands.Closing(posted.id, commands.CommandAnswer("the session has ended"))
         self._writer.open_batch().jobs.append(job)
 
     async def run(self) -> None:

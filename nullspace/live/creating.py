@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from nullspace.runs.running import new_sessions
 from nullspace_actors.history import fold
@@ -28,8 +28,8 @@ class PlannedSessions:
     first_need_ms: int
 
     @classmethod
-    def of(cls, scenario: Scenario) -> "PlannedSessions":
-        opened = new_sessions(scenario)
+    def of(cls, scenario: Scenario, name: str | None = None) -> "PlannedSessions":
+        opened = new_sessions(scenario if name is None else evolve(scenario, name=name))
         summaries, messages = [], []
         for new in opened:
             state, (opening,) = SessionState(), new.log

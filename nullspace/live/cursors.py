@@ -1,5 +1,6 @@
 """Iterators over messages. Each holds only a cursor and one page, so one that is dropped leaves nothing to close."""
 
+import math
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import TypeVar
@@ -14,11 +15,16 @@ Item = TypeVar("Item")
 CallInTrio = Callable[[Callable[[], Awaitable[None]]], Awaitable[None]]
 
 
+def check_cursor(cursor: int, least: int = 0) -> int:
+    if type(cursor) is not int or not least <= cursor < 2**62:
+        raise BadInput(f"a cursor or a message's id is a whole number from {least}, not {quote(cursor)}")
+    return cursor
+
+
 class _Cursor(AsyncIterator[Item]):
     def __init__(self, call: CallInTrio, operations: Operations, after: int, follow: bool) -> None:
-        if type(after) is not int or not 0 <= after < 2**62:
-            raise BadInput(f"`after` is a whole number from 0, not {quote(after)}")
-        self._call, self._operations, self._after, self._follow = call, operations, after, follow
+        self._call, self._operations, self._after = call, operations, check_cursor(after)
+        self._wait_s = math.inf if follow else 0
         self._page: deque[Item] = deque()
         self._has_ended = False
 
@@ -36,7 +42,7 @@ class _Cursor(AsyncIterator[Item]):
     def _keep(self, items: Sequence[Item], asked_after: int, next_after: int, *, is_last: bool) -> None:
         if asked_after == self._after:  # or else another task that shares this iterator has kept the same page
             self._page.extend(items)
-            self._after, self._has_ended = next_after, is_last or not (items or self._follow)
+            self._after, self._has_ended = next_after, is_last or not (items or self._wait_s)
 
 
 class SessionCursor(_Cursor[Message]):
@@ -49,7 +55,7 @@ class SessionCursor(_Cursor[Message]):
         after, is_first = self._after, self._id is None
         try:
             session = self._name if is_first else f"~{self._id}"
-            page = await self._operations.messages(session, after, self._follow and not is_first)
+            page = await self._operations.messages(session, after, 0 if is_first else self._wait_s)
         except UnknownSession:
             if is_first:
                 raise
@@ -62,5 +68,5 @@ class SessionCursor(_Cursor[Message]):
 class FeedCursor(_Cursor[FeedMessage]):
     async def _fetch(self) -> None:
         after = self._after
-        page = await self._operations.feed(after, self._follow)
+        page = await self._operations.feed(after, self._wait_s)
         self._keep(page.messages, after, page.after, is_last=False)

@@ -4,18 +4,19 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, Literal, TypeVar
 
 from nullspace.live import commands
-from nullspace.live.cursors import FeedCursor, SessionCursor
+from nullspace.live.cursors import FeedCursor, SessionCursor, check_cursor
 from nullspace.live.listening import FeedMessage
 from nullspace.live.operations import CommandStatus, Operations, PaidExecution, check_key
 from nullspace.live.reading.detail import SessionDetail
 from nullspace.live.reading.pages import PageQuery, RowPage
 from nullspace.live.reading.sessions import SessionList
+from nullspace.live.replies import await_reply
 from nullspace.runs.preparing import StrPath
 from nullspace_actors import names
 from nullspace_actors.bridge import TrioLoop
 from nullspace_actors.errors import BadInput, CannotContinue, Conflict, Unanswered
 from nullspace_actors.failures import storable
-from nullspace_actors.scenario.loading import amend_scenario, load_scenario
+from nullspace_actors.scenario.loading import load_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.rows import Message
 from nullspace_actors.tables.catalog import TableName
@@ -46,10 +47,8 @@ class LiveWorker:
         if scenario.copies > 1 or (scenario.template and scenario.template.has_many_cases):
             raise BadInput("the scenario has copies or cases, and `create` makes one session; call it once for each")
         session = self.session(scenario.name if name is None else name)
-        if session.name != scenario.name:
-            scenario = amend_scenario(scenario, name=session.name)
         try:
-            await self._call(self._operations.create, scenario, check_key(key))
+            await self._call(self._operations.create, scenario, session.name, check_key(key))
         except Conflict:
             if not exist_ok:
                 raise
@@ -128,10 +127,17 @@ class Session:
     ) -> int:
         """Speaks as the person named `sender`, who is `operator` by default, and returns the message's id.
 
-        Pass that id to `messages` as `after`, to get what is said from then on.
+        Pass that id to `reply_to`, or to `messages` as `after`.
         """
         status = await self._send(commands.say(text, to, sender, reply_to), key)
         return status.message or 0  # a key that was used in a store of format 1 has no id
+
+    async def reply_to(self, message_id: int) -> Message:
+        """Waits for the first message after this one from someone other than its sender.
+
+        Raises `NoReply` once nothing more is due in the session, as when it is stopped or has run out of compute.
+        """
+        return await self._call(await_reply, self._operations, self.name, check_cursor(message_id, least=1))
 
     def messages(self, *, after: int = 0, follow: bool = True) -> AsyncIterator[Message]:
         """The messages whose ids are above `after`: those that are stored and then, if you `follow`, each new one.

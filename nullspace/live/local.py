@@ -1,6 +1,5 @@
 """A worker's operations, carried out in this process."""
 
-import math
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -52,9 +51,9 @@ class LocalOperations:
         self.listening.close()
         self.readers.close()
 
-    async def create(self, scenario: Scenario, key: str | None) -> None:
-        keyed = IdempotencyKey.of(key, ["create", pack_scenario(scenario).decode()]) if key else None
-        await steering.create_sessions(self.host, scenario, keyed)
+    async def create(self, scenario: Scenario, name: str, key: str | None) -> None:
+        keyed = IdempotencyKey.of(key, ["create", name, pack_scenario(scenario).decode()]) if key else None
+        await steering.create_sessions(self.host, scenario, keyed, name)
 
     async def command(self, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus:
         return await steering.steer(self.host, session, written, key)
@@ -86,11 +85,11 @@ class LocalOperations:
             return await self.read_session(session, lambda db, listed: read_answers_page(db, listed.stored, query))
         return await self.read_history(session, lambda history, listed: read_page(history, query))
 
-    async def messages(self, session: str, after: int, wait: bool) -> MessagePage:
-        return await self.listening.of_session(session, after, math.inf if wait else 0)
+    async def messages(self, session: str, after: int, wait_s: float) -> MessagePage:
+        return await self.listening.of_session(session, after, wait_s)
 
-    async def feed(self, after: int, wait: bool) -> FeedPage:
-        return await self.listening.of_all(after, math.inf if wait else 0)
+    async def feed(self, after: int, wait_s: float) -> FeedPage:
+        return await self.listening.of_all(after, wait_s)
 
     async def read_session(self, session: str, work: Callable[[Connection, ListedRow], Result]) -> Result:
         return await self.readers.read(lambda db: work(db, listing.one(db, session)))

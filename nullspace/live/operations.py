@@ -43,7 +43,7 @@ class PaidExecution:
 class Operations(Protocol):
     """A worker's operations, as trio functions. A `session` is a name, or `~` and an id."""
 
-    async def create(self, scenario: Scenario, key: str | None) -> None: ...
+    async def create(self, scenario: Scenario, name: str, key: str | None) -> None: ...
 
     async def command(self, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus: ...
 
@@ -57,10 +57,10 @@ class Operations(Protocol):
 
     async def rows(self, session: str, query: PageQuery) -> RowPage: ...
 
-    async def messages(self, session: str, after: int, wait: bool) -> MessagePage:
-        """With `wait`, an empty page comes only after some time, or at the session's end."""
+    async def messages(self, session: str, after: int, wait_s: float) -> MessagePage:
+        """If there are none yet, waits for at most `wait_s`."""
 
-    async def feed(self, after: int, wait: bool) -> FeedPage: ...
+    async def feed(self, after: int, wait_s: float) -> FeedPage: ...
 
 
 def check_key(key: str | None) -> str | None:

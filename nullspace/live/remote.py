@@ -89,8 +89,8 @@ class RemoteOperations(trio.abc.AsyncResource):
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    async def create(self, scenario: Scenario, key: str | None) -> None:
-        body = {"packed": pack_scenario(scenario).decode()}
+    async def create(self, scenario: Scenario, name: str, key: str | None) -> None:
+        body = {"packed": pack_scenario(scenario).decode(), "name": name}
         await self._write(dict[str, Any], "POST", "sessions", body, key or secrets.token_hex(16))
 
     async def command(self, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus:
@@ -112,11 +112,11 @@ class RemoteOperations(trio.abc.AsyncResource):
     async def rows(self, session: str, query: PageQuery) -> RowPage:
         return await self._get(RowPage, f"{_path(session)}/rows", row_as_data(query))
 
-    async def messages(self, session: str, after: int, wait: bool) -> MessagePage:
-        return await self._get(MessagePage, f"{_path(session)}/messages", {"after": after, "wait": wait * _WAIT_S})
+    async def messages(self, session: str, after: int, wait_s: float) -> MessagePage:
+        return await self._get(MessagePage, f"{_path(session)}/messages", _waiting(after, wait_s))
 
-    async def feed(self, after: int, wait: bool) -> FeedPage:
-        return await self._get(FeedPage, "messages", {"after": after, "wait": wait * _WAIT_S})
+    async def feed(self, after: int, wait_s: float) -> FeedPage:
+        return await self._get(FeedPage, "messages", _waiting(after, wait_s))
 
     async def _get(self, answer: type[Answer], path: str, query: Mapping[str, Any]) -> Answer:
         given = {name: value for name, value in query.items() if value is not None}
@@ -144,6 +144,10 @@ class RemoteOperations(trio.abc.AsyncResource):
             await trio.sleep(pause_s)
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
         raise CannotContinue("the connection to the worker is closed")
+
+
+def _waiting(after: int, wait_s: float) -> dict[str, float]:
+    return {"after": after, "wait": min(wait_s, _WAIT_S)}
 
 
 def _path(session: str) -> str:

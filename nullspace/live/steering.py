@@ -1,6 +1,6 @@
 """What an operator asks of a running worker. Each returns once its effect is durable."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import trio
@@ -10,21 +10,25 @@ from nullspace.live.host import LiveHost
 from nullspace.live.operations import CommandStatus
 from nullspace.runs.preparing import prepare_scenario
 from nullspace_actors.errors import CommandRefused, Conflict
+from nullspace_actors.scenario.loading import amend_scenario
 from nullspace_actors.scenario.spec import Scenario
-from stores import Connection, StoredSession, budget, commands
+from stores import Connection, budget, commands
+from stores.commands import CommandAnswer
 from stores.hosting import listing
 from stores.hosting.requests import IdempotencyKey, once
-from supervisors.inbox import encode_command, fence_if_stop, post_to
+from supervisors.inbox import fence_if_stop, post_to, read_command, say_at_once
 
 PATIENCE_S = 10.0
-_ASK_EVERY_S = 0.1  # in case another worker has the session
 
 
 async def create_sessions(
-    host: LiveHost, scenario: Scenario, keyed: IdempotencyKey | None = None
+    host: LiveHost, scenario: Scenario, keyed: IdempotencyKey | None = None, name: str | None = None
 ) -> list[dict[str, Any]]:
+    """Sessions that are each given a `name` share their scenario, in the store and in memory, as copies do."""
+    if name is not None and (scenario.copies > 1 or scenario.paired_as or host.settings.replay):
+        scenario, name = amend_scenario(scenario, name=name), None  # these go by the scenario's own name
     planned = await trio.to_thread.run_sync(
-        lambda: PlannedSessions.of(prepare_scenario(scenario, host.settings)), abandon_on_cancel=True
+        lambda: PlannedSessions.of(prepare_scenario(scenario, host.settings), name), abandon_on_cancel=True
     )
     wall_time = host.settings.wall_time
     created: list[dict[str, Any]] = await host.store.transact(
@@ -36,40 +40,38 @@ async def create_sessions(
 
 async def steer(host: LiveHost, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus:
     """Sends a command to a session, given by name or by `~` and its id. Raises `CommandRefused`."""
-    body = encode_command(written)
+    command, body = read_command(written)
+    # A key must be looked up first, and the other commands must keep their order with those of other processes.
+    supervisor = host.running_here(session) if command.say and key is None else None
+    if supervisor and (ids := await say_at_once(supervisor.session, supervisor.journal, command, body)):
+        return CommandStatus(ids[0], "done", message=ids[1])
 
-    def post(db: Connection) -> tuple[StoredSession, int]:
+    def post(db: Connection) -> tuple[int, CommandAnswer | None]:
         stored = listing.one(db, session).stored
         if stored.started_at is None and not stored.finished and stored.id not in host.worker.running:
             raise Conflict("the session is a run in virtual time, which `nullspace resume` finishes")
-        return stored, post_to(db, stored, body, key)
+        number = post_to(db, stored, body, key)
+        return number, commands.answer(db, number) if key or stored.finished else None
 
-    stored, number = await host.store.transact(post)
-    if (outcome := await await_outcome(host, stored, number)) is None:
+    number, answer = await post_and_wait(host, session, post)
+    if answer is None:
         await fence_if_stop(host.store, written, number)
         return CommandStatus(number, "queued")
-    if outcome:
-        raise CommandRefused(outcome)
-    return CommandStatus(number, "done", await host.store.read(lambda db: commands.message_of(db, number)))
+    if answer.refusal:
+        raise CommandRefused(answer.refusal)
+    return CommandStatus(number, "done", answer.message_id)
 
 
-async def await_outcome(host: LiveHost, stored: StoredSession, number: int) -> str | None:
-    worker, outcome = host.worker, None
-    with trio.move_on_after(PATIENCE_S):
-        while True:
-            committed = host.next_commit(stored.id)
-            if (outcome := await host.store.read(lambda db: commands.outcome(db, number))) is not None:
-                break
-            if stored.id in host.held or stored.id in worker.running:
-                worker.writer.poll_now()
-            else:
-                host.kick()
-            with trio.move_on_after(_ASK_EVERY_S):
-                await committed.wait()
-        if supervisor := worker.running.get(stored.id):  # so that the very next listing shows the effect
-            supervisor.journal.save_summary(supervisor.session.state)
-            await worker.writer.flush()
-    return outcome
+async def post_and_wait(
+    host: LiveHost, session: str, post: Callable[[Connection], tuple[int, CommandAnswer | None]]
+) -> tuple[int, CommandAnswer | None]:
+    """Gives a command's number and its answer, which is None if the session has not answered in time.
+
+    `post` puts it in the inbox, and gives the answer if it has one already.
+    """
+    host.expect_command(session)  # first, so that the inbox is read in the very commit that adds to it
+    number, answer = await host.store.transact(post)
+    return number, answer or await host.await_answer(session, number, PATIENCE_S)
 
 
 async def switch_paid(host: LiveHost, on: bool, keyed: IdempotencyKey | None = None) -> None:

@@ -10,6 +10,7 @@ from nullspace.live.counters import CommitCounters
 from nullspace.live.host import LiveHost
 from nullspace.live.local import LocalOperations
 from nullspace.research.forks.in_worker import WorkerForks
+from nullspace_console.api.log_watch import LogWatch
 from nullspace_console.api.problems import Problem
 
 DEFAULT_MAX_STREAMS = 2_048
@@ -32,6 +33,7 @@ class Backend:
         self.counters = CommitCounters(host) if host else None
         self.operations = LocalOperations(path, host, nursery)
         self.readers, self.indexer = self.operations.readers, self.operations.indexer
+        self.logs = LogWatch(self.readers, nursery)
 
     @cached_property
     def forks(self) -> WorkerForks:

@@ -7,6 +7,7 @@ import orjson
 from attrs import frozen
 
 from nullspace.shipped import shipped_scenarios
+from nullspace_actors import names
 from nullspace_actors.registry import suggest
 from nullspace_actors.scenario.document import Document
 from nullspace_actors.scenario.loading import fill_template, load_template, read_scenario, unpack_scenario
@@ -46,10 +47,25 @@ class FromScenario:
 @frozen
 class FromPacked:
     packed: str = setting("A scenario that is filled in, in the form in which `nullspace.connect` sends it.")
+    name: str = setting("The session's name.")
+
+    def __attrs_post_init__(self) -> None:
+        if fault := names.why_invalid(self.name):
+            raise InvalidValue(fault, "name")
 
 
 def _spare_name() -> str:
     return f"session-{secrets.token_hex(4)}"
+
+
+def session_for(
+    data: dict[str, Any], default_model: str | None, model_options: dict[str, object]
+) -> tuple[Scenario, str | None]:
+    """The scenario that a request's body asks for, and the session's name if that is not the scenario's."""
+    if "packed" not in data:
+        return scenario_for(data, default_model, model_options), None
+    asked: FromPacked = read_written(FromPacked, data)
+    return _from_packed(asked), asked.name
 
 
 def scenario_for(
@@ -58,8 +74,6 @@ def scenario_for(
     """The scenario that a request's body asks for. One with an `until` is a scenario itself. Raises `BadInput`."""
     if "until" in data:
         return fill_template(_sent(data))
-    if "packed" in data:
-        return _from_packed(read_written(FromPacked, data))
     if "scenario" in data:
         return _from_scenario(read_written(FromScenario, data))
     if "entities" not in data:

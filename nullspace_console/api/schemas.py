@@ -49,8 +49,6 @@ class NamingWriter(SchemaWriter):
 
     def of_fields(self, data_type: Any) -> Schema:
         schema = super().of_fields(data_type)
-        if issubclass(data_type, Timed):
-            schema["properties"]["t"] = {"type": "number", "description": "Seconds from the session's start."}
         if data_type.__doc__:
             schema["description"] = inspect.cleandoc(data_type.__doc__)
         if issubclass(data_type, Timed):  # it is sent as a table's row is

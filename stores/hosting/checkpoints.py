@@ -4,6 +4,8 @@ import sqlite3
 from bisect import bisect_left
 from typing import Literal
 
+import orjson
+
 from nullspace_actors.history import fold
 from nullspace_actors.state.session import SessionState
 from stores import sessions
@@ -13,6 +15,12 @@ Measure = Literal["seq", "turns", "messages"]
 
 def last_seq(db: sqlite3.Connection, session_id: int) -> int:
     return int(db.execute("SELECT max(seq) FROM log WHERE session = ?", (session_id,)).fetchone()[0])
+
+
+def last_seqs(db: sqlite3.Connection, session_ids: list[int]) -> dict[int, int | None]:
+    sql = """SELECT json_group_array(json_array(value, (SELECT max(seq) FROM log WHERE session = value)))
+        FROM json_each(?)"""
+    return dict(orjson.loads(db.execute(sql, (orjson.dumps(session_ids).decode(),)).fetchone()[0]))
 
 
 def latest_within(db: sqlite3.Connection, session_id: int, measure: Measure, most: int) -> int:

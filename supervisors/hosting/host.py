@@ -1,7 +1,9 @@
 """Brings sessions into memory just before they are due, and unloads them when they have nothing to do."""
 
 import contextlib
+import itertools
 import logging
+from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import cast
@@ -15,7 +17,9 @@ from nullspace_actors.tasks import open_service_nursery
 from stores import StoredSession, budget, commands, feed, leases
 from stores.hosting import due_times
 from stores.hosting.due_times import DueTime
+from stores.hosting.listing import id_in
 from stores.journal import Batch
+from supervisors.hosting.answers import AwaitedAnswers
 from supervisors.hosting.feed import RecentFeed
 from supervisors.hosting.idleness import next_need_ms, unix_time
 from supervisors.inbox import carry_out_waiting
@@ -26,6 +30,8 @@ log = logging.getLogger("nullspace")
 
 _LOOK_EVERY_S = 0.5
 _POLL_AT_REST_S = 5.0
+_ASK_EVERY_S = 0.1
+_LOOKS_PER_READ = 10
 _LOAD_AHEAD_S = 2.0
 _IDLE_S = 45.0  # above the default heartbeat, so that a talking session is not restored for each turn
 _IDLE_WHEN_FULL_S = 2 * _LOAD_AHEAD_S
@@ -47,7 +53,10 @@ class SessionHost:
         self.worker, self.store, self.settings = worker, worker.store, worker.settings
         self.held: dict[int, StoredSession] = {}
         self._check_ready = check_ready
+        self._answers = AwaitedAnswers(worker.writer)
         self.feed: RecentFeed
+        self._held_ids: dict[str, int] = {}  # by name
+        self._kept_until: OrderedDict[int, float] = OrderedDict()  # of sessions that a person spoke in, soonest first
         self._nursery: trio.Nursery
         self._due_times: dict[int, tuple[DueTime, budget.SpendingLimit]] = {}  # of those that are on their way out
         self._changed: set[int] = set()
@@ -78,6 +87,39 @@ class SessionHost:
         """Looks for due sessions now."""
         self._kicked.set()
 
+    def running_here(self, session: str) -> SessionSupervisor | None:
+        """The supervisor of a session, given by name or by `~` and its id, if it can take a command this instant."""
+        supervisor = self.worker.running.get(self._id_of(session))
+        return None if supervisor is None or supervisor.interrupted or supervisor.journal.sealed else supervisor
+
+    def expect_command(self, session: str) -> None:
+        """Reads the inbox now if the session is held here, or else tries to take it."""
+        if self._id_of(session) in self.held:
+            self.worker.writer.poll_now()
+        else:
+            self.kick()
+
+    async def await_answer(self, session: str, command_id: int, patience_s: float) -> commands.CommandAnswer | None:
+        """Waits for the answer to a command in the inbox. Gives None if there is none in time."""
+        give_up_at = trio.current_time() + patience_s
+        with self._answers.watching(command_id) as awaited:
+            for look in itertools.count(1):
+                with trio.move_on_after(_ASK_EVERY_S):
+                    await awaited.arrived.wait()
+                is_late, answer = trio.current_time() >= give_up_at, awaited.answer
+                # Only another process's answer need be read, and reads would slow a worker that is already behind.
+                if not answer and (is_late or look % _LOOKS_PER_READ == 0 or self._id_of(session) not in self.held):
+                    answer = await self.store.read(lambda db: commands.answer(db, command_id))
+                if answer or is_late:
+                    break
+                self.worker.writer.poll_now()
+                self.kick()
+        return answer
+
+    def _id_of(self, session: str) -> int:
+        """0 for a name that is not held here."""
+        return id_in(session) or self._held_ids.get(session, 0)
+
     def next_commit(self, session_id: int) -> trio.Event:
         """Set when this worker next commits something of that session. Another worker's commits do not set it."""
         if len(self._listeners) > self.settings.live_sessions:
@@ -87,14 +129,16 @@ class SessionHost:
     async def _take_due_sessions(self) -> None:
         while True:
             self._kicked = trio.Event()
+            self._stop_keeping()
             taken = await self._claim()
             await self._poll_as_needed(is_needed=bool(taken or self.held or self.feed.has_listeners))
             for count, stored in enumerate(taken, 1):
                 self.held[stored.id] = stored
+                self._held_ids[stored.name] = stored.id
                 self._nursery.start_soon(self._keep, stored)
                 if count % _RESTORES_AT_ONCE == 0:
                     await trio.sleep(_PACE_S)
-            if not taken:
+            if len(taken) < _CLAIMS_AT_ONCE:
                 with trio.move_on_after(_LOOK_EVERY_S):
                     await self._kicked.wait()
 
@@ -150,6 +194,9 @@ class SessionHost:
     def _unload(self, stored: StoredSession, due: DueTime) -> None:
         writer = self.worker.writer
         del self.held[stored.id]
+        if self._held_ids.get(stored.name) == stored.id:  # or it was deleted, and a new session has its name
+            del self._held_ids[stored.name]
+        self._kept_until.pop(stored.id, None)
         writer.dropped.discard(stored.id)
         writer.open_batch().jobs.append((stored.id, lambda db: due_times.unload(db, writer.id, stored.id, due)))
         self._unloaded += 1
@@ -180,7 +227,8 @@ class SessionHost:
         if supervisor.questions and supervisor.questions.is_busy:
             supervisor.questions.on_idle = lambda: self._mark_changed({stored.id})
             return supervisor.journal.save_summary(state)
-        if session.turn or state.ended or idle_s < (_IDLE_WHEN_FULL_S if self._is_full else _IDLE_S):
+        is_kept = stored.id in self._kept_until
+        if session.turn or state.ended or is_kept or idle_s < (_IDLE_WHEN_FULL_S if self._is_full else _IDLE_S):
             return supervisor.journal.save_summary(state)
         assert stored.started_at is not None
         held_back = any(entity.refused_outside for entity in state.entities.values())
@@ -188,7 +236,28 @@ class SessionHost:
         supervisor.journal.save_snapshot(state, _SNAPSHOT_EVENTS)
         supervisor.interrupt()
 
+    def _keep_for_a_while(self, session_id: int) -> None:
+        """A person who has spoken is likely to speak again, and should not wait for a restore each time."""
+        self._kept_until[session_id] = trio.current_time() + _IDLE_S
+        self._kept_until.move_to_end(session_id)
+
+    def _stop_keeping(self) -> None:
+        """Has those reviewed whose while is over, and the oldest of the others if their places are needed."""
+        over, now = set[int](), trio.current_time()
+        too_many = len(self._kept_until) - self.settings.live_sessions + self._is_full * _CLAIMS_AT_ONCE
+        for session_id, until in self._kept_until.items():
+            if until > now and len(over) >= too_many:
+                break
+            over.add(session_id)
+        for session_id in over:
+            del self._kept_until[session_id]
+        self._mark_changed(over)
+
     def _note_commit(self, batch: Batch) -> None:
+        for session_id, job in batch.jobs:
+            is_speech = type(job) is commands.AddingClosed or (type(job) is commands.Closing and job.answer.message_id)
+            if is_speech and session_id in self.held:
+                self._keep_for_a_while(session_id)
         changed = set(cast(list[int], batch.rows[::4]))
         self._mark_changed(changed)
         if self._listeners:

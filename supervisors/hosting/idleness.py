@@ -11,13 +11,18 @@ from nullspace_actors.state.session import SessionState
 
 def next_need_ms(scenario: Scenario, state: SessionState) -> int:
     """The session's time of its next turn, resident's run, scripted event or end, unless a command comes first."""
+    ends_ms = scenario.until.time_ms
+    return min(next_activity_ms(scenario, state), END_OF_TIME if state.ended or ends_ms is None else ends_ms)
+
+
+def next_activity_ms(scenario: Scenario, state: SessionState) -> int:
+    """The same, but for the session's time limit, at which nobody acts."""
     if state.ended:
         return END_OF_TIME
-    until = scenario.until
-    if state.turn or until.reached(state, state.now_ms):
+    if state.turn or scenario.until.reached(state, state.now_ms):
         return state.now_ms
     next_scheduled = sorted(scheduled.at_ms for scheduled in scenario.events)[state.scheduled_done :][:1]
-    times = [schedule.next_due_ms(state), until.time_ms, *next_scheduled, *_residents_due_ms(state)]
+    times = [schedule.next_due_ms(state), *next_scheduled, *_residents_due_ms(state)]
     return min(time for time in times if time is not None)
 
 

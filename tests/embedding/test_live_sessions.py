@@ -4,14 +4,16 @@ import contextlib
 import functools
 import inspect
 import itertools
+import json
 import runpy
 import signal
+import weakref
 from pathlib import Path
 
 import anyio
 import pytest
 from conftest import Cli
-from served import Served
+from served import Served, eventually
 
 import nullspace
 from nullspace_actors.minds.custom import MINDS
@@ -165,10 +167,19 @@ async def test_a_repeated_key_takes_effect_once(worker):
 async def test_what_was_said_while_compute_had_run_out_is_answered_after_funding(worker):
     session = await new(worker, nullspace.amend_scenario(CHAT, session={"wake_gap": 0, "compute": 0}))
     sent = await session.say("anyone?")
-    while (await session.status()).reason != "out_of_compute":
-        await anyio.sleep(0.01)
+    with pytest.raises(nullspace.NoReply, match="DORMANT") as raised:
+        await session.reply_to(sent)
+    assert raised.value.reason == "out_of_compute"
     await session.fund("$1")
-    assert await texts(session.messages(after=sent), 1) == ["you said anyone?"]
+    assert (await session.reply_to(sent)).text == "you said anyone?"
+
+
+@on_asyncio
+async def test_no_reply_comes_from_a_bot_that_chooses_to_wait(worker):
+    session = await new(worker, nullspace.amend_scenario(QUIET, until="1h"))
+    sent = [await session.say(text) for text in ("hello?", "hello??")]
+    with pytest.raises(nullspace.NoReply, match="nobody chose to speak"):
+        await session.reply_to(sent[0])
 
 
 @on_asyncio
@@ -188,6 +199,7 @@ async def test_errors_have_the_same_types_in_both_places(worker):
         (nullspace.BadInput, "amount", lambda: session.fund(-1)),
         (nullspace.BadInput, "unknown table", lambda: session.rows("mesages")),
         (nullspace.BadInput, "no message 3", lambda: anext(session.messages(after=3))),
+        (nullspace.BadInput, "no message 1", lambda: session.reply_to(1)),
         (nullspace.BadInput, "whole number", lambda: session.messages(after="3")),
         (nullspace.BadInput, "not from this store", lambda: anext(worker.messages(after=10**9))),
         (nullspace.BadInput, "absent", lambda: worker.create(lacking)),
@@ -249,3 +261,140 @@ async def test_cursors_go_on_after_a_restart(place):
         tasks.start_soon(worker.session(ann.name).say, "a3")
         assert await texts(worker.messages(after=first.cursor), 3) == ["b1", "a2", "a3"]
         assert await texts(worker.session(ann.name).messages(after=first.id), 2) == ["a2", "a3"]
+
+
+@on_asyncio
+async def test_what_an_environment_tells_its_players_is_among_the_messages(worker):
+    start = await end_of_feed(worker)
+    session = await new(worker, Path(__file__).parents[2] / "scenarios" / "town.yaml")
+    await session.stop()
+    stored = [row["text"] for row in (await session.rows("messages", after=0)).rows]
+    assert stored == await texts(session.messages(follow=False)) != []
+    assert stored == [each.text async for each in worker.messages(after=start, follow=False)]
+
+
+@both_loops
+async def test_a_listener_that_breaks_off_leaves_nothing_behind(worker):
+    session = await new(worker, QUIET)
+    await session.say("hello")
+    for messages in session.messages, worker.messages:
+        iterator = messages()
+        left = weakref.ref(iterator)
+        async for _ in iterator:
+            break
+        del iterator
+        assert left() is None
+
+
+@on_asyncio
+async def test_a_cancelled_listener_gives_up_its_stream(over_http):
+    def await_streams(count):
+        eventually(lambda: f"nullspace_streams {count}.0" in over_http.served.http.get("metrics").text)
+
+    async with over_http.open() as worker:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(texts, (await new(worker, QUIET)).messages())
+            await anyio.to_thread.run_sync(await_streams, 1)
+            tasks.cancel_scope.cancel()
+        with anyio.fail_after(10):  # well before the request would have ended by itself
+            await anyio.to_thread.run_sync(await_streams, 0)
+
+
+@on_asyncio
+async def test_a_listener_and_a_write_outlast_a_killed_server(over_http):
+    async with over_http.open() as worker, anyio.create_task_group() as tasks:
+        session = await new(worker, QUIET)
+        await session.say("before")
+
+        async def speak_while_it_is_down():
+            over_http.served.end(signal.SIGKILL)
+            tasks.start_soon(anyio.to_thread.run_sync, over_http.start, "--port", over_http.served.port)
+            await session.say("during")
+            await session.say("after")
+
+        messages = session.messages()
+        assert await texts(messages, 1) == ["before"]
+        tasks.start_soon(speak_while_it_is_down)
+        assert await texts(messages, 2) == ["during", "after"]
+
+
+@on_asyncio
+async def test_connecting_fails_at_once_with_the_cause(over_http):
+    async with nullspace.connect(over_http.served.link) as worker:
+        assert (await worker.paid()).allowed
+    for error, cause, url, token in [
+        (nullspace.BadInput, "token is not valid", over_http.served.url, "x" * 20),
+        (nullspace.BadInput, "give the worker's token", over_http.served.url, None),
+        (nullspace.BadInput, "http://", "worker.db", "x" * 20),
+    ]:
+        with pytest.raises(error, match=cause):
+            async with nullspace.connect(url, token):
+                pass
+
+
+def test_the_stream_of_all_sessions_resumes_from_its_last_id(over_http):
+    served = over_http.served
+
+    def first_event(**headers):
+        with served.http.stream("GET", "stream", headers=headers) as response:
+            fields = dict(line.split(": ", 1) for line in itertools.takewhile(bool, response.iter_lines()))
+        return fields["id"], [(each["session"], each["text"]) for each in json.loads(fields["data"])["messages"]]
+
+    last_id, nothing = first_event()
+    for name in ("left", "right"):
+        served.create(name, entities=[{"name": "Bot", "heartbeat": "never"}])
+        served.command(name, say="hi")
+    last_id, both = first_event(**{"Last-Event-ID": last_id})
+    assert (nothing, both) == ([], [("left", "hi"), ("right", "hi")])
+    with served.http.stream("GET", "stream", params={"after": last_id}) as response:
+        served.command("left", say="live")
+        assert json.loads(next(line for line in response.iter_lines() if "live" in line)[6:])["messages"][0]["id"] == 2
+
+
+@on_asyncio
+async def test_two_workers_on_one_store_hear_and_steer_each_other(over_http, tmp_path):
+    async with over_http.open() as there:
+        session = await new(there)
+        await session.reply_to(await session.say("one"))  # so that the server holds it
+        opening = nullspace.open_worker(over_http.path, minds=InProcess(tmp_path).minds)
+        async with opening as here, anyio.create_task_group() as tasks:
+            tasks.start_soon(here.session(session.name).say, "two")
+            assert await texts(here.session(session.name).messages(after=2), 2) == ["two", "you said two"]
+
+
+@on_asyncio
+async def test_a_listener_far_behind_reads_the_store_and_misses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("supervisors.hosting.feed._KEPT", 40)
+    async with InProcess(tmp_path).open() as worker:
+        session = await new(worker, QUIET)
+        await session.say("0")
+        slow = [session.messages(), worker.messages()]
+        assert [await texts(messages, 1) for messages in slow] == [["0"], ["0"]]
+        async with anyio.create_task_group() as tasks:
+            for _ in range(1_100):
+                tasks.start_soon(session.say, "more")
+        for messages in slow:
+            assert [(await anext(messages)).id for _ in range(1_100)] == list(range(2, 1_102))
+
+
+@both_loops
+async def test_closing_the_worker_wakes_its_listeners(place):
+    async def listen(messages):
+        with pytest.raises(nullspace.CannotContinue):
+            await anext(messages)
+
+    async with anyio.create_task_group() as tasks, place.open() as worker:
+        session = await new(worker, QUIET)
+        tasks.start_soon(listen, session.messages())
+        tasks.start_soon(listen, worker.messages(after=await end_of_feed(worker)))
+        for _ in range(3):
+            await session.status()
+
+
+@on_asyncio
+async def test_the_messages_of_a_run_in_virtual_time_come_from_its_log(tmp_path):
+    talker = {"name": "Ada", "repeat": True, "script": [{"action": "speak", "text": "hi"}]}
+    scenario = nullspace.build_scenario(name="run", until={"turns": 1_200}, entities=[talker])
+    await nullspace.run_async(scenario, db=tmp_path / "worker.db")
+    async with InProcess(tmp_path).open() as worker:
+        assert [each.id async for each in worker.session("run").messages(after=600)] == list(range(601, 1_201))

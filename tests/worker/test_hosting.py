@@ -10,7 +10,7 @@ from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import open_host
 from nullspace.live.steering import steer, switch_paid
 from nullspace_actors.tables import read_tables
-from stores import Reader, open_memory_store, sessions
+from stores import Reader, commands, open_memory_store, sessions
 from stores.store import InlineDriver
 
 SPEAKS = {"repeat": True, "script": [{"action": "speak", "text": "hi"}]}
@@ -63,6 +63,48 @@ async def test_a_waiting_session_leaves_memory_between_turns_and_is_never_late(w
     turns = world.rows("turns")
     assert world.turn_times() == [0, 60, 180, 420]
     assert [turn.t_ms for turn in turns[1:]] == [turn.next_ms for turn in turns[:-1]]
+
+
+async def test_a_session_stays_in_memory_for_a_while_after_a_person_speaks(world, autojump_clock):
+    world.create(entities=[{"name": "Ada", "heartbeat": "never"}])
+    async with world.host() as host:
+        for _ in range(3):
+            await steer(host, "s", {"say": "hello"}, None)
+            await trio.sleep(40)
+            assert host.held
+        await trio.sleep(10)
+        assert not host.held
+
+
+async def test_sessions_that_people_spoke_in_make_room_for_others(world, autojump_clock):
+    async with world.host(live_sessions=2) as host:
+        for name in "abcd":
+            world.create(name, entities=[{"name": "Ada", "heartbeat": "never"}])
+            await steer(host, name, {"say": "hello"}, None)
+            await trio.sleep(5)
+        assert [stored.name for stored in host.held.values()] == ["c", "d"]
+
+
+async def test_speaking_in_a_running_session_takes_one_commit_and_no_waiting(world, autojump_clock):
+    world.create(entities=[{"name": "Ada", "heartbeat": "never"}])
+    async with world.host() as host:
+        await steer(host, "s", {"say": "one"}, None)
+        await trio.sleep(10.1)
+        statements, began = [], trio.current_time()
+        world.db.set_trace_callback(statements.append)
+        assert (await steer(host, "s", {"say": "two"}, None)).message == 2
+        assert (statements.count("COMMIT"), trio.current_time()) == (1, began)
+        assert [message.text for message in world.rows("messages")] == ["one", "two"]
+
+
+async def test_speech_that_a_stop_overtakes_is_stored_once_all_the_same(world, autojump_clock):
+    world.create(entities=[{"name": "Ada", "heartbeat": "never"}])
+    async with world.host() as host:
+        await steer(host, "s", {"say": "one"}, None)
+        commands.post(world.db, 1, '{"stop":true}', fences=True)
+        host.worker.running[1].journal.fence()  # as a resident's write does
+        assert (await steer(host, "s", {"say": "two"}, None)).message == 2
+    assert ([message.text for message in world.rows("messages")], world.summary().state) == (["one", "two"], "STOPPED")
 
 
 async def test_a_dormant_session_comes_back_when_it_is_funded(world, autojump_clock):

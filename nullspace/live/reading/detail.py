@@ -6,6 +6,7 @@ from typing import Any
 from attrs import frozen
 
 from nullspace.live.reading.sessions import SessionRow, row_fields
+from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.environments.records import state_with_records
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
@@ -20,6 +21,7 @@ from stores import Connection, Reader, sessions
 from stores.answers import count_answers, read_questions
 from stores.calls.records import any_call
 from stores.hosting.listing import ListedRow
+from supervisors.hosting.idleness import next_activity_ms
 
 _unpack = lru_cache(maxsize=4)(unpack_scenario)
 
@@ -112,6 +114,7 @@ class SessionDetail(SessionRow):
 
     seq: int = setting("How many events its log has.")
     now: float = setting("The time on its clock.")
+    next_due: float | None = setting("When a turn, a run or a scheduled command is next due, if any is.")
     description: str
     until: dict[str, Any]
     control: str
@@ -136,10 +139,12 @@ def read_scenario(db: Connection, listed: ListedRow) -> Scenario:
 def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionDetail:
     state, scenario, started_at = Reader(db).state(listed.stored), read_scenario(db, listed), listed.stored.started_at
     summary, specs = Reader(db).summary_at(listed.stored, state), {spec.name: spec for spec in scenario.entities}
+    due_ms = next_activity_ms(scenario, state)
     return SessionDetail(
         **row_fields(listed, summary),
         seq=state.seq,
         now=summary.t if started_at is None or state.ended else max(summary.t, round(wall_time - started_at, 3)),
+        next_due=None if due_ms >= END_OF_TIME else seconds(due_ms),
         description=scenario.description,
         until=row_as_data(scenario.until),
         control=scenario.session.control,

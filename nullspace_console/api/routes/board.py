@@ -5,7 +5,7 @@ import secrets
 
 from attrs import frozen
 
-from nullspace.live.steering import await_outcome
+from nullspace.live.steering import post_and_wait
 from nullspace_actors.residency.commands import check_name
 from nullspace_actors.residency.results import ResidencyStopped
 from nullspace_actors.residency.state import InboxMessage
@@ -16,7 +16,7 @@ from nullspace_actors.validation import read_exact, setting
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.routes.sessions import SessionRef
-from stores import Connection, Reader
+from stores import Connection, Reader, commands
 from stores.hosting import credentials
 from stores.hosting.listing import ListedRow
 from stores.hosting.requests import once
@@ -113,10 +113,15 @@ async def publish(request: ApiRequest) -> PostReceipt:
     name, host, asked = request.resident, request.backend.host, read_exact(PublishBody, request.data)
     key, payload = check_name(asked.key, "`key`"), {"text": asked.text, "to": asked.to, "reply_to": asked.reply_to}
     stored = await request.read_session(lambda db, listed: listed.stored)
-    number = await host.store.transact(lambda db: queue_post(db, stored.id, name, key, payload, asked.generation))
-    if (outcome := await await_outcome(host, stored, number)) is None:
+
+    def post(db: Connection) -> tuple[int, commands.CommandAnswer | None]:
+        number = queue_post(db, stored.id, name, key, payload, asked.generation)
+        return number, commands.answer(db, number)
+
+    _, answer = await post_and_wait(host, request.session, post)
+    if answer is None:
         raise Problem(503, "the session has not answered yet; the post is queued, so look its key up")
-    if outcome:
+    if outcome := answer.refusal:
         stopped = outcome.startswith(code := ResidencyStopped.code)
         raise Problem(409, outcome.removeprefix(f"{code}: "), code if stopped else "REFUSED")
     return await _receipt(request, key)

@@ -21,7 +21,7 @@ Page = TypeVar("Page")
 @frozen(kw_only=True)
 class MessagesQuery:
     after: int = setting("A message's `id` or, for all sessions, its `cursor`. 0 is the start.", 0, least=0, most=2**62)
-    wait: int = setting("How many seconds to wait for a message, if there is none yet.", 0, least=0, most=60)
+    wait: float = setting("How many seconds to wait for a message, if there is none yet.", 0, least=0, most=60)
 
 
 @frozen(kw_only=True)

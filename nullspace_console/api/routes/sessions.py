@@ -9,7 +9,7 @@ from nullspace.live.reading.sessions import SessionList
 from nullspace.live.steering import create_sessions
 from nullspace_actors.scenario.commands import Command
 from nullspace_actors.validation import setting
-from nullspace_console.api.creation import FromEntities, FromPacked, FromScenario, scenario_for
+from nullspace_console.api.creation import FromEntities, FromPacked, FromScenario, session_for
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from stores.hosting.listing import ListQuery
 
@@ -37,10 +37,10 @@ async def get_sessions(request: ApiRequest) -> SessionList:
 async def create_session(request: ApiRequest) -> CreatedSessions:
     """Create a session on the wall clock, from names and directives or from a scenario."""
     backend, keyed = request.backend, request.keyed
-    scenario = await trio.to_thread.run_sync(
-        scenario_for, request.data, backend.default_model, backend.model_options, abandon_on_cancel=True
+    scenario, name = await trio.to_thread.run_sync(
+        session_for, request.data, backend.default_model, backend.model_options, abandon_on_cancel=True
     )
-    return CreatedSessions([SessionRef(**each) for each in await create_sessions(backend.host, scenario, keyed)])
+    return CreatedSessions([SessionRef(**each) for each in await create_sessions(backend.host, scenario, keyed, name)])
 
 
 @endpoint("GET", "/sessions/{session}")

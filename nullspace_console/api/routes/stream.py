@@ -20,7 +20,6 @@ from stores.hosting import checkpoints, listing
 from stores.hosting.listing import ListedRow
 
 _ROWS_AT_ONCE = 500
-_LOOK_EVERY_S = 0.5  # for what another process commits
 _LEAST_GAP_S = 0.05
 
 
@@ -76,7 +75,7 @@ class _Stream(EventStream):
                 spoke_at = trio.current_time()
             if caught_up:
                 await trio.sleep(_LEAST_GAP_S)
-                with trio.move_on_after(_LOOK_EVERY_S):
+                with self._backend.logs.until_changed(self._session_id, self._shown, KEEP_ALIVE_S):
                     await committed.wait()
 
     def _read_news(self, db: Connection) -> tuple[bytes, bool]:
