@@ -2,13 +2,21 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import combinations, zip_longest
+from itertools import combinations, product, zip_longest
 
 from attrs import Factory, define, frozen
 
 from nullspace.testing.checker.invariants import INVARIANTS, Violation
 from nullspace.testing.checker.store import in_digest
-from nullspace.testing.simulator.faults import KINDS, Fault, random_faults, require_kind
+from nullspace.testing.simulator.faults import (
+    KINDS,
+    TASK_KINDS,
+    WIRE_KINDS,
+    Fault,
+    random_choice_of,
+    random_faults,
+    require_kind,
+)
 from nullspace.testing.simulator.simulation import Simulation, Trial
 from nullspace.testing.simulator.timeline import describe_record
 from nullspace_actors.errors import BadInput
@@ -20,6 +28,7 @@ Plan = tuple[int, tuple[Fault, ...]]
 
 MOST_POINTS = 200_000
 SWEPT = ("cancel", "stop", "crash")
+_MOST_GUESSES = 4
 
 
 @frozen
@@ -58,37 +67,69 @@ class Tally:
 
 
 class FaultSearch:
-    def __init__(self, trial: Trial, *, seed: int = 0, most_points: int = MOST_POINTS) -> None:
+    def __init__(
+        self, trial: Trial, *, seed: int = 0, most_points: int = MOST_POINTS, notes_sites: bool = False
+    ) -> None:
         """Makes the baseline run, with no faults. It shows where they can strike, and how all should end."""
         self.tally = Tally()
         self._trial = trial
-        self.baseline = Simulation(seed, (), most_points).run(trial)
+        self.notes_sites = notes_sites
+        self.baseline = self.latest = Simulation(seed, (), most_points, notes_sites=notes_sites).run(trial)
         # Waiting out a fault takes points too: a worker polls, and its rival keeps trying.
-        self._most_points = 20 * self.baseline.reached["point"] + 15_000
+        self._most_points = 20 * self.baseline.steps + 15_000
 
-    def sweep(self, kinds: Iterable[str] = SWEPT, at: str = "point") -> list[Plan]:
+    def sweep(self, kinds: Iterable[str] | None = None, at: str = "point") -> list[Plan]:
         """One plan for each kind of fault and each time that the baseline run reaches the moment."""
         self.require_reached(at)
+        if kinds is None:
+            kinds = ["cancel"] if self.baseline.runs_tasks else SWEPT
         firsts = [Fault.parse(f"{kind}@{at}") for kind in kinds]
+        for fault in firsts:
+            self.require_possible(fault)
         occurrences = range(1, self.baseline.reached[at] + 1)
         return [(self.baseline.seed, (Fault(f.kind, at, n, f.amount),)) for n in occurrences for f in firsts]
 
     def random(self, seeds: Iterable[int], without: Collection[str] = ()) -> Iterator[Plan]:
         for kind in without:
             require_kind(kind)
-        return ((seed, random_faults(seed, self.baseline.reached, without)) for seed in seeds)
+        tasks = self.baseline.runs_tasks
+        sites = [site for site in self.baseline.sites.found if tasks or site.is_wire]
+        at_sites = [fault for site in sites for fault in site.faults if fault.kind not in without]
+
+        def faults_for(seed: int) -> tuple[Fault, ...]:
+            others = () if tasks else random_faults(seed, self.baseline.reached, without)
+            return others + random_choice_of(seed, at_sites)
+
+        return ((seed, faults_for(seed)) for seed in seeds)
+
+    def require_possible(self, fault: Fault) -> None:
+        if self.baseline.runs_tasks and fault.kind not in (*TASK_KINDS, *WIRE_KINDS):
+            raise BadInput(f"{fault.kind} strikes a resident or a scenario, and this trial calls run_task")
+        wires = {site.faults[0].moment for site in self.baseline.sites.found if site.is_wire}
+        moments = KINDS[fault.kind].moments
+        if moments and fault.moment not in (*moments, *wires):
+            raise BadInput(f"{fault.kind} cannot strike at {fault.moment}, which is not a wire")
 
     def require_reached(self, moment: str) -> None:
         if moment not in self.baseline.reached:
             raise BadInput(f"the run never reaches {quote(moment)}; {suggest(moment, sorted(self.baseline.reached))}")
 
     def run(self, seed: int, faults: Sequence[Fault]) -> Simulation:
-        simulation = Simulation(seed, faults, self._most_points).run(self._trial)
+        first = self._run_guessing(seed, faults, ())
+        if first.violation:
+            for guesses in product((False, True), repeat=min(first.guesses_made, _MOST_GUESSES)):
+                if not all(guesses) and not (other := self._run_guessing(seed, faults, guesses)).violation:
+                    return other
+        return first
+
+    def _run_guessing(self, seed: int, faults: Sequence[Fault], guesses: Sequence[bool]) -> Simulation:
+        simulation = Simulation(seed, faults, self._most_points, notes_sites=self.notes_sites, guesses=guesses)
+        simulation.run(self._trial)
         simulation.violation = simulation.violation or self._compare_with_baseline(simulation)
         return simulation
 
     def attempt(self, plan: Plan) -> Failure | None:
-        simulation = self.run(*plan)
+        simulation = self.latest = self.run(*plan)
         self.tally.runs += 1
         self.tally.points += simulation.reached["point"]
         self.tally.faults.update(fault.kind for fault in simulation.struck)

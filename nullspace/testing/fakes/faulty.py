@@ -7,7 +7,7 @@ import attrs
 import trio
 
 from nullspace.testing.simulator.faults import Fault
-from nullspace.testing.simulator.simulation import moment
+from nullspace.testing.simulator.simulation import moment, user_code
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Answer, Call, CallingMind, Mind, OverlappingMind, Reply
 from nullspace_actors.residency.values import Json
@@ -51,7 +51,8 @@ def _faulty_call(plan: Call | GateRefusal, on_send: Callable[[], None], is_model
     async def send() -> Answer:
         on_send()
         nonsense = None if is_model else await _meet_fault("model_call")
-        return await plan.send() if nonsense is None else nonsense
+        with user_code():
+            return await plan.send() if nonsense is None else nonsense
 
     return attrs.evolve(plan, send=send)
 
@@ -64,7 +65,8 @@ def faulty_mind(mind: Mind, on_turn: Callable[[bool], None], *, is_model: bool) 
     async def think(observation: Observation) -> Answer:
         on_turn(False)
         nonsense = await _meet_fault("think")
-        return await mind(observation) if nonsense is None else nonsense
+        with user_code():
+            return await mind(observation) if nonsense is None else nonsense
 
     return think
 
@@ -76,7 +78,8 @@ class _FaultyCallingMind(OverlappingMind):
     is_model: bool
 
     async def recall(self, observation: Observation) -> None:
-        await self.mind.recall(observation)
+        with user_code():
+            await self.mind.recall(observation)
 
     def plan(self, observation: Observation) -> Call | GateRefusal:
         return _faulty_call(self.mind.plan(observation), lambda: self.on_turn(True), self.is_model)
@@ -95,11 +98,13 @@ class FaultyRuntime:
 
     async def decide(self, context: Context) -> Any:
         nonsense = await _meet_fault("decide", context.sleep)
-        return await self._runtime.decide(context) if nonsense is None else {"kind": nonsense}
+        with user_code():
+            return await self._runtime.decide(context) if nonsense is None else {"kind": nonsense}
 
     async def execute_step(self, context: Context, step: Json) -> Any:
         await _meet_fault("step", context.sleep)
-        return await self._runtime.execute_step(context, step)
+        with user_code():
+            return await self._runtime.execute_step(context, step)
 
 
 class FaultyCallingRuntime(FaultyRuntime, CallingRuntime):
@@ -108,7 +113,8 @@ class FaultyCallingRuntime(FaultyRuntime, CallingRuntime):
         self._on_call, self._is_model = on_call, is_model
 
     async def recall(self, context: Context) -> None:
-        await self._runtime.recall(context)
+        with user_code():
+            await self._runtime.recall(context)
 
     def plan(self, context: Context) -> Call | GateRefusal:
         return _faulty_call(self._runtime.plan(context), lambda: self._on_call(context), self._is_model)

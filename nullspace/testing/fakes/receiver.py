@@ -3,7 +3,7 @@
 import trio
 
 from nullspace.testing.fakes.faulty import act_out
-from nullspace.testing.simulator.simulation import current, moment
+from nullspace.testing.simulator.simulation import current, moment, user_code
 from nullspace_actors.residency.results import NotSent, ResidencyStopped
 from nullspace_actors.residency.state import Publication
 from nullspace_actors.residency.values import Json
@@ -12,7 +12,9 @@ from nullspace_actors.residents.guard import CannotSay, Found, NotFound, Receive
 
 class FaultyReceiver:
     def __init__(self, receiver: Receiver, intents: set[tuple[str, int]]) -> None:
-        self.receipts: dict[str, Json] = {}  # of all that has arrived; None until the receiver answers
+        self.receipts: dict[str, Json] = {}  # of all that was handed to the receiver; None until it answers
+        self.answered: set[str] = set()
+        self.publications: dict[str, Publication] = {}  # all that were sent, by key
         self.maybe_arrived: set[str] = set()  # sent, and since then nobody has said that it did not arrive
         self.in_flight = 0
         self._receiver = receiver
@@ -22,6 +24,7 @@ class FaultyReceiver:
 
     async def send(self, publication: Publication) -> Json:
         self._check_send(publication)
+        self.publications[publication.key] = publication
         fault = await moment("send")
         try:
             if fault and fault.kind == "lose":
@@ -44,7 +47,8 @@ class FaultyReceiver:
 
     async def look_up(self, publication: Publication) -> Found | NotFound | CannotSay:
         await act_out(await moment("look_up"), trio.sleep)
-        answer = await self._receiver.look_up(publication)
+        with user_code():
+            answer = await self._receiver.look_up(publication)
         if isinstance(answer, NotFound):
             self.maybe_arrived.discard(publication.key)
         return answer
@@ -63,7 +67,9 @@ class FaultyReceiver:
     async def _deliver(self, publication: Publication) -> Json:
         self._simulation.timeline.note(publication.receiver, f"receives {publication.key}: {publication.payload_json}")
         self.receipts.setdefault(publication.key, None)
-        receipt = self.receipts[publication.key] = await self._receiver.send(publication)
+        with user_code():
+            receipt = self.receipts[publication.key] = await self._receiver.send(publication)
+        self.answered.add(publication.key)
         return receipt
 
     async def _deliver_late(self, publication: Publication, late_s: float) -> Json:

@@ -21,7 +21,7 @@ from nullspace_actors.residency import commands
 from nullspace_actors.residency.facts import Fact
 from nullspace_actors.residency.limits import Limits
 from nullspace_actors.residency.rows import Record
-from nullspace_actors.residency.state import Residency
+from nullspace_actors.residency.state import Publication, Residency
 from nullspace_actors.residency.values import Json, to_text
 from nullspace_actors.residents.controller import require_runtime
 from nullspace_actors.residents.guard import BOARD, Receiver
@@ -57,24 +57,32 @@ async def run_resident(
     limits: Limits | None = None,
     messages: Mapping[float, str] | None = None,
     seconds: float = 600,
+    arrived: Callable[[Publication], int] | None = None,
 ) -> Resided:
     """Runs it until it waits for a message alone, or for `seconds` past the last fault, and checks the invariants.
 
     Each process calls `make_runtime` anew, so what a runtime keeps in memory dies with it. `messages` are by time.
+    `arrived` says whether, or how many times, a publication has really taken effect.
     """
     if not callable(make_runtime):
         raise BadInput("give the runtime's class, or a function that makes one: each process needs its own")
-    harness = _ResidentHarness(make_runtime, receivers or {BOARD: FakeBoard()}, limits, seconds)
+    harness = _ResidentHarness(make_runtime, receivers or {BOARD: FakeBoard()}, limits, seconds, arrived)
     await harness.run(sorted((messages or {}).items()))
     return Resided(sql.load(current().db, _WHO), sql.record(current().db, _WHO))
 
 
 class _ResidentHarness:
     def __init__(
-        self, make: Callable[[], Runtime], receivers: Mapping[str, Receiver], limits: Limits | None, seconds: float
+        self,
+        make: Callable[[], Runtime],
+        receivers: Mapping[str, Receiver],
+        limits: Limits | None,
+        seconds: float,
+        arrived: Callable[[Publication], int] | None,
     ) -> None:
         self._simulation = current()
         self._make_runtime, self._limits, self._seconds = make, limits, seconds
+        self._arrived = arrived
         self._clock = DateClock()
         self._check = ResidencyCheck("the resident")
         self._intents: set[tuple[str, int]] = set()
@@ -89,8 +97,20 @@ class _ResidentHarness:
         simulation.start_outside(lambda: self._operate(messages))
         await simulation.machine.keep_running(self._host)
         simulation.check_store()
-        if lost := sorted(self._check.sent.difference(*(receiver.receipts for receiver in self._receivers.values()))):
-            simulation.fail("at-most-one-effect", f"{lost[0]!r} is recorded as sent, and never arrived")
+        self._check_arrivals()
+
+    def _check_arrivals(self) -> None:
+        arrivals = {
+            key: self._arrived(publication) if self._arrived else key in receiver.receipts
+            for receiver in self._receivers.values()
+            for key, publication in receiver.publications.items()
+        }
+        for key in sorted(self._check.sent):
+            if not arrivals.get(key):
+                self._simulation.fail("at-most-one-effect", f"{key!r} is recorded as sent, and never arrived")
+        for key, times in arrivals.items():
+            if isinstance(times, int) and times > 1:
+                self._simulation.fail("at-most-one-effect", f"{key!r} has taken effect {times} times")
 
     async def _host(self, store: Store) -> None:
         state = TracedState(store, origin=_WHO[0], account=_WHO[1], clock=self._clock)
@@ -154,6 +174,8 @@ class _ResidentHarness:
         residency = sql.load(simulation.db, _WHO)
         if any(receiver.in_flight for receiver in self._receivers.values()):
             return False
+        if not all(delivered.is_set() for process in simulation.machine.processes for delivered in process.deliveries):
+            return False
         if residency.status in ("stopped", "blocked"):
             return not residency.lease_is_held(now_ms) and not self._restart(residency)
         self._check_punctual()
@@ -174,10 +196,18 @@ class _ResidentHarness:
         if residency.reason == "unreconciled" and (publication := residency.unfinished):
             receiver = self._receivers[publication.receiver]
             receiver.maybe_arrived.discard(publication.key)
-            arrived = publication.key in receiver.receipts
-            self._command(
-                commands.resolve, publication.key, to_text(receiver.receipts[publication.key], "") if arrived else None
-            )
+            receipt_json = to_text(receiver.receipts.get(publication.key), "")
+            arrived = self._has_arrived(publication, receiver)
+            self._command(commands.resolve, publication.key, receipt_json if arrived else None)
         self._command(commands.start)
         self._simulation.faults_end_s = max(self._simulation.faults_end_s, trio.current_time())
         return True
+
+    def _has_arrived(self, publication: Publication, receiver: FaultyReceiver) -> bool:
+        """What an operator would find out by looking at the other side."""
+        if self._arrived:
+            return bool(self._arrived(publication))
+        if publication.key not in receiver.receipts or publication.key in receiver.answered:
+            return publication.key in receiver.answered
+        self._simulation.timeline.note("operator", "cannot tell if the send got through; `arrived=` would say")
+        return self._simulation.guess()

@@ -1,7 +1,7 @@
 """What can go wrong, and when. A fault is written `kind[:amount]@moment[:occurrence]`, as in `pause:45@intent:2`."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from random import Random
 from typing import Any
 
@@ -23,7 +23,7 @@ class FaultKind:
 
 
 KINDS = {
-    "cancel": FaultKind("the process is told to shut down"),
+    "cancel": FaultKind("it is cancelled, as by a shutdown"),
     "crash": FaultKind("the process is killed, and the next starts {} s later", amounts=(0, 0, 5, 100)),
     "stop": FaultKind("the operator's stop, from another process", amounts=(0, 0, 1, 2, 3), keeps_history=False),
     "pause": FaultKind("the process freezes for {} s while another stands by", amounts=(75, 2, 29, 33, 45)),
@@ -46,7 +46,11 @@ KINDS = {
 }
 MOMENTS = {"point", "intent", "obeyed", *(moment for kind in KINDS.values() for moment in kind.moments)}
 """Those that the simulator marks itself. docs/simulator.md says when each comes."""
-_WRITTEN = re.compile(r"(\w+)(?::(-?\d{1,6}))?@(\w+)(?::([1-9]\d{0,8}))?")
+WIRE_KINDS = ("lose", "hang", "late", "double")
+"""Those that also strike at a `wire`."""
+TASK_KINDS = ("cancel", "crash")
+"""Those that can strike the code of `run_task` at any moment. A crash comes only if the test asks for it."""
+_WRITTEN = re.compile(r"(\w+)(?::(-?\d{1,6}))?@([\w./-]+)(?::([1-9]\d{0,8}))?")
 
 
 @frozen
@@ -63,8 +67,10 @@ class Fault:
         name, amount, moment, occurrence = match.groups()
         require_kind(name)
         kind = KINDS[name]
-        if kind.moments and moment not in kind.moments:
-            raise BadInput(f"{name} cannot strike at {moment}, only at {', '.join(kind.moments)}")
+        may_be_a_wire = name in WIRE_KINDS and moment not in MOMENTS
+        if kind.moments and moment not in kind.moments and not may_be_a_wire:
+            places = [*kind.moments, "a wire"] if name in WIRE_KINDS else kind.moments
+            raise BadInput(f"{name} cannot strike at {moment}, only at {', '.join(places)}")
         if amount and int(amount) < 0 and name != "jump":
             raise BadInput(f"the amount in {quote(text)} cannot be negative")
         return cls(name, moment, int(occurrence or 1), int(amount) if amount else kind.amounts[0])
@@ -112,3 +118,12 @@ def random_faults(seed: int, reached: Mapping[str, int], without: Collection[str
             occurrence = faults[-1].occurrence + random.randint(1, 30 if moment == "point" else 2)
         faults.append(Fault(name, moment, occurrence, random.choice(KINDS[name].amounts)))
     return tuple(fault for fault in faults if fault.kind not in without)
+
+
+def random_choice_of(seed: int, faults: Sequence[Fault]) -> tuple[Fault, ...]:
+    """Up to three of the faults. Each kind is as likely as another, however many places it has."""
+    random = Random(f"choice {seed}")
+    kinds = sorted({fault.kind for fault in faults})
+    chosen = random.choices(kinds, k=random.choice((0, 1, 1, 1, 2, 2, 3))) if kinds else []
+    drawn = [random.choice([fault for fault in faults if fault.kind == kind]) for kind in chosen]
+    return tuple({(fault.moment, fault.occurrence): fault for fault in drawn}.values())

@@ -10,27 +10,35 @@ import trio
 
 from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.scheduler import Scheduler, TaskGroup
+from nullspace.testing.simulator.user_code import describe_waits
 from nullspace.testing.simulator.world import World
 from nullspace_actors.errors import CannotContinue
+from nullspace_actors.failures import first_leaf
 from stores import Store
 from stores.leases import SessionHeld
 from stores.store import Driver, serve_store
 
 SHUTDOWN_S = 3_600
 """How long a shutdown may take. It is far longer than any fault, so only a lost cancellation counts as a leak."""
+_ROUNDING_S = 1e-6  # so that a clean-up which takes exactly its grace is in time
 _STANDBY_S = (10, 10, 12, 10, 300)
 """A refused process's waits. It retries until a silent holder's lease must have expired, and seldom from then on."""
 
 
 class Process(TaskGroup):
-    def __init__(self, number: int) -> None:
+    """A worker, or the code of one call of `run_task`."""
+
+    def __init__(self, number: int, *, is_task: bool = False) -> None:
         super().__init__()
-        self.name = f"process {number}"
+        self.name = f"task {number}" if is_task else f"process {number}"
+        self.is_task = is_task
+        self.deliveries: list[trio.Event] = []  # each is set when a request that it put on a wire has been served
         self.scope = trio.CancelScope()
         self.over = trio.Event()
         self.killed = self.finished = self.is_ending = self.was_refused = False
         self.writers: list[int] = []
         self.restart_s = 0.0
+        self.grace_s: float = SHUTDOWN_S  # how long it may take to end, once it is cancelled
 
     @property
     def is_alive(self) -> bool:
@@ -47,6 +55,23 @@ class Machine:
 
     def current(self) -> Process | None:
         return self._scheduler.current_group()
+
+    def start_task(self, main: Callable[[Process], Awaitable[object]]) -> Process:
+        """Starts a process that has no store, and that nothing starts again."""
+        self.processes.append(process := Process(len(self.processes) + 1, is_task=True))
+
+        async def run() -> None:
+            try:
+                await main(process)
+            except BaseException as error:
+                if not isinstance(first_leaf(error), trio.Cancelled):
+                    raise
+                self._world.fail_with(error)
+            finally:
+                process.over.set()
+
+        self._scheduler.start_in(process, self._world.nursery, run)
+        return process
 
     async def keep_running(self, main: Callable[[Store], Awaitable[object]]) -> None:
         """Runs `main` in one process after another, until it returns in one."""
@@ -95,8 +120,7 @@ class Machine:
         """Carries out a fault that strikes a whole process. Returns False for any other kind."""
         match fault.kind:
             case "cancel":
-                process.scope.cancel()
-                self.expect_shutdown(process)
+                self.cancel(process)
             case "crash":
                 process.killed, process.restart_s = True, fault.amount
                 self._scheduler.freeze(process)
@@ -111,6 +135,10 @@ class Machine:
                 return False
         return True
 
+    def cancel(self, process: Process) -> None:
+        process.scope.cancel()
+        self.expect_shutdown(process)
+
     def _wake(self, process: Process) -> None:
         if not process.killed:
             self._world.timeline.note(process.name, "wakes from its pause")
@@ -122,13 +150,21 @@ class Machine:
             self._world.start_outside(lambda: self._await_shutdown(ending))
 
     async def _await_shutdown(self, process: Process) -> None:
-        with trio.move_on_after(SHUTDOWN_S):
+        with trio.move_on_after(process.grace_s + _ROUNDING_S):
             await process.over.wait()
             return
         self._report_stuck(process)
 
     def _report_stuck(self, process: Process) -> None:
         self._world.fail("no-task-leak", f"{process.name} was cancelled, and still has {_tasks_of(process)}")
+
+    async def check_no_task_is_left(self) -> None:
+        """Once the trial's nurseries have closed, only a system task can be left. It gets time to end by itself."""
+        for process in self.processes:
+            if process.is_task and process.tasks and not process.killed:
+                await trio.sleep(process.grace_s)
+                if process.tasks:
+                    self._world.fail("no-task-leak", f"{process.name} has ended, and left {_tasks_of(process)}")
 
     def give_up(self) -> None:
         """Fails the run, which has used up its scheduling points."""
@@ -137,7 +173,8 @@ class Machine:
         for process in self.processes:
             if process.is_ending and process.is_alive:
                 self._report_stuck(process)
-        self._world.fail("work-finishes", "the processes keep running, and the work does not end")
+        waits = describe_waits(self._scheduler.tasks)
+        self._world.fail("work-finishes", f"the code keeps running, and the work does not end{waits}")
 
     async def unwind_all(self) -> None:
         self._clearing = True
@@ -146,12 +183,17 @@ class Machine:
             self._scheduler.thaw(process)
         with trio.CancelScope(shield=True):
             for pause_s in (0, 1, SHUTDOWN_S):
-                if any(process.tasks for process in self.processes):
+                if self._has_tasks():
                     await trio.sleep(pause_s)
-            if any(process.tasks for process in self.processes):
+            if self._has_tasks():
                 self._scheduler.abandon()
+
+    def _has_tasks(self) -> bool:
+        return bool(self._world.nursery.child_tasks) or any(process.tasks for process in self.processes)
 
 
 def _tasks_of(process: Process) -> str:
-    """Counts its tasks and names the newest, since the older ones only wait for them."""
+    """Gives the user's lines at which its tasks wait, or else names the newest, for which the older ones wait."""
+    if waits := describe_waits(process.tasks):
+        return f"work that does not end{waits}"
     return f"{len(process.tasks)} tasks, among them {', '.join(task.name for task in list(process.tasks)[-2:])}"

@@ -7,8 +7,13 @@ from contextlib import contextmanager
 @contextmanager
 def replaced(target: object, **values: object) -> Iterator[None]:
     originals = {name: getattr(target, name) for name in values}
-    vars(target).update(values)
+    _assign(target, values)
     try:
         yield
     finally:
-        vars(target).update(originals)
+        _assign(target, originals)
+
+
+def _assign(target: object, values: dict[str, object]) -> None:
+    for name, value in values.items():
+        setattr(target, name, value)

@@ -1,4 +1,4 @@
-"""Control over which trio task runs next. This is the one module that reaches into trio's private parts.
+"""Control over which trio task runs next. Only this module and `cancellations` reach into trio's private parts.
 
 In its deterministic mode, which pytest-trio switches on for Hypothesis, trio sorts each batch of ready tasks and
 passes it to `_r.shuffle`, then runs that same list. Standing in for `_r` gives both a seeded order and a way to
@@ -34,10 +34,16 @@ class _Abandoned(BaseException):
 
 
 class Scheduler(trio.abc.Instrument, Generic[Group]):
-    def __init__(self, seed: int, on_step: Callable[[Group], None] = lambda group: None) -> None:
-        """`on_step` is called each time that a task in a group has run up to its next wait."""
+    def __init__(
+        self,
+        seed: int,
+        on_step: Callable[[Task, Group | None], None] = lambda task, group: None,
+        on_idle: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_step` is called when a task has run up to its next wait or its end, and `on_idle` when none can run."""
+        self.tasks: dict[Task, None] = {}
         self._random = Random(seed)
-        self._on_step = on_step
+        self._on_step, self._on_idle = on_step, on_idle
         self._groups: dict[Task, Group] = {}
         self._batch: list[Task] = []
         self._next_group: list[Group | None] = []
@@ -48,6 +54,8 @@ class Scheduler(trio.abc.Instrument, Generic[Group]):
         if self._abandoning:
             raise _Abandoned
         self._batch = batch
+        if not batch:
+            self._on_idle()
         if self._frozen:
             self._hold_back()
         if len(batch) > 1:
@@ -60,6 +68,9 @@ class Scheduler(trio.abc.Instrument, Generic[Group]):
 
     def current_group(self) -> Group | None:
         return self._groups.get(trio.lowlevel.current_task()) if trio.lowlevel.in_trio_task() else None
+
+    def group_of(self, task: Task) -> Group | None:
+        return self._groups.get(task)
 
     def freeze(self, group: TaskGroup) -> None:
         """Keeps its tasks from taking another step, even to be cancelled."""
@@ -85,27 +96,30 @@ class Scheduler(trio.abc.Instrument, Generic[Group]):
                 group.held.append(task)
 
     def task_spawned(self, task: Task) -> None:
+        self.tasks[task] = None
         if group := self._next_group.pop() if self._next_group else self.current_group():
             self._groups[task] = group
             group.tasks[task] = None
 
     def task_exited(self, task: Task) -> None:
+        del self.tasks[task]
         if group := self._groups.pop(task, None):
             del group.tasks[task]
 
     def after_task_step(self, task: Task) -> None:
-        if group := self._groups.get(task):
-            self._on_step(group)
+        self._on_step(task, self._groups.get(task))
 
-    def run(self, main: Callable[[], Awaitable[None]], clock: trio.abc.Clock) -> None:
+    def run(self, main: Callable[[], Awaitable[None]], clock: trio.abc.Clock, *others: trio.abc.Instrument) -> None:
         try:
             with self.in_charge():
-                trio.run(main, clock=clock, instruments=[self], restrict_keyboard_interrupt_to_checkpoints=True)
+                trio.run(
+                    main, clock=clock, instruments=[self, *others], restrict_keyboard_interrupt_to_checkpoints=True
+                )
         except trio.TrioInternalError as error:
+            # Collecting a coroutine that swallows every exception would spin for ever, so these are never freed.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object((error, list(self.tasks))))
             if not isinstance(error.__cause__, _Abandoned):
                 raise
-            # Collecting a coroutine that swallows every exception would spin for ever, so these are never freed.
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object((error, list(self._groups))))
 
     @contextmanager
     def in_charge(self) -> Iterator[None]:

@@ -6,6 +6,7 @@ import orjson
 import trio
 
 from nullspace.testing.checker.invariants import seconds
+from nullspace.testing.simulator.user_code import Stack, describe_call
 from nullspace_actors.units import quote
 
 _SHOWN_FIELDS = (
@@ -30,13 +31,19 @@ _LAST = 8
 class Timeline:
     def __init__(self, clock: trio.abc.Clock) -> None:
         self._clock = clock
-        self._entries: list[tuple[float, str, str | bytes]] = []
+        self._entries: list[tuple[float, str, str | bytes | Stack]] = []
         self._open = True
 
     def note(self, who: str, what: str | bytes) -> None:
         """Adds an entry: a sentence, or the bytes of a record that was just committed."""
         if self._open:
             self._entries.append((self._clock.current_time(), who, what))
+
+    def note_line(self, who: str, stack: Stack) -> None:
+        """Adds the line that the user's code has reached, unless the last entry says the same."""
+        entry = (self._clock.current_time(), who, stack[-2:])
+        if self._open and self._entries[-1:] != [entry]:
+            self._entries.append(entry)
 
     def close(self) -> None:
         self._open = False
@@ -53,9 +60,14 @@ class Timeline:
             if place and place - 1 not in shown:
                 lines.append(f"{'...':>10}")
             t, who, what = self._entries[place]
-            text = what if isinstance(what, str) else f"commits {describe_record(what)}"
-            lines.append(f"{seconds(t * 1000):>10}  {who:<10}  {text}")
+            lines.append(f"{seconds(t * 1000):>10}  {who:<10}  {_describe(what)}")
         return lines
+
+
+def _describe(what: str | bytes | Stack) -> str:
+    if isinstance(what, tuple):
+        return f"is at {describe_call(what)}"
+    return what if isinstance(what, str) else f"commits {describe_record(what)}"
 
 
 def describe_record(body: bytes) -> str:

@@ -13,6 +13,7 @@ from nullspace.testing.checker.invariants import Broken, Violation
 from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.scheduler import Scheduler
 from nullspace.testing.simulator.timeline import Timeline
+from nullspace.testing.simulator.user_code import describe_line, stack_of_error
 from nullspace_actors.errors import BadInput
 from nullspace_actors.failures import first_leaf
 from stores.simulated import SimulatedDatabase
@@ -41,7 +42,9 @@ class World:
                 await trio.sleep(after_s)
                 if inspect.isawaitable(result := work()):
                     await result
-            except Exception as error:
+            except BaseException as error:
+                if not isinstance(first_leaf(error), Exception | trio.Cancelled):
+                    raise
                 self.fail_with(error)
 
         self.scheduler.start_in(None, self.nursery, run)
@@ -60,6 +63,9 @@ class World:
         error = first_leaf(error)
         if isinstance(error, Broken):
             self.fail(error.violation.invariant, error.violation.detail)
+        elif isinstance(error, trio.Cancelled):
+            place = describe_line(stack_of_error(error))
+            self.fail("cancel-propagates", f"trio.Cancelled was raised in code that nobody cancelled\n    at {place}")
         elif isinstance(error, BadInput) and not self.struck:
             self._error = error
             self._end()
@@ -71,4 +77,6 @@ def describe_error(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)[-1:]
     first_line, _, rest = (str(error) or "".join(frame.line or "" for frame in frames)).partition("\n")
     place = "".join(f" ({frame.filename}:{frame.lineno})" for frame in frames)
+    if (stack := stack_of_error(error)) and stack[-1][0].co_filename != frames[0].filename:
+        place += f"\n    from {describe_line(stack)}"
     return f"{type(error).__name__}: {first_line}{place}\n{rest}".rstrip()
