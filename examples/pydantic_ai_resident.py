@@ -11,7 +11,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from nullspace.residents import Continue, Done, Wait, runtime
 
 SHELVES = {"Flatland": "B4", "Middlemarch": "C1"}
-agent = Agent(instructions="You work at a library's desk. Answer in one sentence.")
+agent = Agent(instructions="You work at a library's desk. Answer in one sentence.", model_settings={"thinking": False})
 
 
 @agent.tool_plain
