@@ -62,7 +62,7 @@ class CancellationWatch(trio.abc.Instrument):
                 self.entries_and_exits += 1
 
     def watches(self, task: Task) -> bool:
-        return any(status in self._edges for status in _scopes_around(task._cancel_status))
+        return not self._edges.keys().isdisjoint(_scopes_around(task._cancel_status))
 
     def still_running_after(self, seconds: float) -> list[Task]:
         """The tasks whose watched code was cancelled this long ago. Call it before each jump of the clock."""

@@ -11,7 +11,7 @@ from nullspace.testing.simulator.user_code import describe_waits, waits_for_anot
 _LEAST_WAIT_S = 1
 
 
-class DeadlockWatch(trio.abc.Instrument):
+class DeadlockWatch:
     """A task is *stuck* if it waits for another task while nothing of the user's can move by itself.
 
     A later callback may yet release it, so it is reported only if it still waits when the worker gives up on it.
@@ -41,5 +41,5 @@ class DeadlockWatch(trio.abc.Instrument):
             if trio.current_time() - since_s >= _LEAST_WAIT_S:
                 self._on_deadlock(waits, since_s)
 
-    def after_task_step(self, task: Task) -> None:
+    def on_step(self, task: Task) -> None:
         self._stuck.pop(task, None)

@@ -69,9 +69,14 @@ class Simulation(World):
         for fault in faults:
             self._planned.setdefault((fault.moment, fault.occurrence), []).append(fault)
         self._most_points = self._most_other_steps = most_points
-        self._notes_sites, self._guesses = notes_sites, guesses
+        self._wants_sites, self._guesses, self._fault_count = notes_sites, guesses, len(faults)
         self._patches = ExitStack()
         self._date_offset_s = FIRST_DATE
+
+    @property
+    def _notes_sites(self) -> bool:
+        """Only those after the last fault are new. An earlier run has passed the rest."""
+        return self._wants_sites and len(self.struck) == self._fault_count
 
     def date(self) -> float:
         return self._date_offset_s + self.clock.current_time()
@@ -152,7 +157,7 @@ class Simulation(World):
         _running.append(self)
         try:
             with isolated(self._on_log_record, self._on_outside_call), self.cancellations.installed(), self._patches:
-                self.scheduler.run(lambda: self._main(trial), self.clock, self.cancellations, self._deadlocks)
+                self.scheduler.run(lambda: self._main(trial), self.clock, self.cancellations)
         except (trio.TrioInternalError, ExceptionGroup) as error:
             cause = first_leaf(error.__cause__ or error)
             self.violation = self.violation or Violation("no-crash", f"trio broke down with {describe_error(cause)}")
@@ -185,6 +190,7 @@ class Simulation(World):
                 await self.machine.unwind_all()
 
     def _after_step(self, task: Task, process: Process | None) -> None:
+        self._deadlocks.on_step(task)
         try:
             if self.runs_tasks:
                 # While a task waits, the others change what a cancellation would find, so their steps count too.

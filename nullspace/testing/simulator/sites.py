@@ -13,6 +13,8 @@ from nullspace.testing.simulator.cancellations import CancellationWatch
 from nullspace.testing.simulator.faults import KINDS, Fault
 from nullspace.testing.simulator.user_code import Stack, stack_of, waits_in_user_code
 
+_CHANGE_NOTHING = ("commit", "think", "decide", "step")
+"""Most transactions only read, and the other three come before the user's code has run."""
 _TRIED_AT_FIRST = {
     "think": ("error",),
     "model_call": ("error", "deaf"),
@@ -41,7 +43,7 @@ class Sites:
         self._stacks: dict[Task, Stack] = {}
 
     def at_worker_point(self, occurrence: int, task: Task) -> None:
-        stack = stack_of(task) if self._watch.is_watching else ()
+        stack = stack_of(task) if self._watch.is_watching and self._watch.watches(task) else ()
         user_code_ran = stack != self._stacks.get(task, ()) or (bool(stack) and waits_in_user_code(task))
         if self.has_changed or user_code_ran or self._entries_and_exits != self._watch.entries_and_exits:
             # With no callback to cancel, a shutdown is to the user's code what a crash is.
@@ -54,7 +56,7 @@ class Sites:
         self._add(["cancel"], "point", occurrence, stack)
 
     def at_moment(self, moment: str, occurrence: int) -> None:
-        if moment != "commit":  # most are reads, and the disk says when one has written
+        if moment not in _CHANGE_NOTHING:
             self.has_changed = True
         if occurrence == 1 and moment in _TRIED_AT_FIRST:
             self._add(_TRIED_AT_FIRST[moment], moment, occurrence, moment)

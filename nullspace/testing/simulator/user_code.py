@@ -21,7 +21,8 @@ _NOT_THE_USERS = _RUNTIME | _LIBRARIES
 
 
 def _package(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
+    module: str = frame.f_globals.get("__name__", "")
+    return module.partition(".")[0]
 
 
 def user_stack(frames: Frames) -> Stack:
