@@ -4,10 +4,11 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
+from benchmarks.asking_agents import MINDS, MODEL
+
 Written = dict[str, Any]
 
 NAMES = ("Ada", "Bo", "Cy")
-MODEL = {"name": "openai/stand-in", "max_output_tokens": 200}
 _STEPS: tuple[object, ...] = (
     "wait",
     {"action": "speak", "text": "the key is lost"},
@@ -31,7 +32,10 @@ _COMMANDS: tuple[tuple[Written, ...], ...] = (
 def draw_scenario(random: Random, *, on_models: bool) -> Written:
     shape: Callable[[Random, list[Written]], Written]
     shape = random.choice([_room, _room, _phases, _phases, _game, _network, _story])
-    scenario = shape(random, [_entity(random, name, on_models) for name in NAMES[: random.choice((2, 2, 3))]])
+    entities = [_entity(random, name, on_models) for name in NAMES[: random.choice((2, 2, 3))]]
+    if on_models and random.random() < 0.25:
+        entities[0] = {"name": "Ada", "mind": random.choice(list(MINDS))}
+    scenario = shape(random, entities)
     scenario["seed"] = random.randrange(1_000)
     scenario.setdefault("until", {})["time"] = "20s"
     session = scenario.setdefault("session", {})
@@ -67,11 +71,13 @@ def _room(random: Random, entities: list[Written]) -> Written:
     if random.random() < 0.3:
         scenario["session"] = {"order": "together"}
     if random.random() < 0.4:
-        scenario["entities"], scenario["residents"] = entities[:1], [_resident(random, "model" in entities[0])]
+        scenario["entities"], scenario["residents"] = entities[:1], [_resident(random, "script" not in entities[0])]
     return scenario
 
 
 def _resident(random: Random, on_model: bool) -> Written:
+    if on_model and random.random() < 0.4:
+        return {"name": "Iris", "runtime": "asking_resident"}
     if on_model:
         return {"name": "Iris", "model": MODEL, "limits": {"max_steps": 2}}
     step = {"kind": "continue", "step": {"publish": "news", "to": ["Ada"]}, "takes": random.choice((0, 3))}
@@ -89,7 +95,7 @@ def _phases(random: Random, entities: list[Written]) -> Written:
 def _game(random: Random, entities: list[Written]) -> Written:
     """Two players, whose moves are sealed."""
     move = {"script": [{"action": "env_act", "move": "defect"}]}
-    players = [entity if "model" in entity else entity | move for entity in entities[:2]]
+    players = [entity | move if "script" in entity else entity for entity in entities[:2]]
     options = {"rounds": random.randint(1, 2), "talk": random.random() < 0.3}
     return {
         "entities": players,
@@ -106,7 +112,7 @@ def _network(random: Random, entities: list[Written]) -> Written:
 
 def _story(random: Random, entities: list[Written]) -> Written:
     attempt = {"script": [{"action": "attempt", "text": "I look for the key."}]}
-    players = [entity if "model" in entity else entity | attempt for entity in entities[: random.randint(1, 2)]]
+    players = [entity | attempt if "script" in entity else entity for entity in entities[: random.randint(1, 2)]]
     environment = {"name": "story", "options": {"premise": "The cellar is locked."}}
     return {"entities": players, "environment": environment, "until": {"rounds": random.randint(1, 2)}}
 

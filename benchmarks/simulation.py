@@ -24,6 +24,7 @@ from random import Random
 from attrs import Factory, define
 
 import nullspace
+from benchmarks.asking_agents import MINDS, MODEL
 from benchmarks.random_scenarios import draw_scenario
 from nullspace.residents import Context, Continue, Decision, Done, Wait
 from nullspace.shipped import shipped_scenarios
@@ -75,6 +76,7 @@ def file_search(path: Path, clock: str) -> FaultSearch:
 
 def random_search(written: dict, clock: str, settings: dict) -> FaultSearch:
     scenario = nullspace.build_scenario(**written)
+    settings = {"minds": MINDS, "prices": [f"{MODEL['name']}=1/1"], **settings}
     return FaultSearch(lambda: run_scenario(scenario, clock=clock, model_provider=FakeProvider(rough=True), **settings))
 
 

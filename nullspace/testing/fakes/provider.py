@@ -1,5 +1,6 @@
 """A model provider that needs no key and no network."""
 
+from collections import Counter
 from collections.abc import Callable
 from random import Random
 from typing import Any
@@ -31,7 +32,11 @@ class FakeProvider:
         self._reply, self._rough = reply or _draw_reply, rough
         self._outage: tuple[float, dict[str, Any]] | None = None  # when it ends, and how requests are refused
         self.requests: list[Request] = []
-        self.tokens_billed = 0
+        self.tokens_by_model: Counter[str] = Counter()
+
+    @property
+    def tokens_billed(self) -> int:
+        return self.tokens_by_model.total()
 
     async def complete(self, model: str, request: Request, session: str) -> Completion:
         await trio.lowlevel.checkpoint_if_cancelled()
@@ -40,7 +45,7 @@ class FakeProvider:
             raise ProviderFailure("the provider refuses all requests", **self._outage[1])
         text = _spoil(self._reply(request), request) if self._rough else self._reply(request)
         usage = self._usage(request, text)
-        self.tokens_billed += usage.input_tokens + usage.output_tokens
+        self.tokens_by_model[model] += usage.input_tokens + usage.output_tokens
         fault = await moment("model_call")
         if fault and fault.kind == "garbage":
             finish = ("complete", "truncated", "refused")[fault.amount % 3]

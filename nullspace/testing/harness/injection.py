@@ -50,6 +50,8 @@ def _turn_watcher(monitor: WorkerMonitor, session: LiveSession, entity: EntitySt
         if turns_since_cancel > 1:
             simulation.fail("stop-holds", f"{entity.name} keeps taking turns in a process that was cancelled")
         monitor.check_not_stopped(session.journal.session_id, entity.name, "thinks")
+        if entity.heartbeat_ms is None:
+            simulation.features.add("a turn of an entity with no heartbeat")
         if is_outward and not monitor.has_stored_start(session, entity.name):
             simulation.fail("intent-before-send", f"{entity.name} calls out before its turn's start is durable")
 

@@ -153,7 +153,7 @@ class WorkerMonitor:
                 self._simulation.fail("nothing-lost", "a committed event was later changed or removed")
 
     def watch_holds(self, worker: Worker) -> set[Hold]:
-        """Gives the live set of open holds. One task has one at a time, since it takes one turn at a time."""
+        """Gives the live set of open holds. A task has one at a time, beside those of its mind's own calls."""
         budget, simulation = worker.budget, self._simulation
         try_hold, settle = budget.try_hold, budget.settle
         holds: set[Hold] = set()
@@ -162,10 +162,11 @@ class WorkerMonitor:
 
         def watched_try_hold(hold: Hold) -> GateRefusal | bool:
             if (placed := try_hold(hold)) is True:
-                if latest.get(task := trio.lowlevel.current_task()) in holds:
+                if latest.get(task := trio.lowlevel.current_task()) in holds and not hold.inner:
                     simulation.fail("hold-resolves-once", f"{hold.spender} goes on with its last hold still open")
                 holds.add(hold)
-                latest[task] = hold
+                if not hold.inner:
+                    latest[task] = hold
             return placed
 
         def watched_settle(hold: Hold, billed: int) -> None:

@@ -1,14 +1,17 @@
 """Checks each request as it reaches the model provider: that it is held, allowed, and not paid for already."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import trio
 
+from nullspace.testing.fakes.provider import FakeProvider
 from nullspace.testing.harness.monitor import WorkerMonitor
 from nullspace.testing.simulator.processes import Process
 from nullspace.testing.simulator.simulation import Simulation
 from nullspace_actors.models.exchange import Completer, Completion, Request
 from nullspace_actors.rules.gate import Hold
+from nullspace_actors.scenario.spec import Scenario
 from supervisors.worker import Worker
 
 _COMMITS_TO_STORE = 2  # the first may have begun before the reply came
@@ -17,11 +20,14 @@ _COMMITS_TO_STORE = 2  # the first may have begun before the reply came
 class RequestMonitor:
     """Stands between the workers and their provider."""
 
-    def __init__(self, simulation: Simulation, monitor: WorkerMonitor, provider: Completer) -> None:
+    def __init__(self, simulation: Simulation, monitor: WorkerMonitor, provider: Completer, scenario: Scenario) -> None:
+        self._residents = {each.name for each in scenario.residents}
         self._simulation, self._monitor, self._provider = simulation, monitor, provider
         self._holds: dict[trio.lowlevel.Task, Hold] = {}  # the one under which each task is about to send
         self._commits: Counter[Process | None] = Counter()
         self._answered: dict[tuple[str, str, Request], tuple[Process | None, int]] = {}
+        self._paid_models: set[str] = set()
+        self._tokens_before = Counter(provider.tokens_by_model if isinstance(provider, FakeProvider) else ())
         self._open: dict[trio.lowlevel.Task, tuple[Process | None, str]] = {}
 
     def watch(self, worker: Worker) -> None:
@@ -39,15 +45,26 @@ class RequestMonitor:
     def has_open_calls(self) -> bool:
         return any(process and process.is_alive for process, _ in self._open.values())
 
+    def billed(self, prices: Sequence[str]) -> int:
+        """A fake provider's own count, in credits, for the paid models whose price is a credit a token."""
+        if not isinstance(self._provider, FakeProvider):
+            return 0
+        tokens = self._provider.tokens_by_model - self._tokens_before
+        return sum(tokens[model] for model in self._paid_models if any(p.endswith(f"/{model}=1/1") for p in prices))
+
     async def complete(self, model: str, request: Request, session: str) -> Completion:
         simulation, task = self._simulation, trio.lowlevel.current_task()
         process, hold = simulation.machine.current(), self._holds.pop(task, None)
         caller = hold.spender if hold else "somebody"
         if hold is None or hold in self._monitor.settled:
             simulation.fail("caps-hold", f"a request of {session} reaches {model} with no hold")
+        elif hold.paid:
+            self._paid_models.add(model)
         self._monitor.check_not_stopped(self._monitor.ids[session], caller, "sends a request")
         self._check_not_answered((session, caller, request))
         self._note_features(task, (process, session))
+        if hold and hold.inner:
+            simulation.features.add(f"a call by {'a resident' if caller in self._residents else 'a mind'} itself")
         self._open[task] = process, session
         try:
             completion = await self._provider.complete(model, request, session)

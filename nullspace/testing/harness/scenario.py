@@ -65,11 +65,6 @@ class _ScenarioHarness:
         self._later_caps: list[int] = []
         self._faults_waited_out = 0
         self._settings = self._choose_settings(given)
-        provider = self._settings.model_provider
-        all_paid = all(is_hosted(model.model) for _, _, model in scenario.models_and_judges())
-        bills_a_credit_a_token = all_paid and "prices" not in given
-        self._biller = provider if bills_a_credit_a_token and isinstance(provider, FakeProvider) else None
-        self._billed_before = self._biller.tokens_billed if self._biller else 0
         check_runnable(scenario, self._settings)
         if self._virtual:
             sessions.create(simulation.db, pack_scenario(scenario), new_sessions(scenario))
@@ -78,7 +73,8 @@ class _ScenarioHarness:
         self._stored = sessions.every(simulation.db)
         self._monitor = WorkerMonitor(simulation, self._stored, virtual=self._virtual)
         self._operator = Operator(simulation, self._monitor, scenario, self._stored)
-        self._requests = RequestMonitor(simulation, self._monitor, provider or FakeProvider())
+        provider = self._settings.model_provider or FakeProvider()
+        self._requests = RequestMonitor(simulation, self._monitor, provider, scenario)
         self._settings = attrs.evolve(self._settings, model_provider=self._requests)
         self._operator.has_open_calls = lambda: self._requests.has_open_calls
 
@@ -89,7 +85,7 @@ class _ScenarioHarness:
         defaults: dict[str, Any] = {"max_spend": _AMPLE_CREDITS if may_pay or self._simulation.seed % 2 else None}
         self._may_tighten_cap = may_pay and "max_spend" not in given
         paid = {model.name for _, _, model in self._scenario.models_and_judges() if is_hosted(model.model)}
-        defaults |= {"model_provider": FakeProvider(), "prices": [f"{name}=1/1" for name in sorted(paid)]}
+        defaults |= {"prices": [f"{name}=1/1" for name in sorted(paid)]}
         fixed: dict[str, Any] = {"threads": False, "wall_time": self._simulation.date, "poll_s": _POLL_S}
         return Settings(**(defaults | given | fixed))
 
@@ -188,8 +184,7 @@ class _ScenarioHarness:
         return [each for each in self._summaries_of_unfinished() if each.reason not in _AWAITING_THE_OPERATOR]
 
     def _billed(self) -> int:
-        """The provider's own count, where it is known in credits."""
-        return self._biller.tokens_billed - self._billed_before if self._biller else 0
+        return self._requests.billed(self._settings.prices)
 
     def _check_cap(self) -> None:
         cap, spent = self._settings.max_spend, max(budget.spent(self._simulation.db), self._billed())
