@@ -11,6 +11,7 @@ from nullspace_actors import names
 
 Row = dict[str, Any]
 
+BLOCK_FORM = 1  # a change of form needs a new number, which voids the indexes that stores have
 SEPARATOR = b"\xff"  # it occurs in no UTF-8 text
 _LEAST_ROWS, _LEAST_EVENTS = 128, 64
 _MOST_ROWS, _MOST_TEXT_BYTES = 4_096, 2**18
@@ -32,12 +33,12 @@ class Block(NamedTuple):
     last_turn: int
     all_quiet: bool
     owners: bytes  # whose the rows are, folded, each with a separator on both sides
-    body: bytes  # compressed: a line of JSON with each row's keys, and another with the rows
+    body: bytes  # compressed lines of JSON: all the rows' keys, their long values, and then each row
     texts: bytes  # each distinct text of the rows, folded, with separators between
 
     def rows(self, criteria: RowCriteria, after: int, last: int) -> list[tuple[int, Row]]:
         """Those of the events after `after` and up to `last` that meet the criteria, each with its event's number."""
-        keys_line, _, rows_line = zlib.decompress(self.body).partition(b"\n")
+        keys_line, long_line, *row_lines = zlib.decompress(self.body).split(b"\n")
         keys = orjson.loads(keys_line)
         owner, wanted = criteria.owner.decode(), criteria.text
         texts = self.texts.split(SEPARATOR) if wanted else []
@@ -49,14 +50,13 @@ class Block(NamedTuple):
             and (not owner or whose == owner)
             and (not wanted or wanted in b"\n".join([texts[number] for number in text_numbers]))
         ]
-        if not kept:
-            return []
-        rows, long_values = orjson.loads(rows_line)
-        for place, _ in kept:
-            row, long_columns = rows[place]
+        rows, long_values = [], orjson.loads(long_line) if kept else []
+        for place, seq in kept:
+            row, long_columns = orjson.loads(row_lines[place])
             for column, number in long_columns:
                 row[column] = long_values[number]
-        return [(seq, rows[place][0]) for place, seq in kept]
+            rows.append((seq, row))
+        return rows
 
 
 class BlockFiller:
@@ -65,14 +65,14 @@ class BlockFiller:
     def __init__(self, begun: Block | None = None) -> None:
         """`begun` is a stored block to go on with."""
         self._keys: list[tuple[int, str, bool, list[int]]] = []
-        self._rows: list[tuple[Row, list[tuple[str, int]]]] = []
+        self._row_lines: list[bytes] = []
         self._texts: list[bytes] = []
         self._text_numbers: dict[str, int] = {}
         self._long_numbers: dict[str, int] = {}
         self._text_bytes = self._last_turn = 0
         if begun:
-            keys_line, _, rows_line = zlib.decompress(begun.body).partition(b"\n")
-            self._keys, (self._rows, long_values) = orjson.loads(keys_line), orjson.loads(rows_line)
+            keys_line, long_line, *self._row_lines = zlib.decompress(begun.body).split(b"\n")
+            self._keys, long_values = orjson.loads(keys_line), orjson.loads(long_line)
             self._texts = begun.texts.split(SEPARATOR)
             self._long_numbers = {value: number for number, value in enumerate(long_values)}
             self._text_bytes, self._last_turn = len(begun.texts), begun.last_turn
@@ -95,12 +95,12 @@ class BlockFiller:
         ]
         for column, _ in long_columns:
             row[column] = None
-        self._rows.append((row, long_columns))
+        self._row_lines.append(orjson.dumps([row, long_columns]))
         self._last_turn = turns
 
     def pack(self) -> Block:
         owners = dict.fromkeys(key[1].encode() for key in self._keys)
-        body = orjson.dumps(self._keys) + b"\n" + orjson.dumps([self._rows, list(self._long_numbers)])
+        body = b"\n".join([orjson.dumps(self._keys), orjson.dumps(list(self._long_numbers)), *self._row_lines])
         return Block(
             first_seq=self._keys[0][0],
             last_seq=self._keys[-1][0],

@@ -16,7 +16,7 @@ from nullspace_actors.tables import TABLES, columns_of
 from nullspace_actors.version import VERSION
 from stores import Connection, sessions
 from stores.hosting import checkpoints
-from stores.reading.blocks import RowCriteria
+from stores.reading.blocks import BLOCK_FORM, RowCriteria
 from stores.reading.index import IndexPart, ReadingIndex
 
 PartName = Literal["rows", "memories"]
@@ -39,7 +39,7 @@ def index_part(session_id: int, part: PartName) -> IndexPart:
 
 @cache
 def _layout(tables: tuple[str, ...]) -> bytes:
-    return repr([VERSION, *((name, list(columns_of(TABLES.get(name).row))) for name in tables)]).encode()
+    return repr([VERSION, BLOCK_FORM, *((name, list(columns_of(TABLES.get(name).row))) for name in tables)]).encode()
 
 
 class StoredHistory:
