@@ -49,6 +49,7 @@ def page_calls(server, turns):
         "memories": read(rows, tables="memories", entity=middle["entity"], before=middle["seq"]),
         "turn": read(turn),
         "artifact": read("sessions/talk/artifact", path="/room/notes"),
+        "observation": read("sessions/talk/observation", entity="scribe", turn=middle["number"]),
         "balances": read("sessions/talk/balances"),
         "search_no_match": lambda: search(server, TRANSCRIPT, "zebra"),
         "search_first_event": lambda: search(server, TRANSCRIPT, "opened"),
@@ -69,9 +70,9 @@ def index_fully(server):
     started = time.perf_counter()
     server.get("sessions/talk/balances")
     rows_done = time.perf_counter()
-    first_page = {"tables": "memories", "q": "zebra", "after": 0}
-    while server.get("sessions/talk/rows", **first_page)["more"]:
-        time.sleep(0.5)
+    server.get("sessions/talk/rows", tables="memories", limit=1)
+    while server.cpu_percent(0.5) > 10 or server.get("sessions/talk/rows", tables="memories", q="zebra")["before"]:
+        pass
     return {"index_s": round(rows_done - started, 1), "index_memories_s": round(time.perf_counter() - rows_done, 1)}
 
 

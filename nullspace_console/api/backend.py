@@ -12,6 +12,7 @@ from nullspace.live.local import LocalOperations
 from nullspace.research.forks.in_worker import WorkerForks
 from nullspace_console.api.log_watch import LogWatch
 from nullspace_console.api.problems import Problem
+from nullspace_console.api.reading.model_totals import ModelTotalsReader
 
 DEFAULT_MAX_STREAMS = 2_048
 
@@ -34,6 +35,7 @@ class Backend:
         self.operations = LocalOperations(path, host, nursery)
         self.readers, self.indexer = self.operations.readers, self.operations.indexer
         self.logs = LogWatch(self.readers, nursery)
+        self.model_totals = ModelTotalsReader()
 
     @cached_property
     def forks(self) -> WorkerForks:

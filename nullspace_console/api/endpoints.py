@@ -108,13 +108,8 @@ class ApiRequest:
 
     async def wait_for_index(self) -> None:
         """For a reading that would otherwise fold all of a long log by itself."""
-
-        def look(history: StoredHistory, _listed: ListedRow) -> StoredHistory:
-            history.covered()
-            return history
-
-        for over in self.backend.indexer.follow_up(await self.read_history(look)):
-            await over.wait()
+        stored, _ = await self.read_history(lambda history, listed: (listed.stored, history.covered()))
+        await self.backend.indexer.wait_for(stored.id)
 
 
 def read_query(request: Request, kind: type | None) -> Any:

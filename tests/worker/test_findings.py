@@ -57,7 +57,14 @@ def test_answers_are_averaged_by_group_without_the_missing(council):
     assert "support" in council.get("sessions/council/answers", question="suport", expect=404)["error"]["message"]
 
 
-def test_models_add_up_the_calls(council):
+def test_models_add_up_the_calls_and_then_those_made_in_the_past(council):
+    check_totals(council)
+    check_totals(council)  # which goes on from the first reading
+    post(council, "council/turns/1/questions", TRUST | {"entity": "Ada"})
+    check_totals(council)
+
+
+def check_totals(council):
     calls, (total,) = council.rows("council", "calls"), council.get("sessions/council/models")["models"]
     answered = [call for call in calls if call["status"] != "failed"]
     assert (total["calls"], total["failed"]) == (len(calls), len(calls) - len(answered))

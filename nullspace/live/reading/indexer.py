@@ -1,6 +1,7 @@
 """Builds the reading index of the sessions that somebody reads, in the background and on a reader's thread."""
 
 import logging
+import time
 
 import trio
 
@@ -16,6 +17,8 @@ MOST_ENTITIES_FOR_MEMORIES = 50
 """Every entity remembers what it heard, so a crowd's memories would be many times the size of its log."""
 
 _RETRY_S = 300.0
+_REST_WHEN_BUSY = 20  # times as long as the step before it
+_LONGEST_REST_S = 5.0
 
 
 class Indexer:
@@ -25,18 +28,26 @@ class Indexer:
         self._temporary = None if store else ReadingIndex.temporary()
         self._builds: dict[tuple[int, PartName], trio.Event] = {}  # each is set when that build is over
         self._one_at_a_time = trio.StrictFIFOLock()
+        self._waiting = 0
 
     def history(self, db: Connection, session_id: int) -> StoredHistory:
         return StoredHistory(db, session_id, self._temporary)
 
-    def follow_up(self, history: StoredHistory) -> list[trio.Event]:
-        """Starts on whatever a reading found to be far behind. Gives an event for the end of each build."""
-        keys = [(history.session_id, part) for part in history.lagging_parts()]
-        for key in keys:
-            if key not in self._builds:
+    def follow_up(self, history: StoredHistory) -> None:
+        """Starts on whatever a reading found to be far behind."""
+        for part in history.lagging_parts():
+            if (key := (history.session_id, part)) not in self._builds:
                 self._builds[key] = trio.Event()
                 self._nursery.start_soon(self._keep_building, *key)
-        return [self._builds[key] for key in keys]
+
+    async def wait_for(self, session_id: int) -> None:
+        """Returns when no build of this session's rows is under way. Meanwhile, builds take no rest."""
+        if (over := self._builds.get((session_id, "rows"))) is not None:
+            self._waiting += 1
+            try:
+                await over.wait()
+            finally:
+                self._waiting -= 1
 
     async def _keep_building(self, session_id: int, part: PartName) -> None:
         """Pages can always be read from the log, so a failure here only makes them slower."""
@@ -55,9 +66,15 @@ class Indexer:
         builder = await self._readers.read(lambda db: self._make_builder(db, session_id, part))
         while builder:
             async with self._one_at_a_time:
+                process_before, loop_before = time.process_time(), time.thread_time()
                 step = await self._readers.read(builder.next_step)
+                loop_s = time.thread_time() - loop_before
+                step_s = time.process_time() - process_before - loop_s
                 if step is None or not await self._save(step):
                     return True
+                # Turns are taken on this thread. If they kept it busy, they need the processor more than the index.
+                if self._store and loop_s > step_s / 2 and not self._waiting:
+                    await trio.sleep(min(_REST_WHEN_BUSY * step_s, _LONGEST_REST_S))
         return False
 
     def _make_builder(self, db: Connection, session_id: int, part: PartName) -> IndexBuilder | None:

@@ -1,9 +1,10 @@
 """What a set of calls adds up to, model by model. The console and the report both count with this."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from copy import copy
 
-from attrs import Factory, define
+from attrs import Factory, astuple, define
 
 from nullspace_actors.tables.calls import Attempt
 
@@ -40,8 +41,9 @@ class ModelUse:
         self.differences.update(attempt.differences)
 
 
-def use_by_model(attempts: Iterable[Attempt]) -> dict[str, ModelUse]:
-    uses: dict[str, ModelUse] = {}
+def use_by_model(attempts: Iterable[Attempt], earlier: Mapping[str, ModelUse] | None = None) -> dict[str, ModelUse]:
+    """`earlier` is what other attempts added up to. It is counted in, and left as it is."""
+    uses = {model: ModelUse(*map(copy, astuple(use, recurse=False))) for model, use in (earlier or {}).items()}
     for attempt in attempts:
         if (model := attempt.model or OWN_MODEL) not in uses:
             uses[model] = ModelUse()

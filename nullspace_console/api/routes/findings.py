@@ -3,7 +3,7 @@
 from nullspace.live.reading.detail import read_scenario
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.reading.answers import AnswerQuery, QuestionAnswers, read_question
-from nullspace_console.api.reading.model_totals import ModelTotals, read_model_totals
+from nullspace_console.api.reading.model_totals import ModelTotals
 from nullspace_console.api.reading.observations import EntityObservation, ObservationQuery, read_observation
 from nullspace_console.api.reading.rounds import RoundPage, RoundQuery, read_rounds
 
@@ -25,7 +25,7 @@ async def get_answers(request: ApiRequest) -> QuestionAnswers:
 @endpoint("GET", "/sessions/{session}/models")
 async def get_models(request: ApiRequest) -> ModelTotals:
     """Add up a session's calls, their cost and their latency, for each model."""
-    return await request.read_session(lambda db, listed: read_model_totals(db, listed.stored))
+    return await request.read_session(lambda db, listed: request.backend.model_totals.read(db, listed.stored))
 
 
 @endpoint("GET", "/sessions/{session}/observation", query=ObservationQuery)
