@@ -3,10 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from attrs import asdict
-
 from nullspace_actors.errors import BadInput
-from nullspace_actors.state.session import Caps
 
 Written = dict[str, Any]
 
@@ -26,6 +23,6 @@ def fund(amount: int | str, to: str | None, treasury: bool) -> Written:
     return {"add_treasury": amount} if treasury else {"add_compute": {"amount": amount, "to": to}}
 
 
-def set_caps(kept: Caps | None, given: Mapping[str, int | str | None]) -> Written:
-    """The caps that are `given`, in place of those that are `kept`. With none kept, the others are lifted."""
-    return {"set_caps": {**(asdict(kept) if kept else {}), **{cap: to for cap, to in given.items() if to is not None}}}
+def set_caps(given: Mapping[str, int | str | None], clear: bool) -> Written:
+    """Sets the caps that are `given`. The others stay as they are or, with `clear`, are lifted."""
+    return {"set_caps" if clear else "change_caps": {cap: to for cap, to in given.items() if to is not None}}

@@ -184,8 +184,7 @@ class Session:
 
         A cap that is not given stays as it is or, with `clear`, is lifted.
         """
-        kept = None if clear else (await self.status()).caps
-        await self._send(commands.set_caps(kept, {"entity": entity, "session": session, "hour": hour}), key)
+        await self._send(commands.set_caps({"entity": entity, "session": session, "hour": hour}, clear), key)
 
     async def status(self) -> SessionDetail:
         """Where the session stands. If no turn can start, its `reason` says why, such as `out_of_compute`."""

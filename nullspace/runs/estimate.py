@@ -126,7 +126,7 @@ def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str
     treasury = session.treasury if session.control == "entity" or scenario.enables(Changes.ACCOUNTS) else 0
     if not (scenario.is_topped_up or session.operator_pays_tokens):
         yield "the money in the scenario", session.compute + treasury + sum(own) + sum(later)
-    caps_change = any(command.set_caps for command in scenario.events)
+    caps_change = any(command.caps_after(session.caps) for command in scenario.events)
     if session.caps.session is not None and not (caps_change or session.operator_pays_tokens):
         yield "the session's cap", session.caps.session
     if scenario.enables(Changes.ENTITIES) or scenario.residents or scenario.narrator:

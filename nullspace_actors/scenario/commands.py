@@ -60,6 +60,21 @@ class Resolution:
     sent: bool = setting("Whether it went out.")
 
 
+CapChange = Literal["none"] | Credits | None
+"""A new cap, or `none` to lift it. One that is left out stays as it is."""
+
+
+@frozen(kw_only=True)
+class CapChanges:
+    entity: CapChange = setting("For any one entity or resident, in all. `none` lifts it.", None)
+    session: CapChange = setting("For the session, in all. `none` lifts it.", None)
+    hour: CapChange = setting("For the session, in any 60 minutes. `none` lifts it.", None)
+
+    def applied_to(self, caps: Caps) -> Caps:
+        given = {name: cap for name, cap in attrs.asdict(self).items() if cap is not None}
+        return attrs.evolve(caps, **{name: None if cap == "none" else cap for name, cap in given.items()})
+
+
 @frozen(kw_only=True)
 class Command:
     """One operator's command. Exactly one field is set."""
@@ -68,6 +83,7 @@ class Command:
     add_treasury: Credits | None = setting("Adds to the treasury.", None)
     say: Speech | None = setting("Speaks as a person.", None)
     set_caps: Caps | None = setting("Replaces the session's caps.", None)
+    change_caps: CapChanges | None = setting("Changes the caps that it names, and keeps the others.", None)
     pause: Target | None = setting("Pauses an entity or, with `true`, the session. A turn under way ends.", None)
     resume: Target | None = setting("Resumes what was paused or suspended.", None)
     stop: Target | None = setting("Stops a resident, an entity or the session, and cancels work under way.", None)
@@ -93,12 +109,16 @@ class Command:
         named = self.add_compute.to if self.add_compute else getattr(self, self.verb)
         return self.say.to if self.say else (named,) if isinstance(named, str) else ()
 
+    def caps_after(self, caps: Caps) -> Caps | None:
+        """What it makes of these caps, or None if it is not about caps."""
+        return self.change_caps.applied_to(caps) if self.change_caps else self.set_caps
+
 
 def orders_after(command: Command, state: SessionState) -> Orders:
     """The orders that stand once this command from outside has been carried out, even if it changed nothing."""
     orders = orders_of(state)
-    if command.set_caps:
-        return attrs.evolve(orders, caps=command.set_caps)
+    if caps := command.caps_after(orders.caps):
+        return attrs.evolve(orders, caps=caps)
     if command.verb not in _SWITCHES:
         return orders
     target, (goal, origins) = _target(command, state), _SWITCHES[command.verb]
@@ -111,8 +131,8 @@ def orders_after(command: Command, state: SessionState) -> Orders:
 def within_orders(scheduled: Command, state: SessionState) -> Command:
     """A scheduled command, with no cap above the operator's. Raises `BadInput` if it would undo a stop or a pause."""
     orders = orders_of(state)
-    if scheduled.set_caps:
-        wanted, ordered = attrs.asdict(scheduled.set_caps), attrs.asdict(orders.caps)
+    if caps := scheduled.caps_after(state.caps):
+        wanted, ordered = attrs.asdict(caps), attrs.asdict(orders.caps)
         lowest = {key: min({wanted[key], ordered[key]} - {None}, default=None) for key in wanted}
         return Command(set_caps=Caps(**lowest))
     if scheduled.verb not in ("start", "resume"):
@@ -141,8 +161,8 @@ def event_for(command: Command, state: SessionState, settings: SessionSpec, now_
         return _deposit(state, now_ms, TREASURY, command.add_treasury)
     if command.say:
         return _speech(state, settings, now_ms, command.say)
-    if command.set_caps:
-        return CapsSet(now_ms, command.set_caps)
+    if caps := command.caps_after(state.caps):
+        return CapsSet(now_ms, caps)
     if command.resolve:
         raise BadInput(f"the session has no resident {quote(command.resolve.resident)}")
     return _switch(state, now_ms, command.verb, _entity(state, command.names[0]) if command.names else None)

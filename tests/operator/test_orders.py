@@ -97,3 +97,9 @@ async def test_a_cap_can_be_tightened_but_neither_raised_nor_lifted(autojump_clo
     events = [{"at": "8s", "set_caps": {"entity": 900, "hour": 30}}]
     state = await state_after(events, [{"set_caps": {"entity": 40, "session": 50, "hour": 60}}], way=way)
     assert state.caps == Caps(entity=40, session=50, hour=30)
+
+
+async def test_changing_some_caps_keeps_the_others(autojump_clock):
+    events = [{"at": "8s", "change_caps": {"entity": "none", "session": 70}}]
+    commands = [{"set_caps": {"entity": 40, "session": 50}}, {"change_caps": {"session": "none", "hour": "$1"}}]
+    assert (await state_after(events, commands)).caps == Caps(entity=40, session=70, hour=1_000_000)

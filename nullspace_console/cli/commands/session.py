@@ -90,9 +90,7 @@ def caps(entity: int | None, total: int | None, hour: int | None, clear: bool, *
     given = {cap: most for cap, most in (("entity", entity), ("session", total), ("hour", hour)) if most is not None}
     if not given and not clear:
         raise BadInput("give --entity, --total or --hour, or --clear to lift every cap")
-    with open_reader(target["db"]) as reader:
-        old = reader.state(reader.session(target["session"])).caps
-    steer(commands.set_caps(None if clear else old, given), **target)
+    steer(commands.set_caps(given, clear), **target)
 
 
 @command.command()
