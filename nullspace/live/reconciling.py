@@ -16,10 +16,8 @@ _WAYS_ON = "Check with the receiver yourself, then use `nullspace resident resol
 
 async def reconcile(handle: ResidentHandle, publication: Publication) -> bool:
     """Settles a publication by a late receipt, or else by asking its receiver. Returns whether it went out."""
-    late = [
-        row for row in (await handle.record()).audit if (row.key, row.token) == (publication.key, publication.token)
-    ]
-    receipt_json = late[-1].detail if late else await _ask(publication)
+    residency, _ = await handle.load_residency()
+    receipt_json = residency.late_receipt_json or await _ask(publication)
     await handle.settle(publication.key, receipt_json, "reconciliation")
     return receipt_json is not None
 

@@ -53,6 +53,10 @@ def resolve(residency: Residency, now_ms: int, key: str, receipt_json: str | Non
     if unfinished is None or unfinished.key != key:
         instead = "none is" if unfinished is None else f"{unfinished.key!r} is"
         raise BadInput(f"publication {key!r} is not unfinished; {instead}")
+    if receipt_json is None and residency.late_receipt_json is not None:
+        raise CannotContinue(
+            f"it did go out: the audit record holds its receipt, {residency.late_receipt_json:.200}; resolve it as sent"
+        )
     if receipt_json is None and residency.lease_is_held(now_ms) and residency.token == unfinished.token:
         raise CannotContinue(f"it may yet go out: {describe_lease(residency, now_ms)}; try again after that")
     return [Settled(key, "not_sent" if receipt_json is None else "sent", receipt_json, by)]

@@ -213,7 +213,8 @@ class Settled(Fact):
     def apply(self, residency: Residency, now_ms: int) -> Residency:
         assert residency.unfinished is not None
         settled = evolve(residency.unfinished, delivery=self.delivery, receipt_json=self.receipt_json)
-        return evolve(residency, unfinished=None, unsaved=(*residency.unsaved[1 - MAX_UNSAVED :], settled))
+        unsaved = (*residency.unsaved[1 - MAX_UNSAVED :], settled)
+        return evolve(residency, unfinished=None, late_receipt_json=None, unsaved=unsaved)
 
 
 @attrs.frozen
@@ -228,6 +229,8 @@ class Audited(Fact):
     key: str | None = None
 
     def apply(self, residency: Residency, now_ms: int) -> Residency:
-        if self.key is not None:
-            return residency
-        return evolve(residency, abandoned=tuple(c for c in residency.abandoned if c.lease.token != self.token))
+        if self.key is None:
+            return evolve(residency, abandoned=tuple(c for c in residency.abandoned if c.lease.token != self.token))
+        if residency.unfinished is not None and residency.unfinished.key == self.key:
+            return evolve(residency, late_receipt_json=self.detail)
+        return residency

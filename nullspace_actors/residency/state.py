@@ -99,6 +99,7 @@ class Residency:
     inbox: tuple[InboxMessage, ...] = ()
     last_message_id: int = 0
     unfinished: Publication | None = None  # at most one, since each is settled before the next is attempted
+    late_receipt_json: str | None = None  # of the unfinished one, if the audit record holds it
     unsaved: tuple[Publication, ...] = ()  # settled since the last save, so the agenda knows nothing of them
     abandoned: tuple[Callback, ...] = ()
 

@@ -54,6 +54,7 @@ class Controller:
         self.state = state
         self.rank = (*rank, 1)
         self._resumable = resumable
+        self._given_up: list[RunLoop] = []
         self._setup = RunSetup(
             state,
             runtime,
@@ -65,6 +66,11 @@ class Controller:
             (*rank, 0),
             self.rank,
         )
+
+    @property
+    def awaits_late_outcome(self) -> bool:
+        """Whether a callback that outlived its run has yet to end, and so to be audited."""
+        return any(loop.has_running_callback for loop in self._given_up)
 
     async def run(self, *, owner: str, generation: int, abort: trio.CancelScope | None = None) -> Result:
         """Run until the resident yields, waits, is stopped or is blocked.
@@ -101,6 +107,7 @@ class Controller:
             if abort.cancel_called:
                 result = await self._stop(loop, result.uncertain)
             still_running = loop.abandon_callback()
+            self._given_up = [each for each in (*self._given_up, loop) if each.has_running_callback]
             result = await self.state.end(loop.lease, result, keeps_callback=still_running and self._resumable)
         return result  # noqa: RET504 (a type checker cannot see that the shield swallows nothing)
 

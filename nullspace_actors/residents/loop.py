@@ -82,6 +82,10 @@ class RunLoop:
                 await self._finish_step(lease, self._call)
         return result
 
+    @property
+    def has_running_callback(self) -> bool:
+        return self._call is not None and self._call.ended_ms is None
+
     def cancel(self) -> None:
         if self._call is not None:
             self._call.cancel()

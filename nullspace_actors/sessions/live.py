@@ -101,6 +101,10 @@ class SessionExtension:
     def on_event(self, event: Event) -> None:
         """Called after each event is applied."""
 
+    def has_unlogged_work(self) -> bool:
+        """Whether unloading the session would lose something that its state does not show. An event will follow."""
+        return False
+
     async def drain(self) -> None:
         """The session is over: wait, on its clock, for work that is under way."""
 

@@ -39,6 +39,7 @@ def as_data(handle: ResidentHandle, residency: Residency, now_ms: int) -> dict[s
         "unread": len(residency.inbox),
         "unfinished": unfinished
         and {"key": unfinished.key, "receiver": unfinished.receiver, "payload": unfinished.payload},
+        "late_receipt": residency.late_receipt_json,
         "agenda": residency.agenda,
         "next": advice(residency, now_ms),
     }
@@ -81,6 +82,8 @@ def _labelled_lines(residency: Residency, now_ms: int) -> Iterator[tuple[str, st
         yield "unread", count(len(residency.inbox), "message")
     if publication := residency.unfinished:
         yield "unfinished", f"{publication.key} to {publication.receiver}: {_brief(publication.payload_json)}"
+    if residency.late_receipt_json is not None:
+        yield "receipt", f"came late, so it did go out: {_brief(residency.late_receipt_json)}"
     if next_step := advice(residency, now_ms):
         yield "to go on", next_step
 

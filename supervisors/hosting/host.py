@@ -228,7 +228,8 @@ class SessionHost:
             supervisor.questions.on_idle = lambda: self._mark_changed({stored.id})
             return supervisor.journal.save_summary(state)
         is_kept = stored.id in self._kept_until
-        if session.turn or state.ended or is_kept or idle_s < (_IDLE_WHEN_FULL_S if self._is_full else _IDLE_S):
+        is_working = session.turn or any(extension.has_unlogged_work() for extension in session.extensions)
+        if is_working or state.ended or is_kept or idle_s < (_IDLE_WHEN_FULL_S if self._is_full else _IDLE_S):
             return supervisor.journal.save_summary(state)
         assert stored.started_at is not None
         held_back = any(entity.refused_outside for entity in state.entities.values())

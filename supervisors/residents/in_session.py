@@ -72,6 +72,10 @@ class SessionResident:
         if hasattr(self._runtime, "aclose"):
             nursery.start_soon(close_when_cancelled, self._close_runtime)
 
+    @property
+    def awaits_late_outcome(self) -> bool:
+        return self._controller.awaits_late_outcome
+
     def notice(self) -> None:
         residency = self._state.member.residency
         if residency.run and residency.run.stopped_ms is not None:

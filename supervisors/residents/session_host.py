@@ -79,6 +79,9 @@ class SessionResidents(SessionExtension):
         while self._held_back and self._session.state.switch == "ACTIVE" and not self._session.why_over():
             self._running[self._held_back.popitem()[0]].notice()
 
+    def has_unlogged_work(self) -> bool:
+        return any(resident.awaits_late_outcome for resident in self._running.values())
+
     async def drain(self) -> None:
         """Waits for the open runs to end, but not for a callback that was abandoned."""
         while any(self._members[name].residency.run for name in self._running) and not self._session.halted:

@@ -1,3 +1,4 @@
+import attrs
 import pytest
 import trio
 from resident_fakes import Outbox, Plan, at, publish, run, started, taking
@@ -92,7 +93,11 @@ async def test_a_late_receipt_is_audited_and_changes_nothing_else(autojump_clock
     await trio.sleep(100)
     receipt, _ = (await state.record()).audit
     assert (receipt.t_ms, receipt.kind, receipt.detail) == (45_000, "late_receipt", '{"id":1}')
-    assert await state.load() == before
+    assert await state.load() == attrs.evolve(before, late_receipt_json='{"id":1}')
+    with pytest.raises(CannotContinue, match="it did go out"):
+        await state.resolve(receipt.key, sent=False)
+    await state.resolve(receipt.key, sent=True)
+    assert (await state.load()).late_receipt_json is None
 
 
 async def test_nothing_is_sent_after_a_stop(autojump_clock, nursery):
