@@ -66,13 +66,23 @@ class Cli:
         return path
 
 
-@pytest.fixture
-def cli(tmp_path):
-    runner = Cli(tmp_path)
+def _cli_in(folder):
+    runner = Cli(folder)
     yield runner
     for process in runner.started:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    yield from _cli_in(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_cli(tmp_path_factory):
+    """For a process that several tests use."""
+    yield from _cli_in(tmp_path_factory.mktemp("shared"))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Finished runs, opened with `nullspace view`."""
+"""Finished runs."""
 
 import json
 import re
@@ -59,9 +59,8 @@ def test_the_timeline_shows_back_off_and_the_wake_up_that_ends_it(console, page)
     expect(console.turn).to_contain_text(re.compile("Turn 4.*7:00.*Sleeps for 8m"))
 
 
-def test_the_maze_is_drawn_as_it_stood_after_any_turn(console, page):
-    console.view("maze")
-    console.tab("Environment")
+def test_the_maze_is_drawn_as_it_stood_after_any_turn(shared, page):
+    shared.run("maze", "environment")
     maze = page.locator("svg.maze")
     expect(maze).to_have_accessible_name("A maze. Ada is out; Bo is out; Cy is out")
     page.get_by_label("After turn").press("Home")
@@ -83,19 +82,18 @@ def test_the_maze_is_drawn_as_it_stood_after_any_turn(console, page):
         ("story", ".legend bdi"),
     ],
 )
-def test_each_shipped_environment_draws_every_player(console, page, scenario, mark):
-    console.view(scenario)
-    console.tab("Environment")
+def test_each_shipped_environment_draws_every_player(shared, page, scenario, mark):
+    shared.run(scenario, "environment")
     expect(page.locator(mark).first).to_be_visible()
     expect(page.locator(mark)).to_have_count(page.locator("details.member").count())
     page.get_by_label("After turn").press("Home")
     expect(page.locator(".sheet")).to_contain_text("Under way")
 
 
-def test_the_feed_draws_its_largest_cascades(console, page):
-    console.view("feed")
-    console.tab("Environment")
+def test_the_feed_draws_its_largest_cascades(shared, page):
+    shared.run("feed", "environment")
     expect(page.locator("svg.cascade")).to_have_count(10)
+    expect(page.locator(".cut").first).to_contain_text("10 of ")
     page.get_by_label("After turn").press("Home")
     expect(page.locator(".sheet")).to_contain_text("Nobody has posted")
 
@@ -116,9 +114,8 @@ def test_an_environment_with_no_drawing_is_shown_as_data(console, page):
     expect(card.locator("td")).to_have_text(["Ada", "7", MARKUP, "9"])
 
 
-def test_lineage_nests_children_under_their_parents(console, page):
-    console.view("family")
-    console.tab("Lineage")
+def test_lineage_nests_children_under_their_parents(shared, page):
+    shared.run("family", "lineage")
     expect(page.locator(".tree > li > ul > li > .kin .name")).to_have_text(["Bo", "Cy"])
     expect(page.locator(".tree > li > ul > li > ul .name")).to_have_text(["Di"])
 

@@ -34,11 +34,9 @@ residents:
 """
 
 
-def say(page, text, to):
-    page.get_by_label("To", exact=True).select_option(to)
-    page.get_by_label("Message").fill(text)
-    page.keyboard.press("Enter")
-    expect(page.get_by_label("Message")).to_have_value("")
+def say(console, text, to):
+    console.say(text, to)
+    expect(console.page.get_by_label("Message")).to_have_value("")
 
 
 def test_a_session_talks_answers_goes_dormant_and_wakes_when_funded(console, page, cli):
@@ -46,10 +44,10 @@ def test_a_session_talks_answers_goes_dormant_and_wakes_when_funded(console, pag
     console.create(TALK)
     expect(console.log).to_contain_text(re.compile("Is the ferry in.*Not yet"))
 
-    say(page, "When is it due?", to="Bo")
+    say(console, "When is it due?", to="Bo")
     expect(console.log).to_contain_text(re.compile("When is it due.*At noon"))
 
-    say(page, "Ada, are you both there?", to="Bo")
+    say(console, "Ada, are you both there?", to="Bo")
     expect(console.state).to_contain_text(re.compile("Dormant.*Out of compute"))
     expect(console.log).to_contain_text("Bo went dormant")
     expect(console.log).not_to_contain_text("awake again")
@@ -91,22 +89,21 @@ def test_names_and_directives_make_a_session_whose_paid_calls_can_be_switched_of
         console.press("Create session")
 
         page.get_by_role("link", name="Turn 1").click()
-        expect(console.turn).to_contain_text(re.compile(r"Executed.*28 credits.*100 in, 20 out"))
+        expect(console.turn).to_contain_text(re.compile(r"Executed.*28 credits.*100 tokens in and 20 out"))
         expect(console.turn).to_contain_text('{"action": "speak", "text": "Good morning."}')
         expect(console.turn.locator("details pre")).to_have_text([models.requests[0].system, models.requests[0].user])
 
         page.get_by_role("switch", name="Paid execution").click()
         expect(page.get_by_role("switch")).not_to_be_checked()
         calls = len(models.requests)
-        say(page, "Still there?", to="Ada")
-        expect(console.state).to_contain_text("Paid execution is off")
+        say(console, "Still there?", to="Ada")
+        expect(console.state).to_contain_text("Ada: paid execution is off")
         assert len(models.requests) == calls
 
 
-def test_pausing_caps_and_treasury(console, page):
-    console.serve()
-    console.create("until: {forever: true}\nentities: [{name: Ada, heartbeat: 200ms, script: [rest], repeat: true}]")
-    controls = page.get_by_role("group", name="Session controls")
+def test_pausing_caps_and_treasury(shared, page):
+    console, controls = shared, shared.controls
+    console.host("entities: [{name: Ada, heartbeat: 200ms, script: [rest], repeat: true}]")
     console.press("Pause", controls)
     expect(console.state).to_contain_text("Paused by the operator")
 
@@ -120,7 +117,7 @@ def test_pausing_caps_and_treasury(console, page):
     console.press("Set caps")
     console.answer("Save", session="0")
     console.press("Resume", controls)
-    expect(console.state).to_contain_text("A spending cap is reached")
+    expect(console.state).to_contain_text("cap is reached")
     console.press("Set caps")
     console.answer("Save", session="")
     expect(console.state).to_have_text("Active")
@@ -140,7 +137,7 @@ def test_a_refused_scenario_stays_in_the_form_with_the_cause(console, page):
 def test_a_write_whose_answer_is_lost_is_not_doubled_by_trying_again(console, page, cli):
     console.serve()
     console.create(TALK)
-    page.route("**/commands", lambda route: (route.fetch(), route.abort()), times=1)
+    console.lose_next_answer()
     console.press("Add funds")
     console.answer("Add", amount="500")
     expect(page.get_by_role("dialog")).to_contain_text("The worker does not answer")
@@ -153,14 +150,17 @@ def test_the_page_says_when_the_worker_is_away_and_goes_on_when_it_is_back(conso
     console.serve()
     console.create(TALK)
     expect(console.log).to_contain_text("Not yet.")
+    say(console, "A long one." + "\n." * 60, to="Ada")
     console.process.kill()
     console.process.wait()
     expect(page.locator("#trouble")).to_contain_text("does not answer")
 
     console.start("serve", "--db", "live.db", "--port", console.origin.rpartition(":")[2])
     expect(page.locator("#trouble")).to_be_empty()
-    say(page, "When is it due?", to="Bo")
-    expect(console.log.locator("p.text")).to_have_text(["Is the ferry in?", "Not yet.", "When is it due?", "At noon."])
+    console.cli("session", "say", "harbour", "When is it due?", "--to", "Bo", "--db", "live.db")
+    said = ["Is the ferry in?", "Not yet.", re.compile("A long one"), "When is it due?"]
+    expect(console.log.locator("p.text")).to_have_text(said)
+    expect(console.log.get_by_text("When is it due?")).to_be_in_viewport()
 
 
 def test_the_token_leaves_the_address_and_only_signed_in_tabs_share_it(console, page):

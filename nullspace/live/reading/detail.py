@@ -79,6 +79,7 @@ class ResidentDetail:
     previous: Any
     unread: int
     unfinished: OpenPublication | None = setting("A publication that may or may not have gone out.")
+    late_receipt: str | None = setting("The JSON of a receipt for it that came too late. It did go out, then.")
 
 
 @frozen
@@ -141,7 +142,7 @@ def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionD
     summary, specs = Reader(db).summary_at(listed.stored, state), {spec.name: spec for spec in scenario.entities}
     due_ms = next_activity_ms(scenario, state)
     return SessionDetail(
-        **row_fields(listed, summary),
+        **row_fields(listed, summary, {each.name for each in state.entities.values() if each.refused_outside}),
         seq=state.seq,
         now=summary.t if started_at is None or state.ended else max(summary.t, round(wall_time - started_at, 3)),
         next_due=None if due_ms >= END_OF_TIME else seconds(due_ms),
@@ -202,4 +203,5 @@ def _resident(state: SessionState, name: str, entry: ResidentEntry) -> ResidentD
         spent=state.spent_by.get(name, 0),
         unread=len(residency.inbox),
         unfinished=OpenPublication(unfinished.key, unfinished.receiver, unfinished.payload) if unfinished else None,
+        late_receipt=residency.late_receipt_json,
     )

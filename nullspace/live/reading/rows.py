@@ -12,7 +12,7 @@ from nullspace_actors.history.base import Event
 from nullspace_actors.history.events import Deposited, Ended
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.state.reasons import EndReason
-from nullspace_actors.state.rows import Artifact, Happening, Turn
+from nullspace_actors.state.rows import Artifact, Happening, Memory, Turn
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.tables import TABLES, fold_with_rows
 from nullspace_actors.tables.answers import ANSWERS
@@ -151,11 +151,13 @@ def texts_of(columns: Row) -> list[str]:
 
 
 def shown_row(table: str, row: Any, columns: Row, event: Event, seq: int, turns: int | None) -> Row:
-    """A row's columns, with its place in the log and with fields for what its `detail` gives only in words."""
+    """A row's columns, with its place in the log and with fields for what they leave out or give only in words."""
     data = {"table": table, "seq": seq, "turn": turns if type(event) is TurnEnded else None, **columns}
     match row, event:
         case Artifact(), _:
             data["chars"] = len(data.pop("content"))
+        case Memory(entity=heir), TurnEnded(entity=parent) if heir != parent:
+            data["inherited_from"] = parent
         case Happening(kind="deposited"), Deposited(amount=amount):
             data["amount"] = amount
         case Happening(kind="ended"), Ended(why=why) if reason := EndReason.of(why):

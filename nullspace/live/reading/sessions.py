@@ -1,9 +1,11 @@
 """Sessions as the API shows them. Times are seconds from the session's start."""
 
+from collections.abc import Collection
 from typing import Any
 
 from attrs import frozen
 
+from nullspace.live.reading.obstacles import Obstacle, find_obstacles, is_stuck
 from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
@@ -31,6 +33,8 @@ class SessionRow:
     reason: str | None = setting("Why no turn starts, if none does.")
     detail: str | None
     finished: bool
+    stuck: bool = setting("Whether no member can act, although it has not ended.")
+    obstacles: list[Obstacle] = setting("What keeps members from acting.")
     turns: int
     messages: int
     cycles: int
@@ -77,12 +81,14 @@ def listed_session(listed: ListedRow, summary: SessionSummary) -> ListedSession:
     )
 
 
-def row_fields(listed: ListedRow, summary: SessionSummary) -> dict[str, Any]:
+def row_fields(listed: ListedRow, summary: SessionSummary, refused_outside: Collection[str] = ()) -> dict[str, Any]:
     same = ("name", "state", "finished", "turns", "messages", "cycles", "compute", "treasury", "spent", "t", "seed")
     return {name: getattr(summary, name) for name in (*same, "digest")} | {
         "id": listed.stored.id,
         "reason": "cannot_run" if listed.trouble else summary.reason,
         "detail": listed.trouble or summary.detail,
+        "stuck": is_stuck(summary),
+        "obstacles": find_obstacles(summary, refused_outside),
         "started_at": listed.stored.started_at,
         "labels": dict(listed.stored.labels),
         "entity_count": len(summary.entities),

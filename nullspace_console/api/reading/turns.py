@@ -9,6 +9,7 @@ from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
 from nullspace_console.api.problems import Problem
+from nullspace_console.rendering.costs import cost_facts
 from stores import StoredSession
 
 
@@ -25,6 +26,7 @@ class ModelCall:
     reply: str | None
     reasoning: str | None
     finish: str | None
+    served_by: str | None
     cost: Credits | None = setting("Of a failed call, what the provider may have billed to the operator.")
     worst_case: Credits | None
     input_tokens: int | None
@@ -38,6 +40,7 @@ class TurnDetail:
     note: str | None = setting("What the entity chose to remember.")
     reply: str | None = setting("The mind's own text. An executed turn of a script or a rule keeps none.")
     calls: list[ModelCall] = setting("The model call behind it, if any.")
+    costs: list[str] = setting("What it cost, in the words of `nullspace inspect`.")
 
 
 def find_turn(history: StoredHistory, number: int) -> Row:
@@ -58,7 +61,8 @@ def read_turn(history: StoredHistory, stored: StoredSession, number: int) -> Tur
     inspection = inspect_turn_event(history.db, stored, number, event)
     others = [row for row in rows if row is not turn]
     calls = _model_calls(inspection)
-    return TurnDetail(turn, others, event.note, calls[0].reply if calls else inspection.reply, calls)
+    reply = calls[0].reply if calls else inspection.reply
+    return TurnDetail(turn, others, event.note, reply, calls, cost_facts(inspection))
 
 
 def _model_calls(turn: Inspection) -> list[ModelCall]:
@@ -70,6 +74,7 @@ def _model_calls(turn: Inspection) -> list[ModelCall]:
         reply=turn.reply if turn.finish else None,
         reasoning=turn.reasoning,
         finish=turn.finish,
+        served_by=turn.served_by,
         cost=turn.cost,
         worst_case=turn.worst_case,
         input_tokens=turn.usage.input_tokens if turn.usage else None,

@@ -1,5 +1,15 @@
 """The endpoints. Importing a module here adds its own."""
 
-from nullspace_console.api.routes import board, branching, findings, history, messages, sessions, stream, worker
+from nullspace_console.api.routes import (
+    absences,
+    board,
+    branching,
+    findings,
+    history,
+    messages,
+    sessions,
+    stream,
+    worker,
+)
 
-__all__ = ["board", "branching", "findings", "history", "messages", "sessions", "stream", "worker"]
+__all__ = ["absences", "board", "branching", "findings", "history", "messages", "sessions", "stream", "worker"]

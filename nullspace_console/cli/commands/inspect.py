@@ -5,9 +5,9 @@ import attrs
 import click
 
 from nullspace.models.inspection import Inspection, inspect
-from nullspace_actors.units import dollars
 from nullspace_console.cli import options
 from nullspace_console.rendering import terminal
+from nullspace_console.rendering.costs import cost_facts
 from nullspace_console.rendering.terminal import clock_time, count
 
 
@@ -45,20 +45,5 @@ def _show(found: Inspection) -> None:
         terminal.say(terminal.one_line(f"verdict: {verdict}"))
     if found.tidied:
         terminal.say(f"tidied: {', '.join(found.tidied)}")
-    if costs := _costs(found):
+    if costs := cost_facts(found):
         terminal.say(f"cost: {'; '.join(costs)}")
-
-
-def _costs(found: Inspection) -> list[str]:
-    parts = [] if found.charge is None else [f"charged {count(found.charge, 'credit')} ({dollars(found.charge)})"]
-    if usage := found.usage:
-        cached = f" ({usage.cache_read_tokens:,} from the cache)" if usage.cache_read_tokens else ""
-        thought = f" ({usage.reasoning_tokens:,} of reasoning)" if usage.reasoning_tokens else ""
-        parts.append(
-            f"{usage.input_tokens:,} tokens in{cached} and {usage.output_tokens:,} out{thought} for {found.cost:,}"
-        )
-    elif found.finish:
-        parts.append("no usage was reported, so the worst case was billed")
-    elif found.cost:
-        parts.append(f"the provider may have billed the operator {found.cost:,}")
-    return parts if found.worst_case is None else [*parts, f"worst case {found.worst_case:,}"]

@@ -1,8 +1,8 @@
 // Starts the console, and shows the page that the address names.
 
-import { borrowToken, takeToken } from "./kit/api.js";
-import { every } from "./kit/pacing.js";
+import { coalesced, every } from "./kit/pacing.js";
 import { route } from "./kit/route.js";
+import { borrowToken, takeToken, waitAt } from "./kit/token.js";
 import { sessionPage } from "./session/page.js";
 import { createPage } from "./shell/create.js";
 import { listenForShortcuts } from "./shell/keyboard.js";
@@ -23,6 +23,7 @@ function choosePage() {
 
 function openPage() {
   const [name, open] = choosePage();
+  waitAt(worker.locked && location.hash);
   if (name === current?.name) return false;
   current?.leaving.abort();
   const leaving = new AbortController();
@@ -32,10 +33,11 @@ function openPage() {
   return true;
 }
 
-async function checkWorker() {
+const checkWorker = coalesced(async () => {
+  const wasAway = worker.away;
   await refreshWorker();
-  if (openPage()) current.update();
-}
+  if (openPage() || wasAway !== worker.away) current.update();
+});
 
 addEventListener("hashchange", async () => {
   if (takeToken()) await refreshWorker();

@@ -1,4 +1,10 @@
-// Calls to the worker. The token arrives in the link's fragment, which a browser never sends anywhere.
+// Calls to the worker. None waits for ever: a hung worker or a cut network closes no connection.
+
+import { forgetToken, heldToken } from "./token.js";
+
+const PATIENCE_MS = 120_000;
+// The worker breaks a stream's silence every 15 s.
+const SILENCE_MS = 20_000;
 
 export class ApiError extends Error {
   /** `status` is 0 if the worker gave no answer. */
@@ -8,76 +14,90 @@ export class ApiError extends Error {
   }
 }
 
-/** Moves a token from the address into this tab's storage. Says whether there was one. */
-export function takeToken() {
-  const token = /^#token=([^&]+)/.exec(location.hash)?.[1];
-  if (!token) return false;
-  keepToken(token);
-  history.replaceState(null, "", "#/");
-  return true;
-}
-
-const tabs = new BroadcastChannel("token");
-const keepToken = (token) => sessionStorage.setItem("token", token);
-
-tabs.onmessage = ({ data }) => {
-  const token = sessionStorage.getItem("token");
-  if (data.wanted && token) tabs.postMessage({ token });
-  else if (data.token && !token) keepToken(data.token);
-};
-
-/** A link opened in a new tab starts with empty storage, so it asks the tabs that are already signed in. */
-export async function borrowToken() {
-  if (sessionStorage.getItem("token")) return;
-  tabs.postMessage({ wanted: true });
-  await new Promise((done) => {
-    tabs.addEventListener("message", done, { once: true });
-    setTimeout(done, 500);
-  });
-}
-
 export function queryOf(params) {
   const text = String(new URLSearchParams(Object.entries(params).filter(([, value]) => value != null && value !== "")));
   return text && `?${text}`;
 }
 
-async function request(path, { headers, ...options }) {
-  const authorization = `Bearer ${sessionStorage.getItem("token") ?? ""}`;
-  const response = await fetch(`api/${path}`, { ...options, headers: { ...headers, authorization } }).catch((error) => {
-    throw error.name === "AbortError" ? error : new ApiError(0, "The worker does not answer.");
-  });
+function unanswered(error) {
+  throw error.name === "AbortError" ? error : new ApiError(0, "The worker does not answer.");
+}
+
+async function request(path, signals, { headers, ...options } = {}) {
+  const token = heldToken();
+  const response = await fetch(`api/${path}`, {
+    ...options,
+    signal: AbortSignal.any(signals.filter(Boolean)),
+    headers: { ...headers, authorization: `Bearer ${token ?? ""}` },
+  }).catch(unanswered);
   if (response.ok) return response;
+  if (response.status === 401) forgetToken(token);
   const body = await response.json().catch(() => null);
   throw new ApiError(response.status, body?.error?.message ?? `The worker answered ${response.status}.`);
 }
 
-export const get = async (path, params = {}, signal = null) =>
-  (await request(path + queryOf(params), { signal })).json();
+let reads = new AbortController();
 
-// A write that got no answer may have been carried out, so trying it again must reuse its key.
-const unanswered = new Map();
+/** Gives up on every read and stream that is under way, so that each is asked for afresh. */
+export function dropReads() {
+  reads.abort(new DOMException("The worker went away", "TimeoutError"));
+  reads = new AbortController();
+}
 
-export async function send(method, path, data) {
-  const body = JSON.stringify(data);
-  const write = `${method} ${path} ${body}`;
-  const key = unanswered.get(write) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
-  unanswered.set(write, key);
+export async function get(path, params = {}, signal = null) {
+  const response = await request(path + queryOf(params), [signal, reads.signal, AbortSignal.timeout(PATIENCE_MS)]);
+  return response.json().catch(unanswered);
+}
+
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** Without a `key`, each call is a new write. That suits one that sets a state, since a repeat does no harm. */
+export async function send(method, path, data, { key = newKey(), withinMs = PATIENCE_MS } = {}) {
+  const headers = { "content-type": "application/json", "idempotency-key": key };
   try {
-    const headers = { "content-type": "application/json", "idempotency-key": key };
-    const answer = await (await request(path, { method, body, headers })).json();
-    unanswered.delete(write);
-    return answer;
+    const response = await request(path, [AbortSignal.timeout(withinMs)], {
+      method,
+      headers,
+      body: JSON.stringify(data),
+    });
+    return response.status === 204 ? null : await response.json().catch(unanswered);
   } catch (error) {
-    if (error.status >= 400 && error.status < 500) unanswered.delete(write);
-    throw error;
+    if (error.status !== 0) throw error;
+    throw new ApiError(0, "The worker does not answer, and may or may not have done it. Trying again is safe.");
   }
 }
 
-/** Calls `onEvent` whenever an event stream carries an event. Returns when the stream ends. */
+/**
+ * Sends the writes of one form that a repeat would double, such as a deposit. One that got no answer may have been
+ * carried out, so trying it again from the same form reuses its key. After `forget`, the same write is a new one.
+ */
+export function sender() {
+  const keys = new Map();
+  async function sendOnce(method, path, data, options) {
+    const write = JSON.stringify([method, path, data]);
+    if (!keys.has(write)) keys.set(write, newKey());
+    try {
+      const answer = await send(method, path, data, { ...options, key: keys.get(write) });
+      keys.delete(write);
+      return answer;
+    } catch (error) {
+      if (error.status >= 400 && error.status < 500) keys.delete(write);
+      throw error;
+    }
+  }
+  return { send: sendOnce, forget: () => keys.clear() };
+}
+
+/** Calls `onEvent` whenever an event stream carries an event. Returns or throws when it ends or falls silent. */
 export async function listen(path, params, signal, onEvent) {
-  const response = await request(path + queryOf(params), { signal });
+  const silence = new AbortController();
+  const watch = () => setTimeout(() => silence.abort(), SILENCE_MS);
+  let timer = watch();
+  const response = await request(path + queryOf(params), [signal, reads.signal, silence.signal]);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    clearTimeout(timer);
+    timer = watch();
     if (!/^(:.*\n+)+$/.test(chunk.value)) onEvent();
   }
 }

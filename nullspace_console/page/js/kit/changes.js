@@ -1,34 +1,71 @@
-// Which lines differ between two texts.
+// Which lines differ between two texts, by Myers's algorithm. Its cost grows with the changes, not with the texts.
 
-const MOST_PAIRS = 4_000_000;
+const MOST_EDITS = 4000;
 
-const marked = (mark, lines) => lines.map((text) => ({ mark, text }));
-
-/** By longest common subsequence. Where comparing every pair of lines would be slow, all count as replaced. */
-function align(old, fresh) {
-  if (old.length * fresh.length > MOST_PAIRS) return [...marked("removed", old), ...marked("added", fresh)];
-  const common = Array.from({ length: old.length + 1 }, () => new Uint16Array(fresh.length + 1));
-  for (let i = old.length - 1; i >= 0; i--) {
-    for (let j = fresh.length - 1; j >= 0; j--) {
-      common[i][j] = old[i] === fresh[j] ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
+/** For each number of edits, how far into `old` each diagonal reaches. Null if it takes too many edits. */
+function reaches(old, fresh) {
+  const rounds = [];
+  for (let edits = 0; edits <= MOST_EDITS; edits++) {
+    const [before, round] = [rounds.at(-1), new Int32Array(edits + 1)];
+    rounds.push(round);
+    for (let removals = 0; removals <= edits; removals++) {
+      let i = edits && (cameByAdding(before, removals) ? before[removals] : before[removals - 1] + 1);
+      let j = i + edits - 2 * removals;
+      while (i < old.length && j < fresh.length && old[i] === fresh[j]) [i, j] = [i + 1, j + 1];
+      round[removals] = i;
+      if (i >= old.length && j >= fresh.length) return { rounds, removals };
     }
   }
-  const lines = [];
-  let [i, j] = [0, 0];
-  while (i < old.length && j < fresh.length) {
-    if (old[i] === fresh[j]) (lines.push({ mark: "kept", text: old[i++] }), j++);
-    else if (common[i + 1][j] >= common[i][j + 1]) lines.push({ mark: "removed", text: old[i++] });
-    else lines.push({ mark: "added", text: fresh[j++] });
-  }
-  return [...lines, ...marked("removed", old.slice(i)), ...marked("added", fresh.slice(j))];
+  return null;
 }
 
-/** Runs of lines, each marked kept, removed or added. */
+const cameByAdding = (before, removals) =>
+  removals === 0 || (removals < before.length && before[removals - 1] < before[removals]);
+
+/** The places [in old, in fresh] of a longest run of lines that both have in the same order. */
+function commonPlaces(old, fresh) {
+  const found = reaches(old, fresh);
+  if (!found) return null;
+  const places = [];
+  let { removals } = found;
+  for (let edits = found.rounds.length - 1; edits >= 0; edits--) {
+    const before = found.rounds[edits - 1];
+    const added = edits > 0 && cameByAdding(before, removals);
+    const start = edits && (added ? before[removals] : before[removals - 1] + 1);
+    for (let i = found.rounds[edits][removals] - 1; i >= start; i--) places.push([i, i + edits - 2 * removals]);
+    if (!added) removals -= 1;
+  }
+  return places.reverse();
+}
+
+/** The places of the lines that the other text has too. No other line can be kept, so no other need be compared. */
+function sharedPlaces(lines, others) {
+  const known = new Set(others);
+  return [...lines.keys()].filter((place) => known.has(lines[place]));
+}
+
+/** Runs of lines, each marked kept, removed or added. Null if too many lines were moved about to work that out. */
 export function changes(before, after) {
+  const [old, fresh] = [before, after].map((text) => (text ? text.split("\n") : []));
+  const [inOld, inFresh] = [sharedPlaces(old, fresh), sharedPlaces(fresh, old)];
+  const common = commonPlaces(
+    inOld.map((place) => old[place]),
+    inFresh.map((place) => fresh[place]),
+  );
+  if (!common) return null;
+
   const runs = [];
-  for (const { mark, text } of align(before.split("\n"), after.split("\n"))) {
-    if (runs.at(-1)?.mark === mark) runs.at(-1).lines.push(text);
-    else runs.push({ mark, lines: [text] });
+  function add(mark, lines) {
+    if (!lines.length) return;
+    if (runs.at(-1)?.mark === mark) runs.at(-1).lines.push(...lines);
+    else runs.push({ mark, lines });
+  }
+  let [i, j] = [0, 0];
+  for (const [oldEnd, freshEnd] of [...common.map(([a, b]) => [inOld[a], inFresh[b]]), [old.length, fresh.length]]) {
+    add("removed", old.slice(i, oldEnd));
+    add("added", fresh.slice(j, freshEnd));
+    add("kept", old.slice(oldEnd, oldEnd + 1));
+    [i, j] = [oldEnd + 1, freshEnd + 1];
   }
   return runs;
 }

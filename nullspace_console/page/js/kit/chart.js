@@ -4,10 +4,15 @@ import { h, show, svg } from "./dom.js";
 import { brief, number } from "./format.js";
 
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
+export const COLORS = 8;
+const DASHES = 3;
 const MARGIN = { left: 64, right: 24, top: 10, bottom: 26 };
 
 export const scale = (from, to, start, end) => (value) => start + ((value - from) / (to - from || 1)) * (end - start);
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+/** The classes of a series. Once the colours are used up, they come round again with dashes. */
+export const seriesColor = (index) => `c${index % COLORS} dash${Math.floor(index / COLORS) % DASHES}`;
 
 function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(least));
@@ -67,8 +72,8 @@ export function chart({ label, signal, xLabel, xTicks, stepped = false, height =
     const width = element.clientWidth;
     if (!width || !xs.length) return;
     const at = Math.min(picked ?? Infinity, xs.length - 1);
-    const values = series.flatMap((each) => each.values);
-    const [least, most] = [Math.min(0, ...values), Math.max(1, ...values)];
+    const least = Math.min(0, ...series.map(({ values }) => Math.min(...values)));
+    const most = Math.max(1, ...series.map(({ values }) => Math.max(...values)));
     const y = scale(least, most * 1.04, height - MARGIN.bottom, MARGIN.top);
     x = scale(xs[0], xs.at(-1), MARGIN.left, width - MARGIN.right);
     const segment = (value, i) =>

@@ -59,4 +59,10 @@ export function parseTime(text) {
   return text.trim() && !rest.trim() ? total : null;
 }
 
+/** Keeps both ends, since names that are alike often differ only in the last few characters. */
+export function shortName(name, most) {
+  const [letters, tail] = [[...name], Math.floor(most / 2)];
+  return letters.length > most ? `${letters.slice(0, most - tail - 1).join("")}…${letters.slice(-tail).join("")}` : name;
+}
+
 export const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1).toWellFormed()}…` : text);

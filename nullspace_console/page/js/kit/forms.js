@@ -4,6 +4,25 @@ import { h } from "./dom.js";
 import { capital } from "./format.js";
 import { button } from "./parts.js";
 
+/** The field that a path in the request leads to: one that lists it in `data-path`, or is named after a part of it. */
+function fieldAt(element, path) {
+  const fields = [...element.elements].filter((each) => each.matches(":enabled"));
+  const leadsTo = (own) => `${path}.`.startsWith(`${own}.`);
+  const named = (part) => fields.find(({ name }) => name === part);
+  return (
+    fields.find(({ dataset }) => dataset.path?.split(" ").some(leadsTo)) ?? path.match(/\w+/g)?.map(named).find(Boolean)
+  );
+}
+
+/** The worker names a wrong value by its path. The reader knows it by its label. */
+function explain(element, message) {
+  const [, path, cause] = /^([\w.[\]]+): (.*)$/s.exec(message) ?? [];
+  const field = path && fieldAt(element, path);
+  if (!field) return path ? message : capital(message);
+  field.focus();
+  return `${field.ariaLabel ?? field.labels[0].firstChild.textContent}: ${cause}`;
+}
+
 /** `content` gets the element in which a refusal is shown. `submit` gets the named fields' values. */
 export function form(selector, submit, content) {
   const refusal = h("p.refusal", { role: "alert" });
@@ -15,7 +34,7 @@ export function form(selector, submit, content) {
       await submit(Object.fromEntries(new FormData(element)));
     } catch (error) {
       if (error.status === undefined) throw error;
-      refusal.textContent = capital(error.message);
+      refusal.textContent = explain(element, error.message);
     } finally {
       element.ariaBusy = null;
     }

@@ -6,8 +6,8 @@ import { capital, words } from "./format.js";
 const TONES = new Map(
   Object.entries({
     good: "active executed running ready sent yielded",
-    warn: "dormant rejected intended uncertain interrupted",
-    bad: "suspended failed blocked stopped",
+    warn: "dormant stuck rejected intended uncertain interrupted",
+    bad: "halted suspended failed blocked stopped",
     accent: "paused waiting held",
   }).flatMap(([tone, states]) => states.split(" ").map((state) => [state, tone])),
 );

@@ -1,39 +1,49 @@
 // A session's name, state and totals, and the controls that act on all of it.
 
 import { h } from "../kit/dom.js";
-import { clock, dollars, number } from "../kit/format.js";
+import { clock, dollars, number, words } from "../kit/format.js";
 import { badge, button, stat } from "../kit/parts.js";
+import { worker } from "../shell/worker.js";
 import { askCaps, askFunds, switches } from "./controls.js";
-import { stateOf, whyOf } from "./wording.js";
+import { obstacleOf, stateOf, whyOfSession } from "./standing.js";
 
 const money = (label, amount) =>
   stat(label, number(amount), amount >= 10_000 && dollars(Math.floor(amount / 100) * 100));
 
+/** A button stands out only if it lifts what keeps a member from acting. */
 function controls(session) {
-  const { state, reason } = session.summary;
+  const { summary } = session;
+  const lacksCompute = obstacleOf(summary, "out_of_compute");
+  const owner = lacksCompute ? null : obstacleOf(summary, "account_empty")?.names[0];
   return h(
     "div.row.wrap.push",
     { role: "group", "aria-label": "Session controls" },
-    button("Add funds", () => askFunds(session), { class: reason === "out_of_compute" && "primary" }),
-    button("Set caps", () => askCaps(session), { class: reason === "cap_reached" && "primary" }),
-    switches(session, true, state),
+    button("Add funds", () => askFunds(session, owner), { class: (lacksCompute || owner) && "primary" }),
+    button("Set caps", () => askCaps(session), { class: obstacleOf(summary, "cap_reached") && "primary" }),
+    switches(session, true, summary.state),
+  );
+}
+
+function standing(summary) {
+  const state = stateOf(summary);
+  const unknown = worker.away && !summary.finished;
+  const why = unknown ? `Last seen ${words(state)}` : whyOfSession(summary);
+  return h(
+    "span.row.standing",
+    { role: "status", "aria-label": "Session state" },
+    badge(unknown ? "UNKNOWN" : state),
+    why && h("span.muted", why),
   );
 }
 
 export function header(session) {
   const { summary } = session;
-  const why = whyOf(summary);
   return [
     h(
       "div.row.wrap",
       h("a.crumb", { href: "#/" }, "Sessions"),
       h("h1", summary.name),
-      h(
-        "span.row",
-        { role: "status", "aria-label": "Session state" },
-        badge(stateOf(summary)),
-        why && h("span.muted", why),
-      ),
+      standing(summary),
       session.live && controls(session),
     ),
     h(

@@ -1,7 +1,7 @@
 // One turn, from what the entity was shown to what it was charged. The address names it: ?turn=40.
 
 import { h, show } from "../kit/dom.js";
-import { capital, clock, credits, dollars, duration, number } from "../kit/format.js";
+import { capital, clock, credits, duration, number, words } from "../kit/format.js";
 import { background } from "../kit/notices.js";
 import { coalesced } from "../kit/pacing.js";
 import { badge, facts, iconButton, verbatim } from "../kit/parts.js";
@@ -44,30 +44,32 @@ function prompt(call) {
   return call.prompt.map(part);
 }
 
-function body(session, { turn, rows, note, calls, reply }) {
+function body(session, { turn, rows, note, calls, reply, costs }) {
   const effects = rows.map((row) => effect(session, row)).filter(Boolean);
   const call = calls.at(-1);
-  const charge =
-    turn.status === "failed"
-      ? "None: a failed turn is never charged"
-      : `${credits(turn.charge)} (${dollars(turn.charge)})`;
+  const spent = [turn.status === "failed" && "a failed turn is never charged", ...costs].filter(Boolean);
   return [
     facts([
       ["Entity", session.name(turn.entity)],
       ["Verdict", h("span.row", badge(turn.status), turn.action && h("code", turn.action))],
       ["Reason", turn.reason && h("span.text", turn.reason)],
-      ["Charge", charge],
+      ["Tidied", turn.tidied.length > 0 && turn.tidied.map(words).join(", ")],
+      ["Cost", spent.map((fact) => h("p", capital(fact)))],
       ["Model", call?.model],
+      ["Served by", call?.served_by],
+      ["Reply", call?.finish && call.finish !== "complete" && capital(call.finish)],
       ["Attempts", calls.length > 1 && calls.length],
       [
         "Tokens",
-        turn.input_tokens + turn.output_tokens > 0 &&
+        !call &&
+          turn.input_tokens + turn.output_tokens > 0 &&
           `${number(turn.input_tokens)} in, ${number(turn.output_tokens)} out`,
       ],
       [
         "When",
         `${clock(turn.t)}, in cycle ${number(turn.cycle)}${turn.ended > turn.t ? `, for ${duration(turn.ended - turn.t)}` : ""}`,
       ],
+      ["Phase", turn.phase && `${turn.phase}, in round ${number(turn.round)}`],
       ["Then", turn.next !== null && `Sleeps for ${duration(turn.next - turn.ended)}, unless woken`],
     ]),
     call?.reasoning && section("Reasoning", verbatim(call.reasoning)),

@@ -1,12 +1,11 @@
 // One session as its views see it: its latest summary, its clock, and calls to its part of the API.
 
 import { get, listen, send } from "../kit/api.js";
+import { COLORS } from "../kit/chart.js";
 import { h } from "../kit/dom.js";
 import { clock, duration } from "../kit/format.js";
 import { toast } from "../kit/notices.js";
-import { worker } from "../shell/worker.js";
-
-const COLORS = 8;
+import { COMMAND_WITHIN_MS, worker } from "../shell/worker.js";
 
 export class Session {
   summary = null;
@@ -20,7 +19,9 @@ export class Session {
   }
 
   async refresh() {
-    this.summary = await get(this.path, {}, this.signal);
+    const summary = await get(this.path, {}, this.signal);
+    if (summary.seq < this.summary?.seq) return; // a later answer has overtaken this one
+    this.summary = summary;
     this.#fetchedMs = performance.now();
     this.#colors = new Map(this.members.map(({ name }, index) => [name, `c${index % COLORS}`]));
     this.#follow();
@@ -52,12 +53,18 @@ export class Session {
   }
 
   get now() {
-    return this.live ? this.summary.now + (performance.now() - this.#fetchedMs) / 1000 : this.summary.t;
+    if (!this.live) return this.summary.t;
+    const knownMs = worker.away ? worker.heardMs : performance.now();
+    return this.summary.now + Math.max(knownMs - this.#fetchedMs, 0) / 1000;
+  }
+
+  holdsLease(resident) {
+    return resident.lease_until !== null && resident.lease_until > this.now;
   }
 
   /** A time to come, counted down if the clock is running. */
   due(t) {
-    if (!this.live) return `at ${clock(t)}`;
+    if (!this.live || worker.away) return `at ${clock(t)}`;
     return t > this.now ? `in ${duration(Math.ceil(t - this.now))}` : "now";
   }
 
@@ -65,11 +72,13 @@ export class Session {
     return get(`${this.path}/${part}`, params, signal);
   }
 
-  async command(command, confirmation) {
-    const { status } = await send("POST", `${this.path}/commands`, command);
+  /** Says whether it has been carried out. One that a repeat would double needs the `send` of a `sender`. */
+  async command(command, confirmation, sendBy = send) {
+    const sending = sendBy("POST", `${this.path}/commands`, command, { withinMs: COMMAND_WITHIN_MS });
+    const { status } = await sending.finally(() => void this.onChange());
     if (status === "queued") toast("Saved. The session’s worker has yet to carry it out.", "warn");
     else if (confirmation) toast(confirmation);
-    this.onChange();
+    return status === "done";
   }
 
   color(name) {

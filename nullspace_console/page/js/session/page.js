@@ -5,6 +5,7 @@ import { background } from "../kit/notices.js";
 import { coalesced, every } from "../kit/pacing.js";
 import { empty } from "../kit/parts.js";
 import { linkTo, route } from "../kit/route.js";
+import { worker } from "../shell/worker.js";
 import { artifacts } from "../views/artifacts.js";
 import { balance } from "../views/balance.js";
 import { environment } from "../views/environment.js";
@@ -86,7 +87,7 @@ export function sessionPage(signal) {
   }
 
   every(1000, signal, () => {
-    if (!session.summary?.finished && !session.following && element.contains(head)) refresh();
+    if (!session.summary?.finished && !session.following && !worker.away && element.contains(head)) refresh();
     if (!session.summary || !session.live) return;
     show(head, header(session));
     members.update();

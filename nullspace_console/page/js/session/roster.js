@@ -4,6 +4,7 @@ import { h, show } from "../kit/dom.js";
 import { count, credits, duration, number } from "../kit/format.js";
 import { badge, button, facts } from "../kit/parts.js";
 import { linkTo } from "../kit/route.js";
+import { shortList } from "../kit/short-list.js";
 import { askFunds, switches } from "./controls.js";
 import { whyOf } from "./wording.js";
 
@@ -14,6 +15,11 @@ function outlook(session, entity) {
   if (entity.reason) return whyOf(entity);
   const moving = session.live && session.summary.state === "ACTIVE" && entity.next !== null;
   return moving ? `Next turn ${session.due(entity.next)}` : count(entity.turns, "turn");
+}
+
+function heartbeatText({ heartbeat, waits }) {
+  if (heartbeat === null) return "None: it acts when it is woken";
+  return duration(heartbeat) + (waits ? `, backed off ×${2 ** waits}` : "");
 }
 
 const face = (session, name, line, state) => [
@@ -37,7 +43,7 @@ function entityRow(session, entity) {
       facts([
         ["Why", whyOf(entity)],
         ["Mind", entity.mind],
-        ["Heartbeat", (entity.heartbeat ? duration(entity.heartbeat) : "never") + (entity.waits ? `, backed off ×${2 ** entity.waits}` : "")],
+        ["Heartbeat", heartbeatText(entity)],
         ["Turns", number(entity.turns)],
         ["Spent", credits(entity.spent)],
         ["Account", entity.balance !== null && credits(entity.balance)],
@@ -67,18 +73,19 @@ export function roster(session) {
     oninput: () => update(),
   });
   const list = h("div");
+  const cuts = { Entities: shortList(MOST_SHOWN, update), Residents: shortList(MOST_SHOWN, update) };
 
   function group(title, members, row) {
     const found = members.filter(({ name }) => name.toLowerCase().includes(search.value.trim().toLowerCase()));
+    const { shown, note } = cuts[title](found);
     return (
       members.length > 0 &&
       h(
         "section",
         { key: title },
         h("h2.label", title, h("small", number(found.length))),
-        found.slice(0, MOST_SHOWN).map((member) => row(session, member)),
-        found.length > MOST_SHOWN &&
-          h("p.muted.aside", `Search to see the other ${number(found.length - MOST_SHOWN)}.`),
+        shown.map((member) => row(session, member)),
+        note,
       )
     );
   }

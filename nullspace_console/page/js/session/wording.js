@@ -4,8 +4,11 @@ import { capital, credits, words } from "../kit/format.js";
 
 const REASONS = new Map([
   ["out_of_compute", "Out of compute"],
-  ["cap_reached", "A spending cap is reached"],
+  ["account_empty", "Own account cannot pay for a turn"],
+  ["cap_reached", "A cap is reached"],
+  ["spending_cap", "The worker’s spending cap (--max-spend) is reached"],
   ["paid_disabled", "Paid execution is off"],
+  ["suspended", "Suspended after failed turns"],
 ]);
 
 const REACHED_ENDS = new Set([
@@ -21,22 +24,23 @@ const REACHED_ENDS = new Set([
 // A reason is a code, except in these states: there it is a failure's message, or a resident's own words.
 const FREE_REASONS = new Set(["SUSPENDED", "waiting"]);
 
-const reasonText = (reason, state) => REASONS.get(reason) ?? capital(FREE_REASONS.has(state) ? reason : words(reason));
+export const reasonText = (reason, state) =>
+  REASONS.get(reason) ?? capital(FREE_REASONS.has(state) ? reason : words(reason));
 
 export const accountName = (account) => (account.startsWith("entity:") ? `${account.slice(7)}’s account` : account);
 
-export const stateOf = (session) => (session.finished ? "FINISHED" : session.state);
-
-/** Why a session, an entity or a resident is as it is, if there is anything to say. */
-export function whyOf({ state, status, result, reason, detail, finished }) {
-  if (finished) return [detail && capital(words(detail)), REASONS.get(reason)].filter(Boolean).join(". ");
-  if (reason === "not_active") return `${capital(words(state))} by the operator`;
+/** Why an entity, a resident or a run is as it is, if there is anything to say. */
+export function whyOf({ state, status, result, reason, detail, balance = null }) {
+  if (reason === "not_active") return state ? `${capital(words(state))} by the operator` : "The session is not active";
+  if (reason === "out_of_compute" && balance !== null) return reasonText("account_empty");
   return [reason && reasonText(reason, state ?? status ?? result), detail].filter(Boolean).join(": ") || null;
 }
 
 export function eventText({ kind, subject, reason, detail, amount, end_reason }) {
   const who = subject ?? "The session";
-  const cause = reason && reason !== "not_active" ? `: ${REASONS.get(reason)?.toLowerCase() ?? reason}` : "";
+  const why = REASONS.get(reason)?.toLowerCase() ?? (kind === "suspended" ? reason : words(reason));
+  const cause = reason && reason !== "not_active" ? `: ${why}` : "";
+  const particulars = detail ? ` (${detail})` : "";
   switch (kind) {
     case "opened":
       return "The session opened";
@@ -45,11 +49,15 @@ export function eventText({ kind, subject, reason, detail, amount, end_reason })
     case "deposited":
       return `${credits(amount)} added to ${accountName(subject)}`;
     case "dormant":
-      return `${who} went dormant${cause}`;
+      return `${who} went dormant${cause}${particulars}`;
     case "revived":
       return `${who} woke with new compute`;
     case "barred":
-      return `${who} is held back${cause}`;
+      return `${who} is held back: ${detail}`;
+    case "blocked":
+      return `${who} is blocked${cause}${particulars}`;
+    case "halted":
+      return `The session halted: ${detail}`;
     case "unbarred":
       return `${who} may take turns again`;
     case "caps_set":
@@ -67,7 +75,7 @@ export function eventText({ kind, subject, reason, detail, amount, end_reason })
     case "started":
       return `${who} was ${kind}${cause}`;
     default:
-      return `${subject ? `${subject}: ${words(kind)}` : capital(words(kind))}${cause}${detail ? ` (${detail})` : ""}`;
+      return `${subject ? `${subject}: ${words(kind)}` : capital(words(kind))}${cause}${particulars}`;
   }
 }
 

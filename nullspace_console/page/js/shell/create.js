@@ -1,12 +1,15 @@
 // The form that creates a session, from names and directives or from a scenario.
 
-import { ApiError, send } from "../kit/api.js";
+import { sender } from "../kit/api.js";
 import { h, show } from "../kit/dom.js";
-import { form } from "../kit/forms.js";
-import { button, card, field, icon, iconButton, options, segmented } from "../kit/parts.js";
+import { readDraft, writeDraft } from "../kit/drafts.js";
+import { ask, form } from "../kit/forms.js";
+import { card, field, options, segmented } from "../kit/parts.js";
 import { linkTo } from "../kit/route.js";
+import { entityRows } from "./entity-rows.js";
 import { worker } from "./worker.js";
 
+const DRAFT = "new session";
 const MODES = [
   ["names", "Names and directives"],
   ["scenario", "Scenario"],
@@ -16,79 +19,47 @@ const CONTROL = [
   ["entity", "Entities may buy it"],
 ];
 
+// It lasts as long as the draft, so that leaving the form and coming back cannot make a session twice.
+const sessions = sender();
+
 const filled = (values) =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== "" && value != null));
 
-function entityRow() {
-  const remove = () => {
-    const neighbour = row.previousElementSibling ?? row.nextElementSibling;
-    if (!neighbour) return;
-    row.remove();
-    neighbour.querySelector("input").focus();
-  };
-  const row = h(
-    "div.entity-row",
-    field("Entity name", h("input", { placeholder: "Ada" })),
-    field(
-      "Directive",
-      h("textarea", { rows: 2, placeholder: "What it is trying to do. The others cannot read this." }),
-    ),
-    iconButton("close", "Remove this entity", remove),
-  );
-  return row;
-}
-
-function namesPart() {
-  const rows = h("div.stack", entityRow(), entityRow());
-  const add = () => rows.appendChild(entityRow()).querySelector("input").focus();
+function namesPart(rows) {
+  const input = (name, placeholder) => h("input", { name, placeholder });
   const modelHint = worker.default_model
     ? `Left empty, it is ${worker.default_model}.`
     : "Without a model, entities only wait.";
-  const element = h(
-    "fieldset.stack",
-    card("Entities", rows, h("div.row", button([icon("plus"), "Add an entity"], add))),
-    card(
-      "Mind and money",
-      h(
-        "div.fields",
-        field(
-          "Model",
-          h("input", {
-            name: "model",
-            placeholder: worker.default_model ?? "PROVIDER/NAME, as in openai/NAME",
-          }),
-          modelHint,
-        ),
-        field("Control", h("select", { name: "control" }, options(CONTROL)), "Entities buy compute from the treasury."),
-        field(
-          "Compute",
-          h("input", { name: "compute", placeholder: "$1" }),
-          "Pays for turns. Credits, or dollars such as $2.50.",
-        ),
-        field(
-          "Treasury",
-          h("input", { name: "treasury", placeholder: "0" }),
-          "Money that is not compute until it is bought.",
-        ),
-      ),
-    ),
+  const fields = h(
+    "div.fields",
+    field("Model", input("model", worker.default_model ?? "PROVIDER/NAME, as in openai/NAME"), modelHint),
+    field("Control", h("select", { name: "control" }, options(CONTROL)), "Entities buy compute from the treasury."),
+    field("Compute", input("compute", "$1"), "Pays for turns. Credits, or dollars such as $2.50."),
+    field("Treasury", input("treasury", "0"), "Money that is not compute until it is bought."),
   );
-  const body = ({ model, control, compute, treasury }) => {
-    const written = [...rows.children].map((row) => ({
-      name: row.querySelector("input").value.trim(),
-      directive: row.querySelector("textarea").value,
-    }));
-    const entities = written.filter(({ name, directive }) => name || directive.trim());
-    if (!entities.length || entities.some(({ name }) => !name)) throw new ApiError(400, "Give each entity a name.");
-    return { entities, control, model: model.trim(), compute: compute.trim(), treasury: treasury.trim() };
-  };
-  return { element, body };
+  const body = ({ model, control, compute, treasury }) => ({
+    entities: rows.entities(),
+    control,
+    model: model.trim(),
+    compute: compute.trim(),
+    treasury: treasury.trim(),
+  });
+  return { element: h("fieldset.stack", rows.element, card("Mind and money", fields)), body };
 }
 
-function scenarioPart() {
+function scenarioPart(onReplace) {
   const text = h("textarea.code", { name: "scenario", rows: 18, required: true, spellcheck: "false", wrap: "off" });
-  const onchange = ({ target }) =>
-    (text.value = worker.scenarios.find(({ name }) => name === target.value)?.text ?? text.value);
+  function onchange({ target }) {
+    const example = worker.scenarios.find(({ name }) => name === target.value);
+    if (!example) return;
+    const submit = async () => {
+      text.value = example.text;
+      onReplace();
+    };
+    if (!text.value.trim() || worker.scenarios.some((each) => each.text === text.value)) return void submit();
+    target.value = "";
+    ask({ title: `Replace your text with ${example.name}?`, verb: "Replace", danger: true, submit });
+  }
   const examples = options([["", "Choose an example…"], ...worker.scenarios.map(({ name }) => [name, name])]);
   const element = h(
     "fieldset",
@@ -103,22 +74,35 @@ function scenarioPart() {
 
 export function createPage() {
   document.title = "New session · Nullspace";
-  const [parts, modes] = [{ names: namesPart(), scenario: scenarioPart() }, h("div.row")];
-  let mode;
-  const choose = (chosen) => {
+  const draft = { mode: "names", entities: [{}, {}], values: {}, ...readDraft(DRAFT) };
+  const rows = entityRows(draft.entities, save);
+  const [parts, modes] = [{ names: namesPart(rows), scenario: scenarioPart(save) }, h("div.row")];
+  let { mode } = draft;
+
+  function save() {
+    const values = Object.fromEntries(controls.map(({ name, value }) => [name, value]));
+    writeDraft(DRAFT, { mode, entities: rows.written(), values });
+  }
+
+  function choose(chosen) {
     mode = chosen;
     for (const [name, { element }] of Object.entries(parts)) element.hidden = element.disabled = name !== mode;
     show(modes, segmented("Create from", MODES, mode, choose));
-  };
-  const create = async (values) => {
-    const { sessions } = await send(
-      "POST",
-      "sessions",
-      filled({ name: values.name.trim(), ...parts[mode].body(values) }),
-    );
-    location.hash = linkTo(sessions.length === 1 ? `session/${sessions[0].id}` : "");
-  };
-  choose("names");
+    save();
+  }
+
+  async function create(values) {
+    const body = filled({ name: values.name.trim(), ...parts[mode].body(values) });
+    const { sessions: made } = await sessions.send("POST", "sessions", body);
+    discard();
+    location.hash = linkTo(made.length === 1 ? `session/${made[0].id}` : "");
+  }
+
+  function discard() {
+    writeDraft(DRAFT, {});
+    sessions.forget();
+  }
+
   const element = form("form.column.narrow", create, (refusal) => [
     h("h1", "New session"),
     field("Session name", h("input", { name: "name", "data-first": true, placeholder: "Optional" })),
@@ -128,8 +112,12 @@ export function createPage() {
     h(
       "div.stack.closing",
       refusal,
-      h("div.row.end", h("a.button", { href: "#/" }, "Cancel"), h("button.primary", "Create session")),
+      h("div.row.end", h("a.button", { href: "#/", onclick: discard }, "Discard"), h("button.primary", "Create session")),
     ),
   ]);
+  const controls = [...element.querySelectorAll("[name]")];
+  for (const control of controls) control.value = draft.values[control.name] ?? control.value;
+  element.oninput = save;
+  choose(mode);
   return { element: h("div.page", element), update() {} };
 }

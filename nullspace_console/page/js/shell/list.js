@@ -7,7 +7,7 @@ import { background } from "../kit/notices.js";
 import { coalesced, every } from "../kit/pacing.js";
 import { badge, empty, iconButton, segmented, table } from "../kit/parts.js";
 import { adjust, advance, linkTo, route } from "../kit/route.js";
-import { stateOf, whyOf } from "../session/wording.js";
+import { stateOf, whyOfSession } from "../session/standing.js";
 import { worker } from "./worker.js";
 
 const PAGE_SIZE = 50;
@@ -15,15 +15,15 @@ const STATES = ["ACTIVE", "DORMANT", "PAUSED", "STOPPED", "FINISHED"];
 const HEADINGS = ["Session", "State", "Why", "#Turns", "#Messages", "#Compute", "#Spent", "#Last event"];
 
 function row(session) {
-  const names = session.entities.slice(0, 4).map((entity) => clip(entity.name, 24));
-  const others = session.entity_count - names.length;
+  const names = [...session.entities, ...session.residents].slice(0, 3).map(({ name }) => name);
+  const others = session.entity_count + session.resident_count - names.length;
   const cells = [
     [
       h("a.cover", { href: linkTo(`session/${session.id}`), "data-stop": true }, session.name),
       h("small", names.join(", "), others > 0 && ` and ${number(others)} more`),
     ],
     badge(stateOf(session)),
-    h("span.muted", clip(whyOf(session) ?? "", 120)),
+    h("span.muted", clip(whyOfSession(session), 160)),
     ...[session.turns, session.messages, session.compute, session.spent].map(number),
     clock(session.t),
   ];

@@ -1,14 +1,9 @@
 // Draws lanes. All the marks of one kind in a lane share a path, so thousands of turns cost a few elements.
 
-import { scale, timeTicks } from "../kit/chart.js";
+import { timeTicks } from "../kit/chart.js";
 import { h, svg } from "../kit/dom.js";
-import { clip, tickTime } from "../kit/format.js";
+import { tickTime } from "../kit/format.js";
 import { kindOf } from "./lanes.js";
-
-export const [NAMES_PX, END_PX] = [132, 24];
-export const LINE_AT = 0.55; // of a lane's height
-export const laneHeight = (lanes) => (lanes.length <= 4 ? 84 : lanes.length <= 7 ? 60 : lanes.length <= 14 ? 42 : 30);
-export const xScale = ({ from, to }, width) => scale(from, to, NAMES_PX, width - END_PX);
 
 const circle = (x, r) => `M${x - r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 const MARKS = {
@@ -23,7 +18,16 @@ const wakeMark = (from, to) => `M${from - 3.5} -13h7l-3.5 6zM${from} -7V0H${to}`
 const paths = (groups, draw) =>
   [...groups].map(([kind, items]) => svg("path", { key: kind, class: kind, d: items.map(draw).join("") }));
 
-function lane(session, each, { x, span, selected }) {
+const ticksOf = (span, { left, right }) => timeTicks(span.from, span.to, (right - left) / 100);
+
+/** The parts of some absences that are in view and in the past. */
+const partsInView = (session, absences, span) =>
+  absences
+    .map(({ from, to, kind }) => ({ kind, from: Math.max(from, span.from), to: Math.min(to, span.to, session.now) }))
+    .filter(({ from, to }) => to > from);
+
+function lane(session, each, { layout, span, selected }) {
+  const x = layout.x(span);
   const last = session.summary.finished ? Math.min(span.to, session.now) : span.to;
   const inside = (t) => t >= span.from && t <= span.to;
   const overlapping = ({ from, to }) => to >= span.from && from <= span.to;
@@ -33,17 +37,14 @@ function lane(session, each, { x, span, selected }) {
     px(to) - px(from) > 14 + 6.5 * text.length && svg("text.note", { x: (px(from) + px(to)) / 2, y: -9 }, text);
   const turns = each.turns.filter(({ t }) => inside(t));
   const crowded = turns.length * 9 > px(span.to) - px(span.from);
-  const [sleeps, absences] = [
-    each.sleeps.filter(overlapping),
-    each.absences.map((a) => ({ ...a, to: Math.min(a.to, session.now) })).filter(overlapping),
-  ];
+  const [sleeps, absences] = [each.sleeps.filter(overlapping), partsInView(session, each.absences, span)];
   const runs = each.runs
     .map((run) => ({ from: run.started, to: run.ended ?? session.now, result: run.result ?? "running" }))
     .filter(overlapping);
   const wakeups = each.wakeups.filter(({ t, due }) => overlapping({ from: t, to: due }));
   const chosen = turns.find(({ number }) => number === selected);
   return [
-    svg("text.lane-name", { x: 20, y: 4 }, clip(each.name, 14), svg("title", each.name)),
+    svg("text.lane-name", layout.name, each.name),
     svg(
       "g",
       paths(
@@ -87,40 +88,50 @@ function lane(session, each, { x, span, selected }) {
   ];
 }
 
-export function axis(span, width) {
-  const x = xScale(span, width);
-  const tick = (t) => svg("text.tick", { x: x(t), y: 19, "text-anchor": "middle" }, tickTime(t));
+/** A stretch for which the whole session was paused or stopped. */
+function band({ from, to, kind }, x, height) {
+  const [left, width, text] = [x(from), x(to) - x(from), `session ${kind}`];
   return svg(
-    "svg.axis",
-    { width, height: 28, "aria-hidden": "true" },
-    timeTicks(span.from, span.to, width / 130).map(tick),
+    "g.break",
+    svg("rect", { x: left, width, height }),
+    width > 14 + 6.5 * text.length && svg("text.note", { x: left + width / 2, y: 12 }, text),
   );
 }
 
+export function axis(span, layout) {
+  const x = layout.x(span);
+  const tick = (t) => svg("text.tick", { x: x(t), y: 19, "text-anchor": "middle" }, tickTime(t));
+  return svg("svg.axis", { width: layout.width, height: 28, "aria-hidden": "true" }, ticksOf(span, layout).map(tick));
+}
+
 /** `unread` is the time from which there was too much history to fetch, if any. */
-export function drawLanes(session, lanes, { span, width, selected, unread }) {
-  const [x, step] = [xScale(span, width), laneHeight(lanes)];
-  const height = lanes.length * step;
+export function drawLanes(session, { lanes, breaks }, { span, layout, selected, unread }) {
+  const { width, step } = layout;
+  const [x, height] = [layout.x(span), lanes.length * step];
   const present = session.live && session.now >= span.from && session.now <= span.to;
-  const veil = unread !== null && Math.max(x(unread), NAMES_PX);
+  const veil = unread !== null && Math.max(x(unread), layout.left);
   return svg(
     "svg.lanes",
     { width, height, "aria-hidden": "true" },
     svg("path.grid", {
-      d: timeTicks(span.from, span.to, width / 130)
+      d: ticksOf(span, layout)
         .map((t) => `M${x(t)} 0V${height}`)
         .join(""),
     }),
     svg("path.grid", { d: lanes.map((_, index) => `M0 ${(index + 1) * step - 0.5}H${width}`).join("") }),
+    svg(
+      "g",
+      partsInView(session, breaks, span).map((each) => band(each, x, height)),
+    ),
     lanes.map((each, index) =>
       svg(
         "g.lane",
-        { key: each.name, class: session.color(each.name), transform: `translate(0 ${(index + LINE_AT) * step})` },
-        lane(session, each, { x, span, selected }),
+        { key: each.name, class: session.color(each.name), transform: `translate(0 ${index * step + layout.line})` },
+        lane(session, each, { layout, span, selected }),
       ),
     ),
     present && svg("path.now", { d: `M${x(session.now)} 0V${height}` }),
-    veil && svg("rect.veil", { x: veil, width: Math.max(width - END_PX - veil, 0), height }),
+    veil && svg("rect.veil", { x: veil, width: Math.max(layout.right - veil, 0), height }),
   );
 }
 
@@ -141,6 +152,7 @@ export function legend() {
     Object.entries(labels).map(([kind, text]) => sample(text, `mark ${kind}`, MARKS[kind](0, 5))),
     sample("Back-off", "sleep level-3", "M-9 0H9"),
     sample("Wake-up", "wake", wakeMark(-5, 9)),
-    sample("Out of play", "absence", "M-9 0H9"),
+    sample("Dormant, paused or held back", "absence", "M-9 0H9"),
+    sample("Session paused or stopped", "break", "M-9 -9h18v18h-18z"),
   );
 }

@@ -2,6 +2,7 @@
 
 const LEAVES = new Set(["dormant", "suspended", "paused", "stopped", "barred", "blocked"]);
 const RETURNS = new Set(["revived", "resumed", "unbarred", "started"]);
+const HELD_BACK = "held back";
 
 export const kindOf = ({ status, action }) => {
   if (status !== "executed") return status;
@@ -20,7 +21,8 @@ function endSleep(lane, t) {
 
 function addTurn(lane, turn) {
   endSleep(lane, turn.t);
-  endAbsence(lane, turn.t);
+  // Any other absence ends with an event of its own, and may have begun while this turn was under way.
+  if (lane.absences.at(-1)?.kind === HELD_BACK) endAbsence(lane, turn.t);
   lane.turns.push(turn);
   if (turn.next === null) return;
   const backOff = lane.heartbeat ? Math.max(Math.round((turn.next - turn.ended) / lane.heartbeat), 1) : 1;
@@ -29,24 +31,27 @@ function addTurn(lane, turn) {
 
 function addEvent(lane, { t, kind }) {
   if (!LEAVES.has(kind) && !RETURNS.has(kind)) return;
-  if (kind === "revived" && isBlank(lane)) lane.absences.push({ from: 0, to: t, kind: "dormant" });
   endAbsence(lane, t);
   if (RETURNS.has(kind)) return;
   endSleep(lane, t);
-  lane.absences.push({ from: t, to: Infinity, kind: kind === "barred" ? "held back" : kind });
+  lane.absences.push({ from: t, to: Infinity, kind: kind === "barred" ? HELD_BACK : kind });
 }
 
-const isBlank = (lane) => !lane.turns.length && !lane.absences.length;
+const blankLane = ({ name, heartbeat }) => ({
+  name,
+  heartbeat,
+  turns: [],
+  sleeps: [],
+  wakeups: [],
+  absences: [],
+  runs: [],
+});
 
-/** If the rows run up to the present, a member's state explains a lane that has none. */
-export function lanesOf(members, rows, reachPresent) {
-  const blank = ({ name, heartbeat }) => [
-    name,
-    { name, heartbeat, turns: [], sleeps: [], wakeups: [], absences: [], runs: [] },
-  ];
-  const lanes = new Map(members.map(blank));
+/** Gives the `lanes`, and the `breaks` for which the whole session was paused or stopped. */
+export function lanesOf(members, rows) {
+  const [lanes, whole] = [new Map(members.map((member) => [member.name, blankLane(member)])), blankLane({})];
   for (const row of rows) {
-    const lane = lanes.get(row.entity ?? row.resident ?? row.subject);
+    const lane = row.subject === null ? whole : lanes.get(row.entity ?? row.resident ?? row.subject);
     if (!lane) continue;
     if (row.table === "turns") addTurn(lane, row);
     else if (row.table === "runs") lane.runs.push(row);
@@ -56,9 +61,5 @@ export function lanesOf(members, rows, reachPresent) {
       lane.wakeups.push(row);
     }
   }
-  for (const { name, state = "ACTIVE" } of reachPresent ? members : []) {
-    const lane = lanes.get(name);
-    if (state !== "ACTIVE" && isBlank(lane)) lane.absences.push({ from: 0, to: Infinity, kind: state.toLowerCase() });
-  }
-  return [...lanes.values()];
+  return { lanes: [...lanes.values()], breaks: whole.absences };
 }

@@ -1,7 +1,6 @@
 // A session's whole life in one strip: how busy it was, and where the lanes are looking.
 
 import { svg } from "../kit/dom.js";
-import { END_PX, NAMES_PX, xScale } from "./drawing.js";
 
 const [HEIGHT, BAR_PX] = [40, 6];
 
@@ -21,19 +20,19 @@ function activity(points, life, bars) {
   return totals.map((total, bar) => total - (totals[bar - 1] ?? 0));
 }
 
-export function overview(points, life, span, width) {
-  const x = xScale(life, width);
-  const bars = activity(points, life, Math.max(Math.floor((width - NAMES_PX - END_PX) / BAR_PX), 1));
+export function overview(points, life, span, layout) {
+  const x = layout.x(life);
+  const bars = activity(points, life, Math.max(Math.floor((layout.right - layout.left) / BAR_PX), 1));
   const most = Math.max(...bars, 1);
   const bar = (turns, index) =>
     turns > 0
-      ? `M${NAMES_PX + index * BAR_PX + 1} ${HEIGHT - 5}v${-2 - (turns / most) * (HEIGHT - 14)}h4V${HEIGHT - 5}z`
+      ? `M${layout.left + index * BAR_PX + 1} ${HEIGHT - 5}v${-2 - (turns / most) * (HEIGHT - 14)}h4V${HEIGHT - 5}z`
       : "";
   const [left, right] = [x(span.from), x(span.to)];
   return svg(
     "svg",
-    { width, height: HEIGHT, "aria-hidden": "true" },
-    svg("text.tick", { x: 20, y: HEIGHT / 2 + 4 }, "Whole session"),
+    { width: layout.width, height: HEIGHT, "aria-hidden": "true" },
+    !layout.stacked && svg("text.tick", { x: layout.name.x, y: HEIGHT / 2 + 4 }, "Whole session"),
     svg("path.activity", { d: bars.map(bar).join("") }),
     svg("rect.window", { x: left - 1, y: 2, width: Math.max(right - left, 2) + 2, height: HEIGHT - 4, rx: 3 }),
   );

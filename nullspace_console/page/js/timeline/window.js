@@ -18,7 +18,8 @@ export class TimeWindow {
   #held = null;
 
   constructor(session, signal) {
-    Object.assign(this, { session, fetchRows: (query) => session.get("rows", { tables: TABLES, ...query }, signal) });
+    const fetchRows = (query) => session.get("rows", { tables: TABLES, ...query }, signal);
+    Object.assign(this, { session, signal, fetchRows });
   }
 
   get following() {
@@ -77,6 +78,12 @@ export class TimeWindow {
     }
   }
 
+  /** The events that left members out of play before this time, as rows at the session's start. */
+  async #earlierAbsences(t) {
+    const { absences } = t ? await this.session.get("absences", { before: t }, this.signal) : { absences: [] };
+    return absences.map((absence) => ({ table: "events", t: 0, ...absence }));
+  }
+
   /** Fetches what the window needs and does not hold. Earlier turns are wanted too: their sleeps reach into it. */
   async load() {
     if (this.seconds === null) await this.#chooseSpan();
@@ -98,8 +105,9 @@ export class TimeWindow {
         await this.#read(held, { from: held.from });
         if (!held.more) break;
       }
+      held.earlier = await this.#earlierAbsences(held.from);
     }
-    [this.#held, held.seq, this.rows] = [held, seq, [...held.rows, ...held.standing]];
+    [this.#held, held.seq, this.rows] = [held, seq, [...held.earlier, ...held.rows, ...held.standing]];
     const last = held.rows.findLast((row) => row.t !== undefined)?.t ?? from;
     this.unread = held.more && last < to ? last : null;
   }

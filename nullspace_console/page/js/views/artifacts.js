@@ -2,13 +2,13 @@
 
 import { changes } from "../kit/changes.js";
 import { h, show } from "../kit/dom.js";
-import { clock, count } from "../kit/format.js";
+import { clock, count, number } from "../kit/format.js";
 import { background } from "../kit/notices.js";
 import { coalesced } from "../kit/pacing.js";
 import { empty, iconButton, options, segmented, verbatim } from "../kit/parts.js";
 import { adjust, linkWith, route } from "../kit/route.js";
 
-const VERSIONS_AROUND = 100;
+const [LINES_AROUND, LEAST_FOLDED] = [5, 10];
 const TAGS = { kept: "span", removed: "del", added: "ins" };
 
 function fileLink(file, chosen) {
@@ -21,11 +21,26 @@ function fileLink(file, chosen) {
   );
 }
 
+function comparison(earlier, content) {
+  const runs = changes(earlier, content);
+  if (!runs) return empty("Too many changes to show", "Thousands of lines were moved about. Read each version as text.");
+  const total = (wanted) => runs.reduce((sum, { mark, lines }) => sum + (mark === wanted ? lines.length : 0), 0);
+  const text = (lines) => `${lines.join("\n")}\n`;
+  const run = ({ mark, lines }) => {
+    const folded = lines.length - 2 * LINES_AROUND;
+    if (mark !== "kept" || folded < LEAST_FOLDED) return h(TAGS[mark], text(lines));
+    const gap = h("span.gap", `${count(folded, "line")} unchanged`);
+    return h("span", text(lines.slice(0, LINES_AROUND)), gap, text(lines.slice(-LINES_AROUND)));
+  };
+  const summary = `${count(total("added"), "line")} added, ${number(total("removed"))} removed`;
+  return [h("p.muted", summary), verbatim(runs.map(run))];
+}
+
 function page(session, file, latest, earlier) {
   const go = (version) => adjust({ version: version === latest ? null : version });
-  const near = file.versions.filter(({ version }) => Math.abs(version - file.version) <= VERSIONS_AROUND).reverse();
-  const choices = near.map(({ version, author, t }) => [version, `Version ${version} · ${author} · ${clock(t)}`]);
-  const run = ({ mark, lines }) => h(TAGS[mark], `${lines.join("\n")}\n`);
+  const choices = file.versions
+    .toReversed()
+    .map(({ version, author, t }) => [version, `Version ${version} · ${author} · ${clock(t)}`]);
   return [
     h(
       "div.row.wrap",
@@ -49,13 +64,7 @@ function page(session, file, latest, earlier) {
       session.name(file.author),
       ` at ${clock(file.t)} · ${count(file.content.length, "character")}`,
     ),
-    verbatim(
-      earlier === null
-        ? file.content
-        : changes(earlier, file.content)
-            .filter(({ lines }) => earlier || lines.join(""))
-            .map(run),
-    ),
+    earlier === null ? verbatim(file.content) : comparison(earlier, file.content),
   ];
 }
 
@@ -81,7 +90,7 @@ export function artifacts(session, signal) {
       );
       const wanted = JSON.stringify([chosen, version, comparing]);
       if (wanted === shown) return;
-      const fetchVersion = (number) => session.get("artifact", { path: chosen.path, version: number }, signal);
+      const fetchVersion = (each) => session.get("artifact", { path: chosen.path, version: each }, signal);
       const [file, earlier] = await Promise.all([
         fetchVersion(version),
         comparing && version > 1 && fetchVersion(version - 1),

@@ -5,8 +5,9 @@ import { h, show } from "../kit/dom.js";
 import { capital, number, words } from "../kit/format.js";
 import { background } from "../kit/notices.js";
 import { coalesced } from "../kit/pacing.js";
-import { card, facts, meter, stepButton, table } from "../kit/parts.js";
+import { card, facts, iconButton, meter, stepButton, table } from "../kit/parts.js";
 import { adjust, route } from "../kit/route.js";
+import { shortList } from "../kit/short-list.js";
 import { dilemma } from "../worlds/dilemma.js";
 import { feed } from "../worlds/feed.js";
 import { fishery } from "../worlds/fishery.js";
@@ -19,7 +20,8 @@ import { werewolf } from "../worlds/werewolf.js";
 
 const MOST_SCORES = 30;
 
-// A drawing is a function of the session and an abort signal. It gives its `element`, and `draw(world)`.
+// A drawing is a function of the session, an abort signal, and a `redraw` that it may call. It gives its `element`,
+// and `draw(world, turn)`.
 const DRAWINGS = new Map(
   Object.entries({
     feed,
@@ -39,13 +41,14 @@ function general() {
   return { element, draw: ({ state }) => show(element, data(state)) };
 }
 
-function standings(session, { scores, measures, options, ended }) {
+function standings(session, { scores, measures, options, ended }, cut) {
   const ranked = Object.entries(scores).sort(([, a], [, b]) => b - a);
   const cells = ([name, score]) => [
     session.name(name),
     meter(score / Math.max(ranked[0][1], 1), session.color(name)),
     number(score),
   ];
+  const { shown, note } = cut(ranked);
   const measured = Object.entries(measures).map(([name, value]) => [capital(words(name)), number(value)]);
   return [
     ranked.some(([, score]) => score) &&
@@ -53,9 +56,9 @@ function standings(session, { scores, measures, options, ended }) {
         "Scores",
         table(
           ["Player", "", "#Score"],
-          ranked.slice(0, MOST_SCORES).map((each) => ({ key: each[0], cells: cells(each) })),
+          shown.map((each) => ({ key: each[0], cells: cells(each) })),
         ),
-        ranked.length > MOST_SCORES && h("p.muted", `and ${number(ranked.length - MOST_SCORES)} more`),
+        note,
       ),
     card(
       "Outcome",
@@ -67,7 +70,8 @@ function standings(session, { scores, measures, options, ended }) {
 
 export function environment(session, signal) {
   const { name } = session.summary.environment;
-  const drawing = (DRAWINGS.get(name) ?? general)(session, signal);
+  const drawing = (DRAWINGS.get(name) ?? general)(session, signal, () => draw());
+  const scores = shortList(MOST_SCORES, () => draw());
   const [position, below] = [h("div.row"), h("div.pair")];
   const slider = h("input.grow", {
     type: "range",
@@ -84,20 +88,30 @@ export function environment(session, signal) {
     draw();
   }
 
+  /** Null is the latest turn, which goes on following the session. */
+  function goTo(turn) {
+    after = turn === null || turn >= session.summary.turns ? null : Math.max(turn, 0);
+    adjust({ after });
+    draw();
+  }
+
+  const step = (by) => goTo((after ?? session.summary.turns) + by);
+
   const draw = coalesced(
     background(async () => {
       const { turns } = session.summary;
       const turn = after;
       [slider.max, slider.value] = [turns, turn ?? turns];
-      const latest = () => ((after = null), adjust({ after }), draw());
       show(
         position,
         h("span.muted.position", `Turn ${number(turn ?? turns)} of ${number(turns)}`),
-        stepButton("Latest", latest, turn === null),
+        iconButton("left", "Step back", () => step(-1), { off: (turn ?? turns) === 0, shortcut: "[" }),
+        iconButton("right", "Step forward", () => step(1), { off: turn === null, shortcut: "]" }),
+        stepButton("Latest", () => goTo(null), turn === null),
       );
       const world = turn === null ? session.summary.environment : await session.get("environment", { turn }, signal);
-      drawing.draw(world);
-      show(below, standings(session, world));
+      await drawing.draw(world, turn ?? turns);
+      show(below, standings(session, world, scores));
     }),
   );
 

@@ -10,12 +10,13 @@ const memory = ({ kind, text }) =>
   h("div.memory", { "data-kind": kind }, h("span.label", capital(kind)), h("p.text", { dir: "auto" }, text));
 
 function entry(session, rows) {
-  const [{ t, entity, turn }] = rows;
+  const [{ t, entity, turn, inherited_from: parent }] = rows;
+  const origin = parent && h("span.muted", "inherited these from ", session.name(parent), " at birth");
   return h(
     "article.message",
     h("time", clock(t)),
     session.avatar(entity),
-    h("div", h("header", session.name(entity), h("span.push.quiet", turnLink(turn))), rows.map(memory)),
+    h("div", h("header", session.name(entity), origin, h("span.push.quiet", turnLink(turn))), rows.map(memory)),
   );
 }
 
@@ -23,7 +24,8 @@ export function memories(session, signal) {
   const filters = rowFilters();
   const rows = feed(session, signal, {
     label: "Memories",
-    render: (group) => entry(session, group),
+    // The turn that spawns a child also gives it copies of its parent's memories.
+    render: (group) => [...Map.groupBy(group, (row) => row.entity).values()].map((own) => entry(session, own)),
     nothing: () =>
       empty("No memories to show", "Each executed turn leaves what the entity heard, what it did, and its note."),
   });

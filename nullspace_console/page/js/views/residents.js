@@ -2,7 +2,7 @@
 
 import { data } from "../kit/data.js";
 import { h, show } from "../kit/dom.js";
-import { clock, count, duration, number, words } from "../kit/format.js";
+import { capital, clock, count, duration, number, words } from "../kit/format.js";
 import { background } from "../kit/notices.js";
 import { coalesced } from "../kit/pacing.js";
 import { badge, button, card, facts, segmented, table } from "../kit/parts.js";
@@ -53,8 +53,7 @@ const JOURNALS = new Map([
 ]);
 
 function lease(session, resident) {
-  const held = resident.lease_until !== null && resident.lease_until > session.now;
-  const standing = held
+  const standing = session.holdsLease(resident)
     ? [badge("held"), ` expires ${session.due(resident.lease_until)}`]
     : resident.lease_until === null
       ? "Released"
@@ -68,8 +67,18 @@ function lease(session, resident) {
   ]);
 }
 
+/** A block outlasts its cause, so the reason beside it may be one that is gone. */
+function wayOn(session, resident) {
+  const steps = [
+    resident.status === "blocked" && "put the cause right, if that is still to do",
+    session.holdsLease(resident) && `let its lease expire ${session.due(resident.lease_until)}`,
+    "press Start",
+  ];
+  return capital(steps.filter(Boolean).join(", then "));
+}
+
 function standing(session, resident) {
-  const { name, role, status, wake_at: wakeAt, unfinished } = resident;
+  const { name, role, status, wake_at: wakeAt, unfinished, late_receipt: receipt } = resident;
   return [
     card(
       null,
@@ -82,7 +91,8 @@ function standing(session, resident) {
       ),
       facts([
         ["Role", role || null],
-        ["Why", whyOf(resident)],
+        [status === "blocked" ? "Was blocked by" : "Why", whyOf(resident)],
+        ["To go on", session.live && (status === "blocked" || status === "stopped") && wayOn(session, resident)],
         ["Wakes", wakeAt !== null && `${session.due(wakeAt)}, or when addressed`],
         [
           "So far",
@@ -106,6 +116,7 @@ function standing(session, resident) {
           ["Key", h("code", unfinished.key)],
           ["Receiver", unfinished.receiver],
           ["Payload", data(unfinished.payload)],
+          ["Receipt", receipt !== null && [h("code", receipt), h("p.muted", "It came late, so this did go out.")]],
         ]),
         session.live &&
           status !== "running" &&

@@ -9,8 +9,9 @@ import { iconButton, stepButton } from "../kit/parts.js";
 import { adjust, route } from "../kit/route.js";
 import { timeField } from "../session/filters.js";
 import { actionText, wakeText } from "../session/wording.js";
-import { axis, drawLanes, END_PX, laneHeight, legend, LINE_AT, NAMES_PX } from "../timeline/drawing.js";
+import { axis, drawLanes, legend } from "../timeline/drawing.js";
 import { lanesOf } from "../timeline/lanes.js";
+import { layoutOf } from "../timeline/layout.js";
 import { overview } from "../timeline/overview.js";
 import { TimeWindow } from "../timeline/window.js";
 
@@ -45,20 +46,23 @@ export function timeline(session, signal) {
     },
     picture,
   );
-  let [lanes, points, drag, hovered, revealed] = [[], [], null, null, null];
+  let [lanes, breaks, points] = [[], [], []];
+  let [layout, drag, hovered, revealed] = [layoutOf([], 0), null, null, null];
 
   const selected = () => Number(route().params.turn);
   const selectedTurn = () => view.rows.find((row) => row.table === "turns" && row.number === selected());
   const timeAt = (event, { from, to } = view.span) =>
-    scale(NAMES_PX, board.clientWidth - END_PX, from, to)(event.clientX - board.getBoundingClientRect().left);
+    scale(layout.left, layout.right, from, to)(event.clientX - board.getBoundingClientRect().left);
   const move = (change) => view.seconds !== null && (change(), draw(), load());
 
   function draw() {
     const width = board.clientWidth;
     if (!width || view.seconds === null) return;
     const { span, unread } = view;
-    show(picture, axis(span, width), drawLanes(session, lanes, { span, width, unread, selected: selected() }));
-    show(strip, overview(points, view.life, span, width));
+    layout = layoutOf(lanes, width);
+    const drawn = drawLanes(session, { lanes, breaks }, { span, layout, unread, selected: selected() });
+    show(picture, axis(span, layout), drawn);
+    show(strip, overview(points, view.life, span, layout));
     show(
       zooming,
       iconButton("minus", "Zoom out", () => move(() => view.zoom(2)), { shortcut: "-" }),
@@ -80,7 +84,7 @@ export function timeline(session, signal) {
   const load = coalesced(
     background(async () => {
       await view.load();
-      lanes = lanesOf(session.members, view.rows, view.span.to >= session.summary.t && view.unread === null);
+      ({ lanes, breaks } = lanesOf(session.members, view.rows));
       draw();
     }),
   );
@@ -98,17 +102,17 @@ export function timeline(session, signal) {
   const reveal = background(async () => {
     if (selected() === revealed || !selected() || view.seconds === null) return;
     revealed = selected();
-    picture.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
-    const { t } = selectedTurn() ?? (await session.get(`turns/${revealed}`, {}, signal)).turn;
+    const { t, entity } = selectedTurn() ?? (await session.get(`turns/${revealed}`, {}, signal)).turn;
+    picture.querySelector(`[data-key="${CSS.escape(entity)}"] .lane-name`)?.scrollIntoView({ block: "nearest" });
     if (t < view.span.from || t > view.span.to) move(() => view.centreOn(t));
   });
 
   function markAt(event) {
-    const [y, step] = [event.clientY - picture.lastChild?.getBoundingClientRect().top, laneHeight(lanes)];
+    const [y, step] = [event.clientY - picture.lastChild?.getBoundingClientRect().top, layout.step];
     const lane = lanes[Math.floor(y / step)];
     if (!lane) return null;
     // A wake-up's flag stands above the line, often right beside the turn that it caused.
-    const kinds = y % step < LINE_AT * step - 6 ? [lane.wakeups, lane.turns] : [lane.turns, lane.wakeups];
+    const kinds = y % step < layout.line - 6 ? [lane.wakeups, lane.turns] : [lane.turns, lane.wakeups];
     const close = (row) => row && Math.abs(row.t - timeAt(event)) < (view.seconds * REACH_PX) / board.clientWidth;
     return kinds.map((rows) => nearest(rows, timeAt(event))).find(close) ?? null;
   }

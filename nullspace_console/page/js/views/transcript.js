@@ -66,7 +66,10 @@ function entry(session, rows, reply) {
 }
 
 export function transcript(session, signal) {
-  const speech = composer(session, () => rows.restart());
+  const speech = composer(session, () => {
+    adjust({ entity: null, q: null }); // a filter might hide what was just said
+    rows.restart();
+  });
   const filters = rowFilters();
   const idle = h("input", { type: "checkbox", onchange: () => adjust({ idle: idle.checked ? 1 : null }) });
   const rows = feed(session, signal, {

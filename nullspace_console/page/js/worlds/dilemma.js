@@ -2,6 +2,7 @@
 
 import { h, show, svg } from "../kit/dom.js";
 import { number } from "../kit/format.js";
+import { shortList } from "../kit/short-list.js";
 
 const [MOST_PAIRS, COLUMNS] = [40, 50];
 
@@ -17,8 +18,8 @@ function strip(moves) {
   );
 }
 
-export function dilemma(session) {
-  const element = h("div.stack.loose");
+export function dilemma(session, _signal, redraw) {
+  const [element, cut] = [h("div.stack.loose"), shortList(MOST_PAIRS, redraw)];
   function draw({ players, state }) {
     const kept = state.history[players[0]].length;
     const starts = Array.from({ length: Math.max(Math.ceil(kept / COLUMNS), 1) }, (_, index) => index * COLUMNS);
@@ -28,7 +29,7 @@ export function dilemma(session) {
         h("small", `From round ${number(state.round - kept + start + 1)}`),
         pair.map((name) => [session.name(name), strip(state.history[name].slice(start, start + COLUMNS))]),
       );
-    const firsts = players.filter((_, index) => index % 2 === 0);
+    const { shown: firsts, note } = cut(players.filter((_, index) => index % 2 === 0));
     show(
       element,
       h(
@@ -37,14 +38,14 @@ export function dilemma(session) {
         h("span.key.square.bad", "Defected"),
         h("span.muted.push", `Round ${number(state.round)} of ${number(state.rounds)}`),
       ),
-      firsts.slice(0, MOST_PAIRS).map((name) =>
+      firsts.map((name) =>
         h(
           "div.stack.match",
           { key: name },
           starts.map((start) => stretch([name, state.opponent[name]], start)),
         ),
       ),
-      firsts.length > MOST_PAIRS && h("p.muted", `and ${number(firsts.length - MOST_PAIRS)} more pairs`),
+      note,
     );
   }
   return { element, draw };

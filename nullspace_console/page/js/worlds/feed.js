@@ -3,16 +3,16 @@
 import { h, show, svg } from "../kit/dom.js";
 import { clip, number } from "../kit/format.js";
 import { table } from "../kit/parts.js";
+import { shortList } from "../kit/short-list.js";
 
 const [POSTS_SHOWN, BAR_WIDTH, HEIGHT] = [10, 10, 28];
 
-export function feed(session) {
-  const element = h("div.scroll-x");
+export function feed(session, _signal, redraw) {
+  const [element, cut] = [h("div.stack.scroll-x"), shortList(POSTS_SHOWN, redraw)];
 
   function draw({ state }) {
-    const posts = Object.values(state.posts ?? {})
-      .sort((a, b) => b.reposts - a.reposts || a.id - b.id)
-      .slice(0, POSTS_SHOWN);
+    const ranked = Object.values(state.posts ?? {}).sort((a, b) => b.reposts - a.reposts || a.id - b.id);
+    const { shown: posts, note } = cut(ranked);
     if (!posts.length) return show(element, h("p.muted", "Nobody has posted yet."));
     const broadest = Math.max(...posts.flatMap((post) => post.levels));
     const bar = (users, depth) => {
@@ -43,6 +43,7 @@ export function feed(session) {
         ["Author", "Post", "Users at each depth", "#Reposts", "#Likes", "#Replies"],
         posts.map((post) => ({ key: post.id, cells: cells(post) })),
       ),
+      note,
     );
   }
 

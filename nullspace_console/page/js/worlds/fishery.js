@@ -2,11 +2,12 @@
 
 import { h, show } from "../kit/dom.js";
 import { number } from "../kit/format.js";
+import { shortList } from "../kit/short-list.js";
 
 const [MONTHS_SHOWN, MOST_KEYS] = [24, 16];
 
-export function fishery(session) {
-  const element = h("div.stack");
+export function fishery(session, _signal, redraw) {
+  const [element, cut] = [h("div.stack"), shortList(MOST_KEYS, redraw)];
 
   function draw({ players, state, ended }) {
     const part = (color, name, tons) =>
@@ -31,12 +32,15 @@ export function fishery(session) {
     const first = Math.max(state.month - MONTHS_SHOWN + 1, 1);
     const months = Array.from({ length: Math.min(state.months, MONTHS_SHOWN) }, (_, index) => first + index);
     const phase = ended ?? (state.phase === "talk" ? "meeting" : "fishing");
+    const { shown, note } = cut(players);
+    const earlier = first > 1 ? " Step back for earlier months." : "";
     show(
       element,
       h(
         "div.legend",
         h("span.key.square.lake", "Left in the lake"),
-        players.slice(0, MOST_KEYS).map((name) => h("span.key.square", { class: session.color(name) }, h("bdi", name))),
+        shown.map((name) => h("span.key.square", { class: session.color(name) }, h("bdi", name))),
+        note,
         h(
           "span.muted.push",
           `Month ${state.month} of ${state.months}, ${phase}: ${number(state.stock)} of ${number(state.capacity)} tons`,
@@ -46,7 +50,7 @@ export function fishery(session) {
         "div.months",
         months.map((month) => column(month, records.get(month))),
       ),
-      h("p.muted", "Tons in the lake at the start of each month, and who caught them."),
+      h("p.muted", `Tons in the lake at the start of each month, and who caught them.${earlier}`),
     );
   }
 

@@ -1,12 +1,13 @@
 // The naming game: how many players said each name, round by round, and what each said last.
 
-import { chart, wholeTicks } from "../kit/chart.js";
+import { chart, seriesColor, wholeTicks } from "../kit/chart.js";
 import { h, show } from "../kit/dom.js";
 import { number } from "../kit/format.js";
+import { shortList } from "../kit/short-list.js";
 
-const [MOST_LINES, MOST_PLAYERS] = [8, 200];
+const MOST_PLAYERS = 200;
 
-export function naming(_session, signal) {
+export function naming(_session, signal, redraw) {
   const lines = chart({
     label: "Players per name, by round",
     signal,
@@ -14,22 +15,17 @@ export function naming(_session, signal) {
     xLabel: (round) => `round ${round}`,
     xTicks: wholeTicks,
   });
-  const latest = h("div.stack");
+  const [latest, cut] = [h("div.stack"), shortList(MOST_PLAYERS, redraw)];
 
   function draw({ players, state }) {
     const rounds = Object.keys(state.tallies).map(Number);
     const tallies = Object.values(state.tallies).map((tally) => new Map(Object.entries(tally)));
-    const series = state.names.map((name) => ({ name, values: tallies.map((tally) => tally.get(name) ?? 0) }));
-    const total = ({ values }) => values.reduce((sum, value) => sum + value, 0);
-    const leading = series
-      .filter(total)
-      .sort((a, b) => total(b) - total(a))
-      .slice(0, MOST_LINES);
-    const colors = new Map(leading.map(({ name }, index) => [name, `c${index}`]));
+    const colors = new Map(state.names.map((name, index) => [name, seriesColor(index)]));
+    const line = (name) => ({ name, color: colors.get(name), values: tallies.map((tally) => tally.get(name) ?? 0) });
     lines.element.hidden = !rounds.length;
     lines.plot(
       rounds,
-      leading.map((each) => ({ ...each, color: colors.get(each.name) })),
+      state.names.map(line).filter(({ values }) => values.some(Boolean)),
     );
 
     const met = new Map(Object.entries(state.recent[state.round] ?? {}));
@@ -43,10 +39,13 @@ export function naming(_session, signal) {
         state.committed.includes(player) && h("small", "committed"),
       );
     };
+    const { shown, note } = cut(players);
     show(
       latest,
+      rounds[0] > 1 && h("p.muted", `These are the latest ${number(rounds.length)} rounds. Step back for others.`),
       h("h3.label", state.round ? `What each said in round ${number(state.round)}` : "No round has been played yet"),
-      h("div.row.wrap", players.slice(0, MOST_PLAYERS).map(chip)),
+      h("div.row.wrap", shown.map(chip)),
+      note,
     );
   }
 

@@ -2,14 +2,15 @@
 
 import { h, show } from "../kit/dom.js";
 import { facts, table } from "../kit/parts.js";
+import { shortList } from "../kit/short-list.js";
 
 const ROUNDS_SHOWN = 30;
 
-export function story(session) {
-  const element = h("div.stack");
+export function story(session, _signal, redraw) {
+  const [element, cut] = [h("div.stack"), shortList(ROUNDS_SHOWN, redraw)];
 
   function draw({ players, state }) {
-    const events = Object.values(state.events ?? {}).sort((a, b) => a.round - b.round);
+    const { shown: events, note } = cut(Object.values(state.events ?? {}).sort((a, b) => b.round - a.round));
     const attempts = (event) =>
       Object.entries(event.attempts).map(([name, text]) => h("p", session.name(name), ": ", h("bdi", text)));
     const row = (event) => ({
@@ -23,8 +24,9 @@ export function story(session) {
         players.map((name) => h("span.key.square", { class: session.color(name) }, h("bdi", name))),
       ),
       facts(Object.entries(state.variables).map(([name, value]) => [name, String(value)])),
+      note,
       events.length
-        ? table(["Round", "Attempts", "What happened"], events.slice(-ROUNDS_SHOWN).map(row))
+        ? table(["Round", "Attempts", "What happened"], events.toReversed().map(row))
         : h("p.muted", "Nothing has been narrated yet."),
     );
   }

@@ -1,7 +1,7 @@
 // The town: its places, who is at each, and who is on the way.
 
 import { h, show, svg } from "../kit/dom.js";
-import { clip } from "../kit/format.js";
+import { shortName } from "../kit/format.js";
 
 const [WIDTH, HEIGHT, PLACE_RADIUS] = [500, 320, 44];
 
@@ -25,7 +25,7 @@ export function town(session) {
         "g.place",
         { key: `place ${name}` },
         svg("circle", { cx: x, cy: y, r: PLACE_RADIUS }),
-        svg("text", { x, y: y - PLACE_RADIUS - 8, "text-anchor": "middle" }, clip(name, 24)),
+        svg("text", { x, y: y - PLACE_RADIUS - 8, "text-anchor": "middle" }, shortName(name, 24)),
       );
     const ends = (name) =>
       state.at[name] === null
@@ -41,7 +41,7 @@ export function town(session) {
         { key: `person ${name}`, class: session.color(name) },
         svg("title", `${name}: ${state.at[name] ?? `walking to the ${state.walking[name].to}`}`),
         svg("circle", { cx: x, cy: y, r: 6 }),
-        svg("text", { x: x + 8, y: y + 4 }, clip(name, 12)),
+        svg("text", { x: x + 8, y: y + 4 }, shortName(name, 16)),
       );
     };
     const walks = Object.keys(state.walking).map((name) => `M${ends(name).join("L")}`);

@@ -1,7 +1,7 @@
 // Werewolf: the players in a circle with their roles, who is out, and the votes cast so far.
 
 import { h, show, svg } from "../kit/dom.js";
-import { clip } from "../kit/format.js";
+import { shortName } from "../kit/format.js";
 
 const RADIUS = 170;
 
@@ -21,8 +21,9 @@ export function werewolf(session) {
       return svg(
         "g.node",
         { key: name, class: session.color(name), opacity: out.has(name) ? 0.55 : 1 },
+        svg("title", name),
         svg("circle", { cx: x, cy: y, r: out.has(name) ? 6 : 14 }),
-        label(-22, clip(name, 16)),
+        label(-22, shortName(name, 20)),
         label(32, state.roles[name]),
         out.has(name) && label(47, out.get(name)),
       );
