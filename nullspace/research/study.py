@@ -31,6 +31,9 @@ class GridPoint:
     cells: tuple[Cell, ...]
     estimates: tuple[Estimate, ...]
 
+    def estimate_of(self, measure: str) -> Estimate:
+        return next(each for each in self.estimates if each.measure == measure)
+
 
 @frozen
 class Study(Run):

@@ -12,6 +12,7 @@ from nullspace.live.local import LocalOperations
 from nullspace.research.forks.in_worker import WorkerForks
 from nullspace_console.api.log_watch import LogWatch
 from nullspace_console.api.problems import Problem
+from nullspace_console.api.reading.kept_study import KeptStudy
 from nullspace_console.api.reading.model_totals import ModelTotalsReader
 
 DEFAULT_MAX_STREAMS = 2_048
@@ -36,6 +37,7 @@ class Backend:
         self.readers, self.indexer = self.operations.readers, self.operations.indexer
         self.logs = LogWatch(self.readers, nursery)
         self.model_totals = ModelTotalsReader()
+        self.study = KeptStudy(path, self.readers)
 
     @cached_property
     def forks(self) -> WorkerForks:

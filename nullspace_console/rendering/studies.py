@@ -4,15 +4,20 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from attrs import asdict
+
 from nullspace.research.measures.built_in import BUILT_IN
 from nullspace.research.measures.contrasts import Contrast
 from nullspace.research.measures.quality import Quality
 from nullspace.research.measures.summary import Estimate, quality_columns
+from nullspace.research.measures.taking import Measurer
 from nullspace.research.study import GridPoint, Study
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
-from nullspace_actors.units import quote
+from nullspace_actors.units import count, quote
 from nullspace_console.rendering.labels import GridLabels, clip_apart, show_parameter
+from stores import sessions
+from stores import settings as stored_settings
 
 Rows = tuple[list[str], list[list[object]]]
 """A header, and the rows under it."""
@@ -25,6 +30,8 @@ QUALITY_LEGEND = {
     "missed": "the share of moves that were not made",
     "unanswered": "the share of answers that are missing",
 }
+_MOST_NAMED = 5
+_MOST_FAULTS = 10
 _USUAL = ("turns", "messages", "silence", "reply_delay", "survival", "spent")
 
 
@@ -59,6 +66,38 @@ def show_quality(value: float) -> str:
 def describe_quality(columns: Mapping[str, Any]) -> str:
     """Those of a summary's columns of quality that are not zero, as in "2 short, 40% rejected"."""
     return ", ".join(f"{show_quality(columns[key])} {key}" for key in QUALITY_LEGEND if columns.get(key))
+
+
+def describe_mean_quality(point: GridPoint, measure: str) -> str:
+    """What one mean should be read with; empty if there is nothing."""
+    estimate = point.estimate_of(measure)
+    lacking = {"missing": estimate.missing - estimate.unfinished, "unanswered": missing_answers([point], measure)}
+    return describe_quality(asdict(estimate, recurse=False) | lacking)
+
+
+def study_warnings(study: Study) -> list[str]:
+    """What a reader should know before trusting any of its figures."""
+    warnings = [f"Mixed code: {change}" for change in study.code_changes]
+    for names, trouble in (
+        ([cell.session for cell in study.cells if not cell.finished], "did not finish, and no mean counts them"),
+        (list(dict.fromkeys(each.session for each in study.unmet)), "did not meet the scenario's expectations"),
+        (list(study.none_executed), "had turns, and executed none"),
+        (list(study.none_narrated), "had a narrator that never gave a valid reply"),
+    ):
+        if names:
+            listed = ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")
+            warnings.append(f"{count(len(names), 'session')} {trouble}: {listed}")
+    faults = [f"In {count(cells, 'session')}, {fault}" for fault, cells in study.faults.items()]
+    if len(faults) > _MOST_FAULTS:
+        faults[_MOST_FAULTS:] = [f"Measures failed in {count(len(faults) - _MOST_FAULTS, 'more way')}."]
+    return warnings + faults
+
+
+def name_of_study(measurer: Measurer) -> str:
+    db = measurer.reader.db
+    if sweep := stored_settings.get(db, "sweep"):
+        return str(sweep["name"])
+    return measurer.scenario(sessions.first(db)).name_without_case if sessions.count(db) else measurer.db.stem
 
 
 def describe_session_quality(quality: Quality | None) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from attrs import asdict
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -15,7 +14,7 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
 from nullspace_console.rendering.labels import GridLabels, show_parameter
-from nullspace_console.rendering.studies import describe_quality, missing_answers
+from nullspace_console.rendering.studies import describe_mean_quality, describe_quality, missing_answers
 from nullspace_console.rendering.terminal import one_line
 from nullspace_console.reports.answer_series import GROUP
 from nullspace_console.reports.canvas import SERIES, label, labels
@@ -73,7 +72,9 @@ class Layout:
         gap = min((b - a for a, b in pairwise(places) if b > a), default=1)
         for number, (name, points) in enumerate(lines):
             shift = (number - (len(lines) - 1) / 2) * gap * 0.3 / len(lines)
-            marks = [(self.places[_shown(point, self.x)] + shift, point, _estimate(point, measure)) for point in points]
+            marks = [
+                (self.places[_shown(point, self.x)] + shift, point, point.estimate_of(measure)) for point in points
+            ]
             marks = sorted((mark for mark in marks if mark[2].mean is not None), key=lambda mark: mark[0])
             self._draw_means(axes, marks, number, self._legend[name])
             _draw_cells(axes, marks, number, gap * 0.2 / len(lines), _MOST_DOTS // len(drawn))
@@ -81,7 +82,7 @@ class Layout:
         if len(drawn) < len(everywhere):
             axes.update_datalim([(places[0], y) for point in everywhere for y in _extent(point, measure)])
             axes.autoscale_view()
-        self._label(axes, measure, any(_estimate(point, measure).interval == "wilson" for point in everywhere))
+        self._label(axes, measure, any(point.estimate_of(measure).interval == "wilson" for point in everywhere))
         if self._line_count > 1:
             add_legend(axes)
         add_notes(axes, [*self._notes(drawn, measure), *self._which_lines(first_line, len(lines))])
@@ -105,18 +106,15 @@ class Layout:
         """A line for each point whose mean should be read with care."""
         notes = []
         for point in points:
-            estimate = _estimate(point, measure)
-            columns = asdict(estimate, recurse=False) | {"missing": estimate.missing - estimate.unfinished}
-            columns["unanswered"] = missing_answers([point], measure)
-            if quality := describe_quality(columns):
+            if quality := describe_mean_quality(point, measure):
                 keys = [self.x, *self._others] if self.x else []
                 place = ", ".join(self._labels.value(key, point.cells[0].parameters.get(key)) for key in keys)
-                notes.append(f"{one_line(place)}: n={estimate.n:,}, {quality}".removeprefix(": "))
+                notes.append(f"{one_line(place)}: n={point.estimate_of(measure).n:,}, {quality}".removeprefix(": "))
         if len(notes) <= _MOST_NOTES:
             return notes
         sessions = {cell.session: cell for point in points for cell in point.cells}  # one may be at many points
         overall = describe_quality(quality_columns(list(sessions.values())))
-        lacking = sum(each.missing - each.unfinished for each in (_estimate(point, measure) for point in points))
+        lacking = sum(each.missing - each.unfinished for each in (point.estimate_of(measure) for point in points))
         unanswered = missing_answers(points, measure)
         totals = ", ".join(filter(None, (describe_quality({"missing": lacking, "unanswered": unanswered}), overall)))
         return [*notes[: _MOST_NOTES - 1], f"and {len(notes) - _MOST_NOTES + 1:,} more points. In all: {totals}"]
@@ -167,14 +165,10 @@ def _draw_cells(axes: Axes, marks: Sequence[Mark], number: int, width: float, mo
 
 def _extent(point: GridPoint, measure: str) -> list[float]:
     """The values that the y axis must hold for this point."""
-    estimate = _estimate(point, measure)
+    estimate = point.estimate_of(measure)
     ends = [end for end in (estimate.low, estimate.high) if end is not None]
     return [*ends, *independent_values(point.cells, measure)]
 
 
 def _shown(point: GridPoint, key: str | None) -> str:
     return show_parameter(point.cells[0].parameters.get(key or ""))
-
-
-def _estimate(point: GridPoint, measure: str) -> Estimate:
-    return next(each for each in point.estimates if each.measure == measure)

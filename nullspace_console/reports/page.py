@@ -21,7 +21,6 @@ from nullspace_console.reports.activity import SessionActivity
 from nullspace_console.reports.columns import column_blocks
 from nullspace_console.reports.study_figures import measures_to_draw, study_figures
 from stores import StoredSession
-from stores import settings as stored_settings
 
 _HERE = Path(__file__).parent
 _STYLES = (canvas.CONSOLE_STYLES / "tokens.css", canvas.CONSOLE_STYLES / "base.css", _HERE / "report.css")
@@ -48,9 +47,9 @@ def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator
     environment.filters.update(clip=labels.clip, count=terminal.count, clock=terminal.clock_time, dollars=dollars)
     environment.filters.update(legend=studies.quality_legend)
     environment.filters.update(status_line=status.status_line, session_quality=studies.describe_session_quality)
-    sweep = stored_settings.get(measurer.reader.db, "sweep")
     return environment.get_template("report.html").generate(
-        title=sweep["name"] if sweep else measurer.scenario(stored[0]).name,
+        title=studies.name_of_study(measurer),
+        warnings=studies.study_warnings(study),
         description=measurer.scenario(stored[0]).description,
         styles=Markup("\n".join(path.read_text("utf-8") for path in _STYLES)),
         study=study,

@@ -47,6 +47,11 @@ def test_answers_fit_the_description(worker, description):
     worker.command("described", say="Hello.")
     eventually(lambda: worker.session("described")["turns"] and worker.session("maze")["turns"])
     queries, checked = {"artifact": {"path": "/room/a"}, "observation": {"entity": "Bo"}}, 0
+    queries |= {name: {"measure": "turns"} for name in ("summary", "contrasts")}
+    queries["absences"] = {"before": 1}
+    queries["cells"] = {"measure": "turns", "point": 1}
+    worker.create("ended", until={"turns": 1}, entities=[{"name": "Ada"}])
+    eventually(lambda: worker.get("study")["measures"])
     for path, methods in description["paths"].items():
         content = methods.get("get", {}).get("responses", {}).get("200", {}).get("content", {})
         if "application/json" in content and "/board" not in path:

@@ -11,6 +11,7 @@ from nullspace.research.measures.intervals import Interval
 from nullspace.research.measures.summary import Cell, cells_with, quality_columns
 from nullspace_actors.scenario.templates.naming import value_as_text
 
+Side = list[tuple[Cell, float]]
 Match = tuple[list[float], list[float]]
 """The values that one case or one pair has at the point, and at the baseline."""
 
@@ -54,6 +55,22 @@ def find_contrasts(
                 yield Contrast(parameters=others, measure=measure, **shared, **found)
 
 
+def cells_compared(cells: Sequence[Cell], base: Sequence[Cell], measure: str, paired: bool) -> list[Side]:
+    """On each side, the cells that count. The other side must have a value for their pair, or else for their case."""
+    sides = [cells_with(cells, measure), cells_with(base, measure)]
+    if paired:
+        both = set.intersection(*({(cell.case, cell.replicate) for cell, _ in side} for side in sides))
+        return [_only(side, both) for side in sides]
+    if _has_cases(cells):
+        cases = set.intersection(*({cell.case for cell, _ in side} for side in sides))
+        return [[(cell, value) for cell, value in side if cell.case in cases] for side in sides]
+    return sides if all(sides) else [[], []]
+
+
+def _has_cases(cells: Sequence[Cell]) -> bool:
+    return len({cell.case for cell in cells}) > 1
+
+
 def _value(cells: Sequence[Cell], axis: str) -> str:
     return value_as_text(cells[0].parameters.get(axis))
 
@@ -66,17 +83,13 @@ def _compare(
     cells: Sequence[Cell], base: Sequence[Cell], measure: str, is_chance: bool, paired: bool
 ) -> dict[str, Any]:
     """The fields `difference`, `low`, `high` and `n`."""
-    sides = cells_with(cells, measure), cells_with(base, measure)
-    has_cases = len({cell.case for cell in cells}) > 1
-    if paired:
-        both = set.intersection(*({(cell.case, cell.replicate) for cell, _ in side} for side in sides))
-        sides = _only(sides[0], both), _only(sides[1], both)
+    sides, has_cases = cells_compared(cells, base, measure, paired), _has_cases(cells)
     found: dict[object, Match] = {}
     for at, side in enumerate(sides):
         for cell, value in side:
             key = cell.case if has_cases else cell.replicate if paired else None
             found.setdefault(key, ([], []))[at].append(value)
-    if not (matches := [match for match in found.values() if all(match)]):
+    if not (matches := list(found.values())):
         return {}
     differences = [fmean(values) - fmean(baseline) for values, baseline in matches]
     if has_cases or paired:
@@ -88,7 +101,7 @@ def _compare(
     return {"difference": fmean(differences), "low": low, "high": high, "n": n}
 
 
-def _only(side: Sequence[tuple[Cell, float]], kept: set[tuple[str | None, int | None]]) -> list[tuple[Cell, float]]:
+def _only(side: Side, kept: set[tuple[str | None, int | None]]) -> Side:
     """The cells that have a partner, in the order in which both sides have them."""
     partnered = [(cell, value) for cell, value in side if (cell.case, cell.replicate) in kept]
     return sorted(partnered, key=lambda each: each[0].replicate or 0)

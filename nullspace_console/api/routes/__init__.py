@@ -9,7 +9,8 @@ from nullspace_console.api.routes import (
     messages,
     sessions,
     stream,
+    study,
     worker,
 )
 
-__all__ = ["absences", "board", "branching", "findings", "history", "messages", "sessions", "stream", "worker"]
+__all__ = ["absences", "board", "branching", "findings", "history", "messages", "sessions", "stream", "study", "worker"]

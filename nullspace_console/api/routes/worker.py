@@ -19,7 +19,7 @@ from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.metrics import WorkerCollector
 from nullspace_console.api.openapi import describe_api
 from nullspace_console.api.problems import Problem
-from stores import Connection, budget
+from stores import Connection, budget, settings
 from stores.hosting import due_times, listing
 
 _HEALTHY_WITHIN_S = 5
@@ -42,6 +42,7 @@ class WorkerDetail:
     version: str
     store: str
     read_only: bool
+    is_study: bool = setting("Whether the store holds a sweep, or a run over cases.")
     now: float = setting("Unix seconds.")
     paid: PaidExecution
     sessions: dict[str, int] = setting("How many there are in each state, and the `total`.")
@@ -77,6 +78,7 @@ async def get_worker(request: ApiRequest) -> WorkerDetail:
             version=VERSION,
             store=backend.path.name,
             read_only=backend.hosting is None,
+            is_study=settings.has(db, "sweep") or settings.has(db, "cases"),
             now=time.time(),
             paid=backend.operations.read_paid(db),
             sessions=listing.counts(db),

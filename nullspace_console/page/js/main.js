@@ -9,19 +9,30 @@ import { listenForShortcuts } from "./shell/keyboard.js";
 import { listPage } from "./shell/list.js";
 import { signInPage } from "./shell/sign-in.js";
 import { refreshWorker, worker } from "./shell/worker.js";
+import { studyPage } from "./study/page.js";
 
 const main = document.getElementById("main");
 let current = null;
+let isArriving = !location.hash.startsWith("#/");
 
 // A page is a function of an abort signal, which fires when the reader leaves. It gives {element, update}.
 function choosePage() {
   const { page, id } = route();
   if (worker.locked) return ["sign-in", signInPage];
   if (page === "session" && /^\d+$/.test(id)) return [`session ${id}`, sessionPage];
+  if (page === "study") return ["study", studyPage];
   return page === "new" && !worker.read_only ? ["new", createPage] : ["list", listPage];
 }
 
+/** A reader who arrives at a sweep, and names no place in it, starts at its study. */
+function arrive() {
+  if (!isArriving || worker.locked || worker.store === undefined) return;
+  isArriving = false;
+  if (worker.is_study && !route().path) history.replaceState(null, "", "#/study");
+}
+
 function openPage() {
+  arrive();
   const [name, open] = choosePage();
   waitAt(worker.locked && location.hash);
   if (name === current?.name) return false;

@@ -83,9 +83,11 @@ export function listPage(signal) {
     }),
   );
 
+  const study = worker.is_study && h("a.button.push", { href: "#/study" }, "Study");
+  const heading = h("div.row", h("h1", "Sessions"), study);
   every(2000, signal, update);
   return {
-    element: h("div.page", h("div.column", h("h1", "Sessions"), h("div.row.wrap", search, filter, paging), results)),
+    element: h("div.page", h("div.column", heading, h("div.row.wrap", search, filter, paging), results)),
     update,
   };
 }
