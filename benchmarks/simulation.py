@@ -30,7 +30,7 @@ from nullspace.residents import Context, Continue, Decision, Done, Wait
 from nullspace.shipped import shipped_scenarios
 from nullspace.testing import FakeBoard, FakeProvider, run_resident, run_scenario
 from nullspace.testing.search import FaultSearch, Plan, Tally, failure_of
-from nullspace.testing.simulator.faults import KINDS, Fault
+from nullspace.testing.simulator.faults import EXTRA_KINDS, KINDS, Fault
 from nullspace.testing.stress import CLOCKS, StressedScenario
 
 SHIPPED = [*shipped_scenarios().values()]
@@ -102,8 +102,8 @@ def plans_of(search: FaultSearch, seeds: Iterable[int]) -> Iterator[Plan]:
 
     The operator acts during the very call that the provider spoils, and a process ends as soon as it has obeyed.
     """
-    calls = search.baseline.reached["model_call"]
-    for seed, faults in search.random(seeds):
+    calls, is_scenario = search.baseline.reached["model_call"], search not in map(resident_search, (True, False))
+    for seed, faults in search.random(seeds, also=EXTRA_KINDS if is_scenario else ()):
         random = Random(f"coincidences {seed}")
         if calls and random.random() < 0.1:
             kinds = random.choice(("stop", "command")), random.choice(("error", "hang", "deaf", "outage"))

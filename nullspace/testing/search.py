@@ -89,15 +89,15 @@ class FaultSearch:
         occurrences = range(1, self.baseline.reached[at] + 1)
         return [(self.baseline.seed, (Fault(f.kind, at, n, f.amount),)) for n in occurrences for f in firsts]
 
-    def random(self, seeds: Iterable[int], without: Collection[str] = ()) -> Iterator[Plan]:
-        for kind in without:
+    def random(self, seeds: Iterable[int], without: Collection[str] = (), also: Collection[str] = ()) -> Iterator[Plan]:
+        for kind in (*without, *also):
             require_kind(kind)
         tasks = self.baseline.runs_tasks
         sites = [site for site in self.baseline.sites.found if tasks or site.is_wire]
         at_sites = [fault for site in sites for fault in site.faults if fault.kind not in without]
 
         def faults_for(seed: int) -> tuple[Fault, ...]:
-            others = () if tasks else random_faults(seed, self.baseline.reached, without)
+            others = () if tasks else random_faults(seed, self.baseline.reached, without, also)
             return others + random_choice_of(seed, at_sites)
 
         return ((seed, faults_for(seed)) for seed in seeds)

@@ -11,6 +11,7 @@ import orjson
 
 from nullspace.testing.harness.scenario import ClockName, run_scenario
 from nullspace.testing.search import Failure, FaultSearch, Plan, Tally, failure_of
+from nullspace.testing.simulator.faults import EXTRA_KINDS
 from nullspace.testing.simulator.simulation import Simulation, Trial
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.templates.assignments import assign
@@ -117,4 +118,4 @@ def sweep_stage(target: StressedScenario, most_points: int | None) -> StressStag
 
 
 def random_stage(target: StressedScenario, seeds: range) -> StressStage:
-    return StressStage("random", target, target.search.random(seeds), len(seeds), len(seeds))
+    return StressStage("random", target, target.search.random(seeds, also=EXTRA_KINDS), len(seeds), len(seeds))

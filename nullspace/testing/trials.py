@@ -49,11 +49,16 @@ def sweep(trial: Trial, faults: str | Iterable[str] | None = None, *, at: str = 
     return _explore(trial, seed, lambda search: search.sweep(_kinds(faults), at))
 
 
-def fuzz(trial: Trial, seeds: int | Iterable[int] = 200, *, without: str | Iterable[str] = ()) -> Tally:
-    """One run for each seed, with its own task order and random faults, of any kind but those named."""
+def fuzz(
+    trial: Trial, seeds: int | Iterable[int] = 200, *, without: str | Iterable[str] = (), also: str | Iterable[str] = ()
+) -> Tally:
+    """One run for each seed, with its own task order and random faults.
+
+    `without` leaves kinds of fault out, and `also` adds those that strike only when asked for, such as `outage`.
+    """
     __tracebackhide__ = True
     chosen = range(seeds) if isinstance(seeds, int) else seeds
-    return _explore(trial, 0, lambda search: search.random(chosen, listed(without)))
+    return _explore(trial, 0, lambda search: search.random(chosen, listed(without), listed(also)))
 
 
 def under_faults(

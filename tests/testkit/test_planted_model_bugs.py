@@ -7,6 +7,7 @@ from planting import caught
 
 import nullspace
 from nullspace.models import callers
+from nullspace.models.live_call import LiveCall
 from nullspace.models.pool import ProviderPool
 from nullspace.testing import FakeProvider, run_scenario, simulate, sweep
 from nullspace_actors.history.turns import TurnStarted
@@ -44,7 +45,7 @@ def stop_a_call_that_fails(trial, call):
 
 
 def test_a_providers_error_that_fails_the_turn(plant):
-    @plant(callers._LiveCall)
+    @plant(LiveCall)
     def _no_answer(original, call, failure, latency_ms):
         return TurnFailed(str(failure), billed=original(call, failure, latency_ms).billed)
 
@@ -76,7 +77,7 @@ def test_a_spending_cap_that_changes_the_history(plant):
     def must_halt_for(original, live, refusal):
         return refusal.reason != "cap_reached" and original(live, refusal)
 
-    assert caught(ROOM, "same-history") == ["cap"]
+    assert caught(ROOM, "same-history", also="cap") == ["cap"]
 
 
 def test_an_answer_that_an_outage_leaves_out(plant):
@@ -105,7 +106,7 @@ def test_output_tokens_that_go_uncounted(plant):
 
 
 def test_a_failed_attempt_that_goes_uncounted(plant):
-    @plant(callers._LiveCall)
+    @plant(LiveCall)
     def _no_answer(original, call, failure, latency_ms):
         failure.maybe_billed = False
         return original(call, failure, latency_ms)
@@ -136,7 +137,7 @@ def test_a_cap_that_each_process_may_spend_afresh(plant):
         (retired,) = db.execute("SELECT spent FROM budget").fetchone()
         return original(db, writer, now, room=room + retired, **amounts)
 
-    assert "cap" in caught(TOGETHER, "caps-hold")
+    assert "cap" in caught(TOGETHER, "caps-hold", also="cap")
 
 
 def test_a_cap_that_forgets_the_calls_that_overlap(plant):
@@ -144,7 +145,7 @@ def test_a_cap_that_forgets_the_calls_that_overlap(plant):
     def _covers(original, cap, hold):
         return cap._spent + hold.amount <= cap._granted
 
-    assert caught(TOGETHER, "caps-hold") == ["cap"]
+    assert caught(TOGETHER, "caps-hold", also="cap") == ["cap"]
 
 
 def test_a_scheduled_command_that_undoes_the_operators_stop_or_cap(plant):

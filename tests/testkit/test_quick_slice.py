@@ -11,7 +11,7 @@ import nullspace
 from nullspace.shipped import shipped_scenarios
 from nullspace.testing import FakeProvider, fuzz, run_scenario, simulate, sweep
 from nullspace.testing.search import FaultSearch
-from nullspace.testing.simulator.faults import KINDS, Fault
+from nullspace.testing.simulator.faults import EXTRA_KINDS, KINDS, Fault
 from nullspace.testing.simulator.simulation import current
 from nullspace.testing.stress import CLOCKS, StressedScenario, random_stage
 from stores.journal import SessionJournal
@@ -36,7 +36,7 @@ def test_every_scenario_survives_random_faults(path, clock):
 
 def test_a_resident_survives_every_kind_of_fault():
     struck = fuzz(simulated.resident, 60).faults + fuzz(simulated.resident_with_a_silent_board, range(60, 90)).faults
-    assert struck.keys() == KINDS.keys() - {"outage", "cap", "command"}  # which strike only a scenario
+    assert struck.keys() == KINDS.keys() - set(EXTRA_KINDS)
 
 
 @pytest.mark.parametrize("trial", [simulated.room, simulated.board, simulated.resident])

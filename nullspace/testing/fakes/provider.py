@@ -36,9 +36,11 @@ class FakeProvider:
 
     @property
     def tokens_billed(self) -> int:
+        """The provider's own count, over all models."""
         return self.tokens_by_model.total()
 
     async def complete(self, model: str, request: Request, session: str) -> Completion:
+        """Bills the request as it arrives, and then answers it, unless a fault strikes."""
         await trio.lowlevel.checkpoint_if_cancelled()
         self.requests.append(request)
         if self._outage and trio.current_time() < self._outage[0]:

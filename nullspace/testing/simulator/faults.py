@@ -46,6 +46,8 @@ KINDS = {
 }
 MOMENTS = {"point", "intent", "obeyed", *(moment for kind in KINDS.values() for moment in kind.moments)}
 """Those that the simulator marks itself. docs/simulator.md says when each comes."""
+EXTRA_KINDS = ("outage", "cap", "command")
+"""Those that strike only a scenario, and only when asked for, since few tests' own assertions would survive them."""
 WIRE_KINDS = ("lose", "hang", "late", "double")
 """Those that also strike at a `wire`."""
 TASK_KINDS = ("cancel", "crash")
@@ -98,7 +100,9 @@ def parse_faults(written: str | Iterable[str | Fault]) -> tuple[Fault, ...]:
     return tuple(item if isinstance(item, Fault) else Fault.parse(item) for item in listed(written) if item != "none")
 
 
-def random_faults(seed: int, reached: Mapping[str, int], without: Collection[str] = ()) -> tuple[Fault, ...]:
+def random_faults(
+    seed: int, reached: Mapping[str, int], without: Collection[str] = (), also: Collection[str] = ()
+) -> tuple[Fault, ...]:
     """One to five faults, placed among the moments that a run without faults has `reached`.
 
     Each seed draws from a few kinds only, and often puts a fault close behind another. Both find more than an even
@@ -107,9 +111,8 @@ def random_faults(seed: int, reached: Mapping[str, int], without: Collection[str
     random = Random(f"faults {seed}")
     reached = {**reached, "look_up": 1} if reached.get("send") else reached
     places = {name: [m for m in kind.moments or sorted(reached) if m in reached] for name, kind in KINDS.items()}
-    kinds = random.choices([name for name in KINDS if places[name]], k=3) + random.sample(
-        ["crash", "cancel", "stop"], 1
-    )
+    possible = [name for name in KINDS if places[name] and (name in also or name not in EXTRA_KINDS)]
+    kinds = random.choices(possible, k=3) + random.sample(["crash", "cancel", "stop"], 1)
     faults: list[Fault] = []
     for name in random.choices(kinds, k=random.randint(1, 5)):
         moment = "point" if "point" in places[name] and random.random() < 0.5 else random.choice(places[name])
