@@ -25,6 +25,13 @@ class UnknownSession(BadInput):
     """There is no session of that name."""
 
 
+class SessionDeleted(UnknownSession):
+    """The session was deleted while something was being done with it."""
+
+    def __init__(self, message: str = "the session has been deleted") -> None:
+        super().__init__(message)
+
+
 class CommandRefused(Conflict):
     """The session cannot do what was asked, as when it has ended or has no entity of that name."""
 

@@ -7,10 +7,12 @@ import attrs
 import orjson
 
 from nullspace_actors.tables.answers import Answer, AskedQuestion
+from stores import deletions
 
 
 def add_questions(db: sqlite3.Connection, session: int, questions: Iterable[AskedQuestion]) -> None:
     """A name that the session has already keeps its question."""
+    deletions.refuse_deleted(db, session)
     rows = [(session, each.name, orjson.dumps(attrs.asdict(each)).decode()) for each in questions]
     db.executemany("INSERT OR IGNORE INTO questions VALUES (?, ?, ?)", rows)
 

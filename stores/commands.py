@@ -2,11 +2,13 @@
 
 import sqlite3
 from collections.abc import Mapping
+from typing import Any
 
 from attrs import define, frozen
 
-from nullspace_actors.errors import Conflict
+from nullspace_actors.errors import Conflict, SessionDeleted
 from nullspace_actors.units import quote
+from stores import deletions
 
 
 @frozen
@@ -54,6 +56,7 @@ def post(db: sqlite3.Connection, session_id: int, body: str, *, key: str | None 
 
     Once a command that `fences` is here, no fenced write that was made without knowing of it can commit.
     """
+    deletions.refuse_deleted(db, session_id)
     earlier = "SELECT id, body FROM commands WHERE session = ? AND key = ?"
     if key is not None and (row := db.execute(earlier, (session_id, key)).fetchone()):
         if row[1] != body:
@@ -69,7 +72,7 @@ def fence(db: sqlite3.Connection, command_id: int) -> None:
 
 def outcome(db: sqlite3.Connection, command_id: int) -> str | None:
     """None while it waits; then empty if it was carried out, or else why it was refused."""
-    found: str | None = db.execute("SELECT outcome FROM commands WHERE id = ?", (command_id,)).fetchone()[0]
+    found: str | None = _column(db, command_id, "outcome")
     return found
 
 
@@ -77,7 +80,14 @@ def answer(db: sqlite3.Connection, command_id: int) -> CommandAnswer | None:
     """None while it waits."""
     if (refusal := outcome(db, command_id)) is None:
         return None
-    return CommandAnswer(refusal, db.execute("SELECT message FROM commands WHERE id = ?", (command_id,)).fetchone()[0])
+    return CommandAnswer(refusal, _column(db, command_id, "message"))
+
+
+def _column(db: sqlite3.Connection, command_id: int, name: str) -> Any:
+    """Raises `SessionDeleted`."""
+    if row := db.execute(f"SELECT {name} FROM commands WHERE id = ? AND session", (command_id,)).fetchone():
+        return row[0]
+    raise SessionDeleted
 
 
 def close(db: sqlite3.Connection, command_id: int, refusal: str, message_id: int | None = None) -> None:
@@ -101,3 +111,13 @@ def carried_out(db: sqlite3.Connection, session_id: int) -> list[str]:
     sql = """SELECT body FROM commands
         WHERE session = ? AND outcome = '' AND json_type(body, '$.publish') IS NULL ORDER BY id"""
     return [body for (body,) in db.execute(sql, (session_id,))]
+
+
+def delete(db: sqlite3.Connection, session_id: int) -> None:
+    """Deletes a session's commands. An empty row of no session keeps the highest id, so that none is used twice."""
+    (last,) = db.execute("SELECT max(id) FROM commands").fetchone()
+    db.execute("DELETE FROM commands WHERE session IN (0, ?)", (session_id,))
+    if last is not None:
+        db.execute(
+            "INSERT OR IGNORE INTO commands (id, session, body, fences, outcome) VALUES (?,0,'{}',0,'')", (last,)
+        )

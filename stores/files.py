@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from nullspace_actors.errors import BadInput, CannotContinue
-from stores import schema
+from stores import deletions, schema, scrubbing
 
 log = logging.getLogger("nullspace")
 
@@ -19,6 +19,7 @@ _PATIENCE_S = 2.0  # with other connections that are in the way
 _RETRY_S = 0.02
 _WITHOUT_LOCKS = "mode=ro&vfs=unix-none"
 _CHECKPOINT_BYTES = 16 * 2**20
+_PAGES_PER_LOCK = 4_096
 
 
 class StoreFailed(CannotContinue):
@@ -160,17 +161,79 @@ def checkpoint_if_due(db: sqlite3.Connection, path: Path) -> None:
         _checkpoint(db, path)
 
 
-def _checkpoint(db: sqlite3.Connection, path: Path) -> bool:
+def _checkpoint(db: sqlite3.Connection, path: Path, *, drop_caches: bool = False) -> bool:
     """Returns whether the store's own file now holds every commit. A reader in mid-transaction can prevent that."""
     with closing(_connect(path, "mode=rw")) as guard:
         guard.execute("BEGIN IMMEDIATE")
         busy, frames, copied = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
-    return bool(not busy and copied == frames)
+        if busy or copied != frames:
+            return False
+        if deletions.last_number(guard) and (page_size := scrubbing.page_size_to_scrub(guard)):
+            scrubbing.scrub(path, page_size, scrubbing.pages_with_leftovers(_wal_of(path), page_size))
+        if drop_caches:  # a commit makes other connections read their pages anew, and so not write back the old bytes
+            _touch(guard)
+            guard.execute("COMMIT")
+    return True
+
+
+def scrub_from(db: sqlite3.Connection, first_page: int) -> int | None:
+    """Scrubs a stretch of the store's file. Returns the page to go on from, or None at the end."""
+    if (path := _path_of(db)) is None:
+        return None
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        if (page_size := scrubbing.page_size_to_scrub(db)) is None:
+            log.warning("%s is too large or has auto_vacuum, so only VACUUM erases all traces of deleted text", path)
+            return None
+        end = first_page + _PAGES_PER_LOCK
+        scrubbing.scrub(path, page_size, range(first_page, end))
+        return end if (end - 1) * page_size < path.stat().st_size else None
+
+
+def drop_old_pages(db: sqlite3.Connection) -> bool:
+    """Leaves no earlier version of a page in the store's file or its write-ahead log. A reader can prevent that.
+
+    A truncating checkpoint would keep all writers waiting for that reader. So this has the next commit start the
+    log again, and cut off all that follows.
+    """
+    if (path := _path_of(db)) is None:
+        return True
+    if not (_checkpoint(db, path, drop_caches=True) and _checkpoint(db, path)):
+        return False
+    before = _wal_salts(path)[0]
+    db.execute("PRAGMA journal_size_limit = 0")
+    try:
+        _touch(db)
+    finally:
+        db.execute(f"PRAGMA journal_size_limit = {_CHECKPOINT_BYTES}")
+    current, of_last_frame = _wal_salts(path)
+    return before != current == of_last_frame
+
+
+def _wal_salts(path: Path) -> tuple[bytes, bytes]:
+    """The salt that marks the write-ahead log's present round of frames, and that of the last frame in its file."""
+    with _wal_of(path).open("rb") as wal:
+        header = wal.read(32)
+        wal.seek(-(24 + int.from_bytes(header[8:12])), os.SEEK_END)
+        return header[16:24], wal.read(24)[8:16]
+
+
+def _touch(db: sqlite3.Connection) -> None:
+    """A write that changes nothing."""
+    db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+
+
+def _path_of(db: sqlite3.Connection) -> Path | None:
+    """None for a store in memory."""
+    (file,) = db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()
+    return Path(file) if file else None
 
 
 def make_whole(db: sqlite3.Connection, path: Path) -> None:
     """The last writer's last step. SQLite does the same on closing, but not while a reader is connected."""
     give_up_at = time.monotonic() + _PATIENCE_S
+    if deletions.last_number(db):  # the writers may all be dead, and SQLite's own checkpoint scrubs nothing
+        _checkpoint(db, path)
     while not (db.execute("SELECT 1 FROM writers").fetchone() or _checkpoint(db, path)):
         if time.monotonic() >= give_up_at:
             return log.warning("a long read keeps the latest commits in %s; copy that with the store", _wal_of(path))
@@ -212,4 +275,5 @@ def _connect(path: Path, mode: str, timeout_s: float = BUSY_TIMEOUT_S) -> sqlite
     uri = f"{path.absolute().as_uri()}?{mode}"
     db = sqlite3.connect(uri, uri=True, timeout=timeout_s, isolation_level=None, check_same_thread=False)
     db.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync does not reach the disk
+    db.execute("PRAGMA secure_delete = ON")  # any row may hold the text of a session that is deleted later
     return db

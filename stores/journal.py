@@ -30,7 +30,7 @@ _MOST_BYTES_AHEAD = 16 * 2**20
 
 
 class WritesFenced(Exception):
-    """A stop reached the store before this session's writes did. They were dropped, and it must be restored."""
+    """A stop or a deletion reached the store before this session's writes did, so they were dropped."""
 
 
 @define
@@ -48,10 +48,13 @@ class Batch:
     def is_empty(self) -> bool:
         return not (self.rows or self.jobs or self.summaries)
 
-    def write(self, db: sqlite3.Connection, dropped: set[int]) -> None:
-        """Leaves out the `dropped` sessions, and adds to them any that a stop has overtaken."""
+    def write(self, db: sqlite3.Connection, dropped: set[int], deleted: Iterable[set[int]]) -> None:
+        """Leaves out the `dropped` and the deleted sessions. It adds to `dropped` any that a stop has overtaken."""
         if self.fenced:
             dropped |= commands.overtaken(db, self.fenced)
+        for gone in filter(None, deleted):
+            with_jobs = (session for session, _ in self.jobs)
+            dropped = dropped | gone.intersection({*self.rows[::4], *with_jobs, *self.snapshots, *self.summaries})
         if dropped:
             rows = self.rows
             self.rows = [v for at in range(0, len(rows), 4) if rows[at] not in dropped for v in rows[at : at + 4]]
@@ -83,6 +86,7 @@ class Committer(Protocol):
 
     store: Store
     dropped: set[int]
+    deleted: set[int]
 
     def open_batch(self) -> Batch: ...
 
@@ -214,7 +218,8 @@ class SessionJournal:
         await self._writer.wait_for(batch)
         if self._batch is batch:
             self._batch = None
-        if self.session_id in self._writer.dropped or (self.sealed and (self._rows or self._jobs)):
+        is_left_out = self.session_id in self._writer.dropped or self.session_id in self._writer.deleted
+        if is_left_out or (self.sealed and (self._rows or self._jobs)):
             await trio.lowlevel.checkpoint_if_cancelled()  # a shutdown seals the journal too, and is no error
             raise WritesFenced
 

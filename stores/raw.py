@@ -39,8 +39,14 @@ def saved_states(db: Connection, session: int) -> Iterable[tuple[int, str, str |
 
 
 def orphaned_logs(db: Connection) -> list[int]:
-    sql = "SELECT DISTINCT session FROM log WHERE session NOT IN (SELECT id FROM sessions)"
+    """The logs that have no session, other than those that are still being erased."""
+    sql = """SELECT DISTINCT session FROM log WHERE session NOT IN (SELECT id FROM sessions)
+        AND session NOT IN (SELECT session FROM deletions WHERE NOT erased)"""
     return [session for (session,) in db.execute(sql)]
+
+
+def has_deletions(db: Connection) -> bool:
+    return db.execute("SELECT 1 FROM deletions").fetchone() is not None
 
 
 def residents(db: Connection) -> Iterable[tuple[str, bytes, Iterable[tuple[str, bytes]], set[str]]]:

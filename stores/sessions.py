@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from attrs import Factory, frozen
 
-from nullspace_actors.errors import BadInput, UnknownSession
+from nullspace_actors.errors import BadInput, SessionDeleted, UnknownSession
 from nullspace_actors.registry import suggest
 from nullspace_actors.units import quote
 from stores.bulk import insert_rows
@@ -43,9 +43,10 @@ class StoredSession:
 
 def create(db: sqlite3.Connection, scenario: bytes, sessions: Sequence[NewSession]) -> list[StoredSession]:
     key = sha256(scenario).digest()
-    db.execute("INSERT OR IGNORE INTO scenarios (hash, body) VALUES (?, CAST(? AS TEXT))", (key, scenario))
+    sql = "INSERT OR IGNORE INTO scenarios VALUES (?, ?, CAST(? AS TEXT))"
+    db.execute(sql, (_next_id(db, "scenario"), key, scenario))
     (scenario_id,) = db.execute("SELECT id FROM scenarios WHERE hash = ?", (key,)).fetchone()
-    (first,) = db.execute("SELECT coalesce(max(id), 0) + 1 FROM sessions").fetchone()
+    first = _next_id(db, "session")
     rows: list[object] = []
     log: list[object] = []
     for number, new in enumerate(sessions, first):
@@ -58,6 +59,12 @@ def create(db: sqlite3.Connection, scenario: bytes, sessions: Sequence[NewSessio
         raise BadInput(f"the store already has a session named like {quote(sessions[0].name)}") from None
     insert_rows(db, *LOG_ROW, log)
     return [StoredSession(n, s.name, scenario_id, s.started_at, s.labels, False) for n, s in enumerate(sessions, first)]
+
+
+def _next_id(db: sqlite3.Connection, noun: str) -> int:
+    """A deleted one's id is never given again, since any process may still know it by that."""
+    sql = f"SELECT max(id) FROM (SELECT max(id) AS id FROM {noun}s UNION ALL SELECT max({noun}) FROM deletions)"
+    return int(db.execute(sql).fetchone()[0] or 0) + 1
 
 
 def every(db: sqlite3.Connection) -> list[StoredSession]:
@@ -84,7 +91,11 @@ def stored_session(row: tuple[Any, ...]) -> StoredSession:
 
 
 def scenario(db: sqlite3.Connection, scenario_id: int) -> bytes:
-    return bytes(db.execute("SELECT CAST(body AS BLOB) FROM scenarios WHERE id = ?", (scenario_id,)).fetchone()[0])
+    """Raises `SessionDeleted` if it has gone with its last session."""
+    row = db.execute("SELECT CAST(body AS BLOB) FROM scenarios WHERE id = ?", (scenario_id,)).fetchone()
+    if row is None and db.execute("SELECT 1 FROM deletions WHERE scenario = ?", (scenario_id,)).fetchone():
+        raise SessionDeleted
+    return bytes(row[0])
 
 
 def log_page(db: sqlite3.Connection, session_id: int, after_seq: int, most: int = -1) -> list[bytes]:

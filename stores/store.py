@@ -70,17 +70,21 @@ class Store:
 
     async def read(self, job: Callable[[sqlite3.Connection], Result]) -> Result:
         """Runs a job that only reads, on one snapshot of what is committed. It takes no lock from other processes."""
-        await trio.lowlevel.checkpoint_if_cancelled()
-        if self._refusal:
-            raise self._refusal
 
         def on_a_snapshot(db: sqlite3.Connection) -> Result:
             with db:
                 db.execute("BEGIN")
                 return job(db)
 
+        return await self.between_commits(on_a_snapshot)
+
+    async def between_commits(self, job: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Runs a job with no transaction open."""
+        await trio.lowlevel.checkpoint_if_cancelled()
+        if self._refusal:
+            raise self._refusal
         try:
-            return await self._driver.run(on_a_snapshot)
+            return await self._driver.run(job)
         except (sqlite3.Error, OSError) as error:
             raise StoreFailed(self.name, error) from None
 

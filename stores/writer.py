@@ -2,17 +2,18 @@
 
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import Protocol
 
 import trio
 from attrs import frozen
 
+from nullspace_actors.errors import SessionDeleted
 from nullspace_actors.history import fold
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.tasks import open_service_nursery
-from stores import budget, commands, feed, leases, sessions
+from stores import budget, commands, deletions, feed, leases, sessions
 from stores.calls import records
 from stores.files import StoreFailed
 from stores.journal import Batch, SessionJournal
@@ -42,14 +43,22 @@ class FeedFollower(Protocol):
 
 class Writer:
     def __init__(
-        self, store: Store, writer_id: int, born_at: float, wall_time: Callable[[], float], poll_s: float
+        self,
+        store: Store,
+        writer_id: int,
+        last_deletion: int,
+        born_at: float,
+        wall_time: Callable[[], float],
+        poll_s: float,
     ) -> None:
         self.store, self.id, self.wall_time = store, writer_id, wall_time
-        self._born_at = born_at
+        self._born_at, self._last_deletion = born_at, last_deletion
         self.dropped: set[int] = set()
+        self.deleted: set[int] = set()  # the sessions that any process has deleted since this writer began
         self.money: Callable[[], tuple[int, int]] = lambda: (0, 0)  # spent and at risk, stored with each commit
         self.on_commit: list[Callable[[Batch], None]] = []
         self.on_poll: list[Callable[[PollResult], None]] = []
+        self.on_delete: list[Callable[[set[int]], None]] = []
         self.follower: FeedFollower | None = None
         self.poll_s = poll_s
         self._batch = Batch()
@@ -65,15 +74,32 @@ class Writer:
 
     async def load(self, session_id: int) -> tuple[SessionState, SessionJournal, list[commands.PostedCommand]]:
         """Restores a claimed session. An earlier journal of it must be sealed, and `flush` awaited, before this."""
-        (snapshot, later), waiting, had_calls = await self.store.transact(
-            lambda db: (
-                sessions.saved(db, session_id),
-                commands.waiting(db, session_id),
-                records.any_call(db, session_id),
-            )
-        )
+
+        def read(db: sqlite3.Connection) -> tuple[bytes | None, list[bytes], list[commands.PostedCommand], bool]:
+            deletions.refuse_deleted(db, session_id)
+            return *sessions.saved(db, session_id), commands.waiting(db, session_id), records.any_call(db, session_id)
+
+        snapshot, later, waiting, had_calls = await self.store.transact(read)
         self.dropped.discard(session_id)
         return fold.restore(snapshot, later), SessionJournal(self, session_id, len(later), had_calls), waiting
+
+    @contextmanager
+    def until_deleted(self, session_id: int) -> Iterator[None]:
+        """For work on a session outside its supervisor. A deletion cancels the block, and raises `SessionDeleted`."""
+
+        def cancel_if_deleted(session_ids: set[int]) -> None:
+            if session_id in session_ids:
+                scope.cancel()
+
+        with trio.CancelScope() as scope:
+            self.on_delete.append(cancel_if_deleted)
+            cancel_if_deleted(self.deleted)
+            try:
+                yield
+            finally:
+                self.on_delete.remove(cancel_if_deleted)
+        if session_id in self.deleted:
+            raise SessionDeleted
 
     def fail(self, error: StoreFailed) -> None:
         """Commits nothing more, and ends with this error."""
@@ -131,15 +157,17 @@ class Writer:
         dropped = set(self.dropped)
         known = frozenset(dropped)
         follower, entries = self.follower, list[feed.FeedEntry]()
+        new_deletions: list[deletions.Deletion] = []
         if renews:
             self._renew_at = tick + leases.LEASE_S / 4
         if polls:
             self._poll_at = tick + self.poll_s * 0.9
 
         def write(db: sqlite3.Connection) -> PollResult | None:
+            new_deletions.extend(deletions.after(db, self._last_deletion))
             if renews:
                 leases.renew(db, self.id, now, *money)
-                batch.write(db, dropped)
+                batch.write(db, dropped, [self.deleted, {each.session_id for each in new_deletions}])
             if follower:
                 entries.extend(feed.after(db, follower.position))
             if closing:
@@ -151,6 +179,8 @@ class Writer:
                 raise self._failed_read
             news = await self.store.transact(write)
             self.dropped |= dropped - known
+            if new_deletions:
+                self._follow_deletions(new_deletions)
             batch.committed.set()
             if follower and entries:
                 follower.take(entries)
@@ -167,6 +197,17 @@ class Writer:
             self._batch.committed.set()
             raise
 
+    def _follow_deletions(self, new: list[deletions.Deletion]) -> None:
+        """Has the sessions' work cancelled, and then tells whoever is deleting them."""
+        first, last, session_ids = new[0].number, new[-1].number, {each.session_id for each in new}
+        self._last_deletion = last
+        self.deleted |= session_ids
+        for listener in self.on_delete:
+            listener(session_ids)
+        if any(each.writer == self.id for each in new):
+            self.open_batch().jobs.append((0, lambda db: deletions.acknowledge(db, self.id, first, last)))
+            self.hurry()
+
 
 @asynccontextmanager
 async def open_writer(
@@ -176,7 +217,8 @@ async def open_writer(
     now = wall_time()
     async with open_service_nursery() as nursery:
         with trio.CancelScope(shield=True):
-            writer = Writer(store, await store.transact(lambda db: leases.enlist(db, now)), now, wall_time, poll_s)
+            enlisted = await store.transact(lambda db: (leases.enlist(db, now), deletions.last_number(db)))
+        writer = Writer(store, *enlisted, now, wall_time, poll_s)
         nursery.start_soon(writer._serve)
         try:
             yield writer

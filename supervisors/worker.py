@@ -1,11 +1,12 @@
 """The worker. It supervises many sessions in one process, and a crash in one never reaches another."""
 
+import contextlib
 import logging
 from collections.abc import Callable, Collection, Sequence
 
 import trio
 
-from nullspace_actors.errors import BadInput, CannotContinue, Damaged
+from nullspace_actors.errors import BadInput, CannotContinue, Damaged, SessionDeleted
 from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.loading import unpack_scenario
@@ -47,6 +48,7 @@ class Worker:
         self._make_services = make_services
         self._services: dict[int, Services] = {}  # by scenario
         writer.on_commit.append(self._interrupt_overtaken)
+        writer.on_delete.append(self._abandon)
         writer.on_poll.append(self._on_poll)
         nursery.start_soon(self._interrupt_when_cancelled)
         nursery.start_soon(cap.return_idle_grant, settings.poll_s * 5)
@@ -68,7 +70,8 @@ class Worker:
     async def run_sessions(self, chosen: Sequence[StoredSession]) -> None:
         """Claims all of them or none, and returns when each has ended or halted and that is on disk."""
         for stored in chosen:
-            await self.services_for(stored)
+            with contextlib.suppress(SessionDeleted):
+                await self.services_for(stored)
         await self.writer.claim([stored.id for stored in chosen])
         queue, done = iter(chosen), trio.Event()
 
@@ -95,20 +98,22 @@ class Worker:
         """Runs a claimed session under the restart policy. To end it early, call its supervisor's `interrupt`."""
         policy = self.settings.restart
         crashes: list[float] = []
-        while not self.stopping:
+        while not (self.stopping or stored.id in self.writer.deleted):
             try:
                 supervisor = await self._run_once(stored)
                 if supervisor and supervisor.journal.has_fenced_writes:
                     await self.writer.flush()
                 if stored.id not in self.writer.dropped and not (supervisor and supervisor.session.restarts):
                     return None
+            except SessionDeleted:
+                return None
             except Damaged as error:
                 return log.error("the session %s cannot go on, as its log is damaged: %s", stored.name, error)
             except (BadInput, CannotContinue):
                 raise
             except BaseException as error:
                 reraise_if_interruption(error)
-                if stored.id not in self.writer.dropped:
+                if stored.id not in self.writer.dropped and stored.id not in self.writer.deleted:
                     log.error("the session %s crashed", stored.name, exc_info=error)
                     now = trio.current_time()
                     crashes = [*(at for at in crashes if at > now - policy.within_s), now]
@@ -144,7 +149,7 @@ class Worker:
 
     async def _run_once(self, stored: StoredSession) -> SessionSupervisor | None:
         supervisor, waiting = await self.restore(stored)
-        if self.stopping:
+        if self.stopping or stored.id in self.writer.deleted:
             return None
         self.running[stored.id] = supervisor
         self.on_start(stored.id, supervisor.session)
@@ -173,7 +178,11 @@ class Worker:
             self.interrupt()
 
     def _interrupt_overtaken(self, _batch: Batch) -> None:
-        for session_id in self.writer.dropped & self.running.keys():
+        self._abandon(self.writer.dropped)
+
+    def _abandon(self, session_ids: set[int]) -> None:
+        """Cancels these sessions' work, and stores nothing more of it."""
+        for session_id in self.running.keys() & session_ids:
             self.running[session_id].journal.seal()
             self.running[session_id].interrupt()
 

@@ -62,12 +62,14 @@ async def ask_entity(host: LiveHost, planned: PlannedQuestion, keyed: Idempotenc
     question = planned.scenario.questions[0].as_stored()
     which = question.name, moment.name, planned.entity
 
-    def store_question(db: Connection) -> None:
+    def store_question(db: Connection) -> list[dict[str, int]]:
         answers.add_questions(db, session_id, [question])
+        return [{"id": session_id}]
 
     await host.store.transact(lambda db: once(db, keyed, store_question))
     async with _being_asked.setdefault((id(host), session_id, *which), trio.Lock()), open_service_nursery() as nursery:
         models = ModelServices(host.settings, host.store, worker.budget, nursery)
         respondents = ScenarioRespondents(planned.scenario, host.settings, models)
-        refusal = await Questioner(worker.writer, worker.budget, session_id, respondents).ask(moment)
+        with worker.writer.until_deleted(session_id):
+            refusal = await Questioner(worker.writer, worker.budget, session_id, respondents).ask(moment)
     return refusal or await host.store.read(lambda db: answers.read_answer(db, session_id, *which))

@@ -205,6 +205,13 @@ class Session:
         query = {"tables": tables, "after": after, "before": before, "limit": limit, "entity": entity, "q": q}
         return await self._call(self._operations.rows, self.name, read_written(PageQuery, query))
 
+    async def delete(self) -> bool:
+        """Stops the session, frees its name and erases its text. What it spent still counts against the cap.
+
+        Returns False if a long read of the store keeps the text in its files for now. A worker then erases it later.
+        """
+        return (await self._call(self._operations.delete, self.name)).erased
+
     async def _send(self, written: commands.Written, key: str | None) -> CommandStatus:
         status = await self._call(self._operations.command, self.name, written, check_key(key))
         if status.status == "queued":

@@ -5,10 +5,13 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from nullspace.live.deleting import finish_deletions
 from nullspace.runs.preparing import prepare_scenario
 from nullspace.runs.stored_settings import record_spending, with_stored_settings
 from nullspace.runs.worker import assemble_worker
 from nullspace.settings import Settings
+from nullspace_actors.tasks import open_service_nursery
+from stores import deletions
 from stores.store import Connection, Store
 from supervisors.hosting.host import SessionHost
 
@@ -30,15 +33,17 @@ async def open_host(store: Store, settings: Settings | None = None) -> AsyncIter
     """
     given = settings or Settings()
 
-    def admit(db: Connection) -> None:
+    def admit(db: Connection) -> list[int]:
         with_stored_settings(db, given)
         record_spending(db, given)
+        return deletions.unerased(db)
 
-    await store.transact(admit)
+    unerased = await store.transact(admit)
     async with assemble_worker(store, given) as worker:
         assert isinstance(worker.settings, Settings)
         if worker.settings.max_spend is not None and not worker.budget.allows_paid:
             log.warning("paid execution was switched off, and stays off until `nullspace paid on`")
         host = LiveHost(worker, functools.partial(prepare_scenario, settings=worker.settings))
-        async with host.running():
+        async with host.running(), open_service_nursery() as nursery:
+            nursery.start_soon(functools.partial(finish_deletions, worker.writer, any_unerased=bool(unerased)))
             yield host

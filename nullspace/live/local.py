@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import trio
 
 from nullspace.live import steering
+from nullspace.live.deleting import DeletedSession, delete_session
 from nullspace.live.host import LiveHost
 from nullspace.live.listening import FeedPage, MessageReader
 from nullspace.live.operations import CommandStatus, PaidExecution
@@ -22,7 +23,7 @@ from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.tables.answers import ANSWERS
 from nullspace_actors.tables.calls import CALLS
-from stores import Connection, budget
+from stores import Connection, budget, deletions
 from stores.hosting import listing
 from stores.hosting.listing import ListedRow, ListQuery
 from stores.hosting.messages import MessagePage
@@ -58,6 +59,9 @@ class LocalOperations:
     async def command(self, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus:
         return await steering.steer(self.host, session, written, key)
 
+    async def delete(self, session: str, keyed: IdempotencyKey | None = None) -> DeletedSession:
+        return await delete_session(self.host.store, session, writer=self.host.worker.writer, keyed=keyed)
+
     async def switch_paid(self, on: bool, keyed: IdempotencyKey | None = None) -> PaidExecution:
         await steering.switch_paid(self.host, on, keyed)
         return await self.paid()
@@ -92,7 +96,12 @@ class LocalOperations:
         return await self.listening.of_all(after, wait_s)
 
     async def read_session(self, session: str, work: Callable[[Connection, ListedRow], Result]) -> Result:
-        return await self.readers.read(lambda db: work(db, listing.one(db, session)))
+        def read(db: Connection) -> Result:
+            listed = listing.one(db, session)
+            with deletions.unless_deleted(db, listed.stored.id):
+                return work(db, listed)
+
+        return await self.readers.read(read)
 
     async def read_history(self, session: str, work: Callable[[StoredHistory, ListedRow], Result]) -> Result:
         """Reads a session's history, and has the reading index brought up to date for the next time."""

@@ -5,6 +5,7 @@ from typing import Any, Literal, Protocol
 
 from attrs import frozen
 
+from nullspace.live.deleting import DeletedSession
 from nullspace.live.listening import FeedPage
 from nullspace.live.reading.detail import SessionDetail
 from nullspace.live.reading.pages import PageQuery, RowPage
@@ -46,6 +47,8 @@ class Operations(Protocol):
     async def create(self, scenario: Scenario, name: str, key: str | None) -> None: ...
 
     async def command(self, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus: ...
+
+    async def delete(self, session: str) -> DeletedSession: ...
 
     async def switch_paid(self, on: bool) -> PaidExecution: ...
 

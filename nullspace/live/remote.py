@@ -12,6 +12,7 @@ import orjson
 import trio
 from cattrs.gen import make_dict_structure_fn, override
 
+from nullspace.live.deleting import DeletedSession
 from nullspace.live.listening import FeedPage
 from nullspace.live.operations import CommandStatus, PaidExecution
 from nullspace.live.reading.detail import SessionDetail
@@ -96,6 +97,9 @@ class RemoteOperations(trio.abc.AsyncResource):
     async def command(self, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus:
         path = f"{_path(session)}/commands"
         return await self._write(CommandStatus, "POST", path, resolve(dict(written)), key or secrets.token_hex(16))
+
+    async def delete(self, session: str) -> DeletedSession:
+        return await self._write(DeletedSession, "DELETE", _path(session), None, secrets.token_hex(16))
 
     async def switch_paid(self, on: bool) -> PaidExecution:
         return await self._write(PaidExecution, "PUT", "paid", {"on": on}, secrets.token_hex(16))

@@ -21,7 +21,7 @@ from nullspace.runs.stored_settings import record_allowance, with_stored_setting
 from nullspace.runs.worker import assemble_worker
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import from_either_loop
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, SessionDeleted
 from nullspace_actors.questions.moments import Moment, MomentFinder
 from nullspace_actors.scenario.document import Document, read_limited
 from nullspace_actors.scenario.loading import unpack_scenario
@@ -201,8 +201,12 @@ class _Surveyor:
 
     async def _ask(self, stored: StoredSession, questioner: Questioner, moment: Moment) -> None:
         self.asked.update((stored.id, question.name, moment.name) for question, _ in moment.questions)
-        if refusal := await questioner.ask(moment):
-            self.unanswered.setdefault(stored.name, f"{refusal.reason}: {refusal.detail}")
+        try:
+            with self._worker.writer.until_deleted(stored.id):
+                if refusal := await questioner.ask(moment):
+                    self.unanswered.setdefault(stored.name, f"{refusal.reason}: {refusal.detail}")
+        except SessionDeleted as error:
+            self.unanswered.setdefault(stored.name, str(error))
         self._places.release()
 
 

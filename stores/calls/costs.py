@@ -43,7 +43,7 @@ def lost(db: sqlite3.Connection) -> int:
         ))
         AND NOT EXISTS (
             SELECT 1 FROM sessions AS parent JOIN calls ON calls.session = parent.id
-            WHERE parent.name = json_extract(sessions.labels, '$.parent')
+            WHERE parent.name = json_extract(sessions.labels, '$.parent') AND parent.id < sessions.id
             AND (caller, number, attempt, outcome) = (own.caller, own.number, own.attempt, own.outcome)
         )"""
     return int(db.execute(sql).fetchone()[0])

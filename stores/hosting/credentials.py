@@ -6,9 +6,12 @@ from typing import Any
 
 import orjson
 
+from stores import deletions
+
 
 def issue(db: sqlite3.Connection, session_id: int, resident: str, credential: str) -> None:
     """Stores a resident's credential, in place of its earlier one."""
+    deletions.refuse_deleted(db, session_id)
     db.execute("INSERT OR REPLACE INTO credentials VALUES (?, ?, ?)", (_digest(credential), session_id, resident))
 
 

@@ -39,7 +39,10 @@ def _stored_answer(db: sqlite3.Connection, keyed: IdempotencyKey) -> str | None:
 
 
 def once(db: sqlite3.Connection, keyed: IdempotencyKey | None, work: Callable[[sqlite3.Connection], Any]) -> Any:
-    """Does the work and stores its answer, which is JSON data, or gives the answer that the key already has."""
+    """Does the work and stores its answer, which is JSON data, or gives the answer that the key already has.
+
+    An answer that is a list names sessions, each by its `id`. The key is forgotten when one of them is deleted.
+    """
     if keyed is None:
         return work(db)
     if stored := _stored_answer(db, keyed):

@@ -39,7 +39,7 @@ class IndexStep:
 
 
 def stamp_at(db: sqlite3.Connection, part: IndexPart, seq: int) -> bytes | None:
-    """Identifies a session's log up to an event, since a deleted session's id can pass to another."""
+    """Identifies a session's log up to an event. None if the session has been deleted."""
     row = db.execute(
         """SELECT name, started_at, labels, hash, log.body FROM sessions
         JOIN scenarios ON scenarios.id = scenario JOIN log ON session = sessions.id WHERE session = ? AND seq = ?""",

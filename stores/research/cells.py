@@ -8,7 +8,7 @@ import orjson
 from nullspace_actors.history import fold
 from nullspace_actors.history.codec import encode
 from nullspace_actors.history.events import Halted
-from stores import leases, sessions
+from stores import deletions, leases, sessions
 from stores.bulk import insert_rows
 
 
@@ -22,6 +22,8 @@ def halt(
 ) -> None:
     """Records why they could not go on. It leaves alone any that a live writer, other than the given one, holds."""
     for session_id in session_ids:
+        if deletions.is_deleted(db, session_id):
+            continue
         state = fold.restore(*sessions.saved(db, session_id))
         if state.ended or state.halt == (reason, detail) or not leases.is_free(db, session_id, now, writer):
             continue

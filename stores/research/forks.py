@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from nullspace_actors.history import fold
 from nullspace_actors.state.session import SessionState
-from stores import sessions
+from stores import deletions, sessions
 from stores.bulk import insert_rows
 from stores.calls import records
 
@@ -27,6 +27,7 @@ def phases_of_cycles(db: sqlite3.Connection, session_id: int) -> dict[int, tuple
 
 def copy_past(db: sqlite3.Connection, parent: int, fork: int, seq: int, last_calls: Mapping[str, int]) -> None:
     """Copies the log up to `seq`, with its calls. `last_calls` has each caller's last turn or decision."""
+    deletions.refuse_deleted(db, parent)
     sql = "INSERT INTO log SELECT ?, seq, balance, body FROM log WHERE session = ? AND seq <= ? ORDER BY seq"
     db.execute(sql, (fork, parent, seq))
     copied = [

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 
+from stores import deletions
 from stores.bulk import insert_rows
 
 _CURRENT = "seq = (SELECT max(seq) FROM log WHERE log.session = measured.session)"
@@ -10,7 +11,8 @@ _CURRENT = "seq = (SELECT max(seq) FROM log WHERE log.session = measured.session
 
 def put(db: sqlite3.Connection, rows: Sequence[tuple[int, int, bytes]]) -> None:
     """Each row is a session, the last event that was measured, and the measures."""
-    insert_rows(db, "INSERT OR REPLACE INTO measured", "(?,?,CAST(? AS TEXT))", [v for row in rows for v in row])
+    values = [value for row in rows if not deletions.is_deleted(db, row[0]) for value in row]
+    insert_rows(db, "INSERT OR REPLACE INTO measured", "(?,?,CAST(? AS TEXT))", values)
 
 
 def get(db: sqlite3.Connection, session_id: int) -> bytes | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from stores import commands
+from stores import commands, deletions
 from stores.bulk import insert_rows
 
 SessionRows = dict[str, list[tuple[Any, ...]]]
@@ -51,9 +51,10 @@ def merge(db: sqlite3.Connection, batch: SessionRows) -> set[int]:
     """Stores the sessions' new rows. Skips, and returns, any that the operator has sent a command meanwhile."""
     known = {row[0] for row in batch["commands"]}
     overtaken = {posted.session_id for posted in commands.waiting(db) if posted.id not in known}
+    skipped = overtaken | {row[0] for row in batch["sessions"] if deletions.is_deleted(db, row[0])}
     for table in _HISTORY:
-        _replace(db, table, (row for row in batch[table] if row[0] not in overtaken))
-    _replace(db, "commands", (row for row in batch["commands"] if row[1] not in overtaken))
+        _replace(db, table, (row for row in batch[table] if row[0] not in skipped))
+    _replace(db, "commands", (row for row in batch["commands"] if row[1] not in skipped))
     return overtaken.intersection(row[0] for row in batch["sessions"])
 
 

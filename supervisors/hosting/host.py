@@ -10,7 +10,7 @@ from typing import cast
 
 import trio
 
-from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.errors import BadInput, CannotContinue, SessionDeleted
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tasks import open_service_nursery
@@ -66,6 +66,7 @@ class SessionHost:
         self._kicked, self._has_changes = trio.Event(), trio.Event()
         self._listeners: dict[int, trio.Event] = {}
         worker.writer.on_commit.append(self._note_commit)
+        worker.writer.on_delete.append(self._wake_listeners)
         worker.budget.on_change = self._limit_changed
 
     @asynccontextmanager
@@ -169,6 +170,8 @@ class SessionHost:
                 self._fit_to_run.add(stored.scenario_id)
             self._mark_changed({stored.id})
             await self.worker.supervise(stored)
+        except SessionDeleted:
+            pass
         except CannotContinue:
             raise
         except Exception as error:

@@ -19,7 +19,7 @@ from nullspace_actors.history.forks import DirectiveReplaced, MindReplaced, Rese
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.units import seconds
 from nullspace_actors.validation import resolve
-from stores import StoredSession, open_reader
+from stores import Reader, StoredSession, open_reader
 
 Pair = tuple[Any, Any]
 
@@ -60,6 +60,14 @@ class Difference:
     quality: tuple[Quality | None, Quality | None] = (None, None)
 
 
+def _parent_of(reader: Reader, fork: StoredSession) -> StoredSession:
+    """A session that is newer than the fork has only taken a deleted parent's name."""
+    for each in reader.sessions():
+        if each.name == fork.labels["parent"] and each.id < fork.id:
+            return each
+    raise BadInput(f"the parent of {fork.name} has been deleted; name a second session to compare it with")
+
+
 class _SessionRecord:
     def __init__(self, measurer: Measurer, stored: StoredSession) -> None:
         self.name, self.summary = stored.name, measurer.reader.summary(stored)
@@ -85,7 +93,7 @@ def diff(
         if other_db or second:
             two = choose_session(other, second or first)
         elif "parent" in one.labels:
-            one, two = choose_session(reader, one.labels["parent"]), one
+            one, two = _parent_of(reader, one), one
         else:
             raise BadInput(f"{one.name} is no fork; name a fork, or two sessions, or a second store")
         left = _SessionRecord(Measurer(reader, db, phrases), one)

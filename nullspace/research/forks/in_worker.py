@@ -20,11 +20,11 @@ class WorkerForks:
     async def start(self, plan: ForkPlan, keyed: IdempotencyKey | None) -> StoredSession:
         """Stores the fork, once for each key, and returns without waiting for it to run."""
 
-        def store(db: Connection) -> dict[str, object]:
+        def store(db: Connection) -> list[dict[str, object]]:
             stored = store_fork(db, plan, self._settings)
-            return {"id": stored.id, "name": stored.name}
+            return [{"id": stored.id, "name": stored.name}]
 
-        made = await self._worker.store.transact(lambda db: once(db, keyed, store))
+        (made,) = await self._worker.store.transact(lambda db: once(db, keyed, store))
         return await self.go_on(made["name"])
 
     async def go_on(self, name: str) -> StoredSession:

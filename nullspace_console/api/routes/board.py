@@ -76,9 +76,12 @@ async def issue_credential(request: ApiRequest) -> IssuedCredential:
     # Derived, so that a repeated key can be given the same answer although the store holds only a digest.
     seed = f"{session_id}/{name}/{request.key or secrets.token_hex()}"
     credential, keyed = hmac.digest(request.backend.token.encode(), seed.encode(), "sha256").hex(), request.keyed
-    await request.backend.host.store.transact(
-        lambda db: once(db, keyed, lambda db: credentials.issue(db, session_id, name, credential))
-    )
+
+    def issue(db: Connection) -> list[dict[str, int]]:
+        credentials.issue(db, session_id, name, credential)
+        return [{"id": session_id}]
+
+    await request.backend.host.store.transact(lambda db: once(db, keyed, issue))
     return IssuedCredential(credential)
 
 

@@ -3,6 +3,7 @@
 import trio
 from attrs import frozen
 
+from nullspace.live.deleting import DeletedSession
 from nullspace.live.operations import CommandStatus
 from nullspace.live.reading.detail import SessionDetail
 from nullspace.live.reading.sessions import SessionList
@@ -47,6 +48,12 @@ async def create_session(request: ApiRequest) -> CreatedSessions:
 async def get_session(request: ApiRequest) -> SessionDetail:
     """Show a session with its entities, residents, artifacts and environment."""
     return await request.backend.operations.detail(request.session)
+
+
+@endpoint("DELETE", "/sessions/{session}")
+async def delete_session(request: ApiRequest) -> DeletedSession:
+    """Stop a session, free its name and erase its text. What it spent still counts against the spending cap."""
+    return await request.backend.operations.delete(request.session, request.keyed)
 
 
 @endpoint("POST", "/sessions/{session}/commands", body=Command)

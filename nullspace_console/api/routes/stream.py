@@ -9,13 +9,13 @@ from starlette.responses import Response
 from nullspace.live.reading.pages import MOST_EVENTS, take
 from nullspace.live.reading.rows import Row, RowFilter, RowReader
 from nullspace.live.reading.sessions import ListedSession, listed_session
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, SessionDeleted
 from nullspace_actors.validation import setting
 from nullspace_console.api.backend import Backend
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import to_json
 from nullspace_console.api.streams import KEEP_ALIVE_S, STILL_HERE, EventStream, event, resume_point
-from stores import Connection, Reader
+from stores import Connection, Reader, deletions
 from stores.hosting import checkpoints, listing
 from stores.hosting.listing import ListedRow
 
@@ -39,7 +39,12 @@ class SessionEvent(ListedSession):
     seq: int = setting("How many events its log has.")
 
 
-_EVENTS = {"rows": RowsEvent, "session": SessionEvent}
+@frozen
+class DeletedEvent:
+    id: int = setting("The session's.")
+
+
+_EVENTS = {"rows": RowsEvent, "session": SessionEvent, "deleted": DeletedEvent}
 
 
 @endpoint("GET", "/sessions/{session}/stream", query=StreamQuery, media_type="text/event-stream", events=_EVENTS)
@@ -47,6 +52,7 @@ async def stream_rows(request: ApiRequest) -> Response:
     """Follow a session. `rows` events carry `{rows, after}`; a `session` event follows when the stream has caught up.
 
     Only what is durable is sent. Resuming from the last `id` neither skips nor repeats a row.
+    If the session is deleted, a `deleted` event ends the stream.
     """
     after = resume_point(request)
     return await request.read_session(lambda db, listed: _Stream(request.backend, db, listed, request.query, after))
@@ -69,7 +75,11 @@ class _Stream(EventStream):
         host, spoke_at = self._backend.hosting, trio.current_time()
         while True:
             committed = host.next_commit(self._session_id) if host else trio.Event()
-            news, caught_up = await self._backend.readers.read(self._read_news)
+            try:
+                news, caught_up = await self._backend.readers.read(self._read_unless_deleted)
+            except SessionDeleted:
+                yield event("deleted", self._reader.state.seq, to_json(DeletedEvent(self._session_id)))
+                return
             if news or trio.current_time() > spoke_at + KEEP_ALIVE_S:
                 yield news or STILL_HERE
                 spoke_at = trio.current_time()
@@ -77,6 +87,10 @@ class _Stream(EventStream):
                 await trio.sleep(_LEAST_GAP_S)
                 with self._backend.logs.until_changed(self._session_id, self._shown, KEEP_ALIVE_S):
                     await committed.wait()
+
+    def _read_unless_deleted(self, db: Connection) -> tuple[bytes, bool]:
+        with deletions.unless_deleted(db, self._session_id):
+            return self._read_news(db)
 
     def _read_news(self, db: Connection) -> tuple[bytes, bool]:
         state, last = self._reader.state, checkpoints.last_seq(db, self._session_id)

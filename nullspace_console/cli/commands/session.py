@@ -9,12 +9,13 @@ import click
 
 from nullspace.live import commands
 from nullspace.live.creating import PlannedSessions
+from nullspace.live.deleting import delete_session
 from nullspace.shipped import find_scenario
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.scenario.loading import load_scenario
 from nullspace_console.api.creation import scenario_for
 from nullspace_console.cli import options
-from nullspace_console.cli.steering import in_store, key_flag, steer, steering_flags, typed_amount
+from nullspace_console.cli.steering import in_store, key_flag, steer, steering_flags, typed_amount, with_store
 from nullspace_console.rendering import terminal
 from stores import open_reader
 from stores.hosting import credentials
@@ -24,7 +25,7 @@ from supervisors.residents.remote import remote_resident
 
 @click.group("session")
 def command() -> None:
-    """Create a session for a worker, or steer one: pause, resume, stop, start, fund, caps, say."""
+    """Create a session for a worker, or steer one: pause, resume, stop, start, fund, caps, say, delete."""
 
 
 @command.command()
@@ -102,6 +103,19 @@ def caps(entity: int | None, total: int | None, hour: int | None, clear: bool, *
 def say(text: str, to: tuple[str, ...], sender: str | None, reply_to: int | None, **target: Any) -> None:
     """Speak in a session, as a person."""
     steer(commands.say(text, to, sender, reply_to), **target)
+
+
+@command.command()
+@steering_flags
+def delete(db: Path, session: str, key: str | None) -> None:
+    """Stop a session, free its name and erase its text, for good. Its forks stay."""
+    keyed = IdempotencyKey.of(key, ["delete", session]) if key else None
+    if not with_store(db, lambda store: delete_session(store, session, keyed=keyed)).erased:
+        raise CannotContinue(
+            "the session is deleted, but a long read of the store keeps its text in the files; "
+            "a worker erases it once that read ends, and so does this command if you give it again"
+        )
+    terminal.say(terminal.one_line(f"Done. {session} is deleted, and its text is erased."))
 
 
 @command.command()
