@@ -32,27 +32,32 @@ def guided_sweep(search: FaultSearch, without: Collection[str]) -> Iterator[Plan
         if faults[-1].kind in without:
             continue
         yield baseline.seed, faults
-        later = [site for site in search.latest.sites.found if site.struck_before >= len(faults)]
-        for site in later:
-            if site.place not in seen and len(faults) < _MOST_FAULTS:
+        sites = search.latest.sites.found
+        for site in sites:
+            if site.struck_before >= len(faults) and site.place not in seen and len(faults) < _MOST_FAULTS:
                 seen.add(site.place)
                 waiting += [(*faults, fault) for fault in site.faults]
-        waiting += [(*faults, fault) for fault in _next_attempt(faults, later, seen)]
+        if retry := _retry_after(faults, sites):
+            place, fault = retry
+            if (attempt := (place, fault.kind, len(faults))) not in seen:
+                seen.add(attempt)
+                waiting.append((*faults, fault))
 
 
-def _next_attempt(faults: tuple[Fault, ...], later: list[Site], seen: set[Hashable]) -> list[Fault]:
-    """The last fault again, at the next use of the same wire. Repeated, this uses up a loop's retries."""
+def _retry_after(faults: tuple[Fault, ...], sites: list[Site]) -> tuple[Hashable, Fault] | None:
+    """The last fault again, where its task next uses the same wire. Repeated, this uses up a loop's retries."""
     last = faults[-1]
     if len(faults) >= _MOST_RETRIES or any((each.kind, each.moment) != (last.kind, last.moment) for each in faults):
-        return []
-    for site in later:
-        for fault in site.faults:
-            if site.is_wire and (fault.kind, fault.moment) == (last.kind, last.moment):
-                attempt = (site.place, fault.kind, len(faults))
-                is_new = attempt not in seen
-                seen.add(attempt)
-                return [fault] if is_new else []
-    return []
+        return None
+    sender = None
+    for site in sites:
+        if last in site.faults:
+            sender = site.sender
+        elif sender and site.sender is sender:
+            for fault in site.faults:
+                if (fault.kind, fault.moment) == (last.kind, last.moment):
+                    return site.place, fault
+    return None
 
 
 def affordable_seeds(search: FaultSearch) -> int:

@@ -111,6 +111,8 @@ class FaultSearch:
             raise BadInput(f"{fault.kind} cannot strike at {fault.moment}, which is not a wire")
 
     def require_reached(self, moment: str) -> None:
+        if not self.baseline.machine.processes:
+            raise BadInput("faults strike only code that the trial gives to run_task, run_resident or run_scenario")
         if moment not in self.baseline.reached:
             raise BadInput(f"the run never reaches {quote(moment)}; {suggest(moment, sorted(self.baseline.reached))}")
 

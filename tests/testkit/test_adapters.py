@@ -140,9 +140,9 @@ def trial_of(runtime, receiver, says_what_arrived=True):
 @pytest.mark.parametrize(
     ("runtime", "receiver", "invariant", "kinds"),
     [
-        (SendsFirst, Forum, "at-most-one-effect", ["stop"]),
+        (SendsFirst, Forum, "at-most-one-effect", ["cancel"]),
         (IgnoresErrors, Forum, "cancel-propagates", ["cancel"]),
-        (PostsAfterTheStop, Forum, "cancel-propagates", ["stop"]),
+        (PostsAfterTheStop, Forum, "cancel-propagates", ["cancel"]),
         (RemembersInMemory, Forum, "assertion", ["crash"]),
         (KeysByDecision, Forum, "assertion", ["stop"]),
         (KeepsItsLock, Forum, "no-deadlock", ["stop"]),

@@ -1,5 +1,6 @@
 """Plain trio code under faults: what is reported with no assertion, and what must never be."""
 
+import asyncio
 import contextlib
 import inspect
 
@@ -11,6 +12,7 @@ import trio
 import nullspace
 from nullspace.residents import Continue, Done, Wait
 from nullspace.testing import (
+    FakeProvider,
     TrialFailed,
     fuzz,
     moment,
@@ -22,6 +24,7 @@ from nullspace.testing import (
     under_faults,
     wire,
 )
+from nullspace_actors.bridge import call_in_asyncio
 
 ONE_MIND = nullspace.build_scenario(until={"turns": 1}, entities=[{"name": "Ada", "mind": "own"}])
 
@@ -330,6 +333,20 @@ def test_correct_idioms_give_no_alarm_in_a_callback(harness):
     under_faults(seeds=0, without="crash")(harness(several))()
 
 
+@pytest.mark.parametrize("harness", [as_resident, as_mind])
+def test_a_slow_clean_up_is_not_taken_for_a_late_worker(harness):
+    async def code():
+        try:
+            await moment("working")
+            await trio.sleep(1)
+        except trio.Cancelled:
+            with trio.move_on_after(250, shield=True):
+                await trio.sleep_forever()
+            raise
+
+    assert sweep(harness(code), at="working").runs == 3
+
+
 def test_every_checkpoint_is_cancelled_once_at_least():
     reached = set()
 
@@ -462,6 +479,52 @@ def test_a_system_task_is_a_leak_unless_it_ends():
     assert failure_of(lambda: run_task(detach, 86_400)).violation.invariant == "no-task-leak"
 
 
+def test_a_failure_of_pytests_own_comes_with_its_faults():
+    async def trial():
+        if (await run_task(trio.sleep, 1)).cancelled:
+            pytest.fail("cancelled")
+
+    failure = failure_of(trial)
+    assert (failure.violation.invariant, len(failure.faults)) == ("assertion", 1)
+
+
+def test_work_that_is_handed_to_a_service_nursery_may_outlive_its_caller():
+    async def load(loaded):
+        with contextlib.suppress(ConnectionError):
+            await wire("load")
+        loaded.set()
+
+    async def get(service):
+        service.start_soon(load, loaded := trio.Event())
+        await loaded.wait()
+
+    async def trial():
+        async with trio.open_nursery() as service:
+            await run_task(get, service)
+
+    simulate(trial, "hang@load, cancel@load")
+
+
+def test_a_mind_that_falls_back_when_its_model_fails_must_let_a_cancellation_through():
+    def trial_catching(errors):
+        async def mind(observation):
+            try:
+                return nullspace.Speak(text=await observation.ask("Say something.", model="openai/any"))
+            except errors:
+                return nullspace.Wait()
+
+        return lambda: run_scenario(
+            ONE_MIND,
+            minds={"own": mind},
+            model_provider=FakeProvider(lambda request: "Hello"),
+            max_spend="$1",
+            prices=["openai/any=1/1"],
+        )
+
+    under_faults(seeds=5)(trial_catching(Exception))()
+    assert failure_of(trial_catching(BaseException)).violation.invariant == "cancel-propagates"
+
+
 def test_the_tests_own_time_out_cancels_a_server():
     ended = []
 
@@ -487,6 +550,8 @@ def test_the_tests_own_time_out_cancels_a_server():
         (lambda: simulate(as_task(lambda: moment("here")), "lose@here"), "not a wire"),
         (lambda: simulate(as_task(lambda: wire("here")), "double@here"), "deliver twice"),
         (lambda: under_faults(without="loose")(as_task(awaits_in_finally))(), "did you mean 'lose'"),
+        (lambda: under_faults()(awaits_in_finally)(), "gives to run_task"),
+        (lambda: simulate(as_mind(lambda: call_in_asyncio(asyncio.sleep, 0))), "cannot run code on asyncio"),
         (lambda: trio.run(run_task, awaits_in_finally), "only inside a trial"),
     ],
 )

@@ -65,8 +65,9 @@ async def _meet_fault(name: str, process: Process, tried: tuple[str, ...], possi
         raise Lost(name)
     if fault and fault.kind == "hang":
         await trio.sleep(fault.amount)
-        if process.is_ending and trio.current_effective_deadline() == math.inf:
-            # Only the network can end this shielded wait, and a real one may never do so.
+        is_awaited = process.is_ending and current().cancellations.watches(trio.lowlevel.current_task())
+        if is_awaited and trio.current_effective_deadline() == math.inf:
+            # A shutdown waits for this shielded task. Only the network can end that, and a real one may never do so.
             await trio.sleep_forever()
         return None
     return fault

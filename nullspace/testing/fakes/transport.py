@@ -29,6 +29,7 @@ class WireTransport(httpx2.AsyncBaseTransport):
         self._name = name
 
     async def handle_async_request(self, request: Any) -> Any:
+        """Makes one round trip, under the request's read time-out."""
         await request.aread()
         if (process := current_process()) is None:
             return await wire(self._name, self._handle, request)

@@ -29,6 +29,7 @@ class TaskResult(Generic[Value]):
 
     @property
     def returned(self) -> bool:
+        """Whether the code ran to its end."""
         return not self.cancelled and self.error is None
 
 

@@ -5,8 +5,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import NoReturn
 
 from nullspace.testing.simulator.replacing import replaced
+from nullspace_actors import bridge
 from stores import leases
 
 _WAYS_OUT = frozenset(
@@ -22,9 +24,17 @@ class OutsideCall(RuntimeError):
 
 def _refuse_outside_calls(event: str, _arguments: tuple[object, ...]) -> None:
     if event in _WAYS_OUT and _listeners:
-        refusal = OutsideCall(f"a simulation makes no outside call, and this is one ({event}); put a fake in its place")
-        _listeners[0](refusal)
-        raise refusal
+        _refuse(f"a simulation makes no outside call, and this is one ({event}); put a fake in its place")
+
+
+def _refuse_asyncio() -> NoReturn:
+    _refuse("a simulation cannot run code on asyncio, whose clock and task order it does not control")
+
+
+def _refuse(why: str) -> NoReturn:
+    refusal = OutsideCall(why)
+    _listeners[0](refusal)
+    raise refusal
 
 
 @cache
@@ -43,6 +53,7 @@ def isolated(on_record: Callable[[logging.LogRecord], None], on_refusal: Callabl
     try:
         with (
             replaced(logging.getLogger("nullspace"), handlers=[handler], propagate=False),
+            replaced(bridge, _background_loop=_refuse_asyncio),
             replaced(leases, abandon=lambda born_at: None),  # a simulated time would name other simulations' leases
         ):
             yield

@@ -4,6 +4,7 @@ A killed process is frozen, not cancelled, so none of its `finally` blocks runs.
 and its assertions are over, and by then its store refuses it.
 """
 
+import math
 from collections.abc import Awaitable, Callable
 
 import trio
@@ -38,6 +39,7 @@ class Process(TaskGroup):
         self.killed = self.finished = self.is_ending = self.was_refused = False
         self.writers: list[int] = []
         self.restart_s = 0.0
+        self.ending_from_s = self.ended_s = math.inf
         self.grace_s: float = SHUTDOWN_S  # how long it may take to end, once it is cancelled
 
     @property
@@ -114,6 +116,7 @@ class Machine:
     def _mark_dead(self, process: Process) -> None:
         if not self._clearing:
             self._world.db.mark_dead(process.writers)
+        process.ended_s = min(process.ended_s, trio.current_time())
         process.over.set()
 
     def inflict(self, fault: Fault, process: Process) -> bool:
@@ -147,7 +150,13 @@ class Machine:
     def expect_shutdown(self, process: Process | None = None) -> None:
         if (ending := process or self.current()) is not None:
             ending.is_ending = True
+            ending.ending_from_s = min(ending.ending_from_s, trio.current_time())
             self._world.start_outside(lambda: self._await_shutdown(ending))
+
+    def seconds_in_shutdown(self) -> float:
+        """How long processes have so far taken to end. The user's clean-up decides that, and work waits for it."""
+        now_s = self._world.clock.current_time()
+        return sum(max(min(each.ended_s, now_s) - each.ending_from_s, 0) for each in self.processes)
 
     async def _await_shutdown(self, process: Process) -> None:
         with trio.move_on_after(process.grace_s + _ROUNDING_S):

@@ -116,7 +116,8 @@ class Simulation(World):
     @property
     def excusable_delay_ms(self) -> int:
         """How late the faults so far may have made work on the wall clock. Each may cost a lease and a poll."""
-        return 1000 * (1 + sum(abs(fault.amount) + 60 for fault in self.struck))
+        faults_s = sum(abs(fault.amount) + 60 for fault in self.struck)
+        return 1000 * (1 + faults_s + int(self.machine.seconds_in_shutdown()))
 
     def strike(self, moment: str, process: Process, wire_kinds: Collection[str] = ()) -> Fault | None:
         """Counts the moment, and injects the faults planned for it. Returns any that the caller must act out."""
@@ -147,7 +148,8 @@ class Simulation(World):
     ) -> Fault | None:
         """Like `strike`, for a wire. `tried` has the kinds that a search should try there, with their amounts."""
         faults = [Fault(kind, name, self.reached[name] + 1, amount) for kind, amount in tried.items()]
-        self.sites.at_wire(faults, (name, process.is_ending, stack_of(trio.lowlevel.current_task())))
+        sender = trio.lowlevel.current_task()
+        self.sites.at_wire(faults, (name, process.is_ending, stack_of(sender)), sender)
         self.timeline.note(process.name, f"reaches the wire {name}")
         return self.strike(name, process, possible)
 

@@ -31,7 +31,12 @@ class Site:
     place: Hashable
     """Where in the user's code it is. Two runs that pass the same place give the same value."""
     struck_before: int
-    is_wire: bool = False
+    sender: Task | None = None
+    """At a wire, the task that uses it."""
+
+    @property
+    def is_wire(self) -> bool:
+        return self.sender is not None
 
 
 class Sites:
@@ -61,8 +66,8 @@ class Sites:
         if occurrence == 1 and moment in _TRIED_AT_FIRST:
             self._add(_TRIED_AT_FIRST[moment], moment, occurrence, moment)
 
-    def at_wire(self, faults: Iterable[Fault], place: Hashable) -> None:
-        self.found.append(Site(tuple(faults), place, len(self._struck), is_wire=True))
+    def at_wire(self, faults: Iterable[Fault], place: Hashable, sender: Task) -> None:
+        self.found.append(Site(tuple(faults), place, len(self._struck), sender))
 
     def _add(self, kinds: Iterable[str], moment: str, occurrence: int, place: Hashable) -> None:
         faults = tuple(Fault(kind, moment, occurrence, KINDS[kind].amounts[0]) for kind in kinds)

@@ -1,6 +1,7 @@
 """What outlives every simulated process: the clock, the database, the timeline and the outcome of the run."""
 
 import inspect
+import sys
 import traceback
 from collections.abc import Callable
 from random import Random
@@ -43,7 +44,7 @@ class World:
                 if inspect.isawaitable(result := work()):
                     await result
             except BaseException as error:
-                if not isinstance(first_leaf(error), Exception | trio.Cancelled):
+                if not isinstance(first_leaf(error), (Exception, trio.Cancelled, *_assertion_errors())):
                     raise
                 self.fail_with(error)
 
@@ -70,7 +71,13 @@ class World:
             self._error = error
             self._end()
         else:
-            self.fail("assertion" if isinstance(error, AssertionError) else "no-crash", describe_error(error))
+            self.fail("assertion" if isinstance(error, _assertion_errors()) else "no-crash", describe_error(error))
+
+
+def _assertion_errors() -> tuple[type[BaseException], ...]:
+    """`pytest.fail` and `pytest.raises` fail a test with an error that is no `Exception`."""
+    pytest = sys.modules.get("pytest")
+    return (AssertionError, pytest.fail.Exception) if pytest else (AssertionError,)
 
 
 def describe_error(error: BaseException) -> str:
