@@ -6,6 +6,7 @@ when its message was due. `busy` has each user speak again as soon as the reply 
 
 import argparse
 import asyncio
+import gc
 import json
 import random
 import resource
@@ -157,6 +158,8 @@ class Trips(FileDriver):
 
 def measure(options):
     FileDriver.run = Trips.run
+    if not options.default_gc:
+        gc.set_threshold(700, 10, 300)  # as docs/embedding.md advises
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "app.db")
         if options.loop == "trio":
@@ -171,11 +174,13 @@ def main():
     parser.add_argument("--sessions", type=int, default=10_000)
     parser.add_argument("--rate", type=int, default=500, help="messages a second, when paced")
     parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--default-gc", action="store_true", help="leave the garbage collector as Python sets it")
     options = parser.parse_args()
     if options.load:
         return print(json.dumps(measure(options)))
     size = ("--sessions", options.sessions, "--rate", options.rate, "--seconds", options.seconds)
     results = {"paced": figures("embedding", "paced", *size)}
+    results["paced_with_default_gc"] = figures("embedding", "paced", *size, "--default-gc")
     for loop in ("asyncio", "trio"):
         results[loop] = figures("embedding", "busy", "--loop", loop, "--sessions", 100, "--seconds", 10)
     results["share_of_trio"] = round(results["asyncio"]["messages_per_s"] / results["trio"]["messages_per_s"], 2)

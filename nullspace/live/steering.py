@@ -71,7 +71,7 @@ async def post_and_wait(
     """
     host.expect_command(session)  # first, so that the inbox is read in the very commit that adds to it
     number, answer = await host.store.transact(post)
-    return number, answer or await host.await_answer(session, number, PATIENCE_S)
+    return number, answer or await host.answers.wait_for(number, PATIENCE_S)
 
 
 async def switch_paid(host: LiveHost, on: bool, keyed: IdempotencyKey | None = None) -> None:

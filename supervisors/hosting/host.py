@@ -1,7 +1,6 @@
 """Brings sessions into memory just before they are due, and unloads them when they have nothing to do."""
 
 import contextlib
-import itertools
 import logging
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
@@ -30,8 +29,6 @@ log = logging.getLogger("nullspace")
 
 _LOOK_EVERY_S = 0.5
 _POLL_AT_REST_S = 5.0
-_ASK_EVERY_S = 0.1
-_LOOKS_PER_READ = 10
 _LOAD_AHEAD_S = 2.0
 _IDLE_S = 45.0  # above the default heartbeat, so that a talking session is not restored for each turn
 _IDLE_WHEN_FULL_S = 2 * _LOAD_AHEAD_S
@@ -53,7 +50,7 @@ class SessionHost:
         self.worker, self.store, self.settings = worker, worker.store, worker.settings
         self.held: dict[int, StoredSession] = {}
         self._check_ready = check_ready
-        self._answers = AwaitedAnswers(worker.writer)
+        self.answers = AwaitedAnswers(worker.writer, self.kick)
         self.feed: RecentFeed
         self._held_ids: dict[str, int] = {}  # by name
         self._kept_until: OrderedDict[int, float] = OrderedDict()  # of sessions that a person spoke in, soonest first
@@ -79,6 +76,7 @@ class SessionHost:
         async with open_service_nursery() as self._nursery:
             self._nursery.start_soon(self._take_due_sessions)
             self._nursery.start_soon(self._review_changed_sessions)
+            self._nursery.start_soon(self.answers.keep_looking)
             try:
                 yield
             finally:
@@ -99,23 +97,6 @@ class SessionHost:
             self.worker.writer.poll_now()
         else:
             self.kick()
-
-    async def await_answer(self, session: str, command_id: int, patience_s: float) -> commands.CommandAnswer | None:
-        """Waits for the answer to a command in the inbox. Gives None if there is none in time."""
-        give_up_at = trio.current_time() + patience_s
-        with self._answers.watching(command_id) as awaited:
-            for look in itertools.count(1):
-                with trio.move_on_after(_ASK_EVERY_S):
-                    await awaited.arrived.wait()
-                is_late, answer = trio.current_time() >= give_up_at, awaited.answer
-                # Only another process's answer need be read, and reads would slow a worker that is already behind.
-                if not answer and (is_late or look % _LOOKS_PER_READ == 0 or self._id_of(session) not in self.held):
-                    answer = await self.store.read(lambda db: commands.answer(db, command_id))
-                if answer or is_late:
-                    break
-                self.worker.writer.poll_now()
-                self.kick()
-        return answer
 
     def _id_of(self, session: str) -> int:
         """0 for a name that is not held here."""
