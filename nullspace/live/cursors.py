@@ -62,7 +62,7 @@ class SessionCursor(_Cursor[Message]):
             self._has_ended = True
         else:
             self._id = page.session_id
-            self._keep(page.messages, after, after + len(page.messages), is_last=page.ended)
+            self._keep(page.messages, after, page.messages[-1].id if page.messages else after, is_last=page.ended)
 
 
 class FeedCursor(_Cursor[FeedMessage]):

@@ -203,7 +203,10 @@ class Session:
         """Reads a page of the export's tables. With no cursor it is the latest page, and `after=0` is the first."""
         tables = ",".join(map(str, (table, *more_tables)))
         query = {"tables": tables, "after": after, "before": before, "limit": limit, "entity": entity, "q": q}
-        return await self._call(self._operations.rows, self.name, read_written(PageQuery, query))
+        page = await self._call(self._operations.rows, self.name, read_written(PageQuery, query))
+        for row in (*page.rows, *page.standing):  # as JSON gives them, wherever they were read from
+            row.update({column: list(value) for column, value in row.items() if isinstance(value, tuple)})
+        return page
 
     async def delete(self) -> bool:
         """Stops the session, frees its name and erases its text. What it spent still counts against the cap.

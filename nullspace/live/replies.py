@@ -19,8 +19,9 @@ async def await_reply(operations: Operations, name: str, message_id: int) -> Mes
     while True:
         if reply := next((message for message in page.messages if message.sender != asker), None):
             return reply
-        after += len(page.messages)
-        if not page.messages:
+        if page.messages:
+            after = page.messages[-1].id
+        else:
             wait_s, status = min(2 * wait_s, _LONGEST_WAIT_S), await operations.detail(session)
             idle = status if status.next_due is None else None
         if idle and idle.messages <= after:  # or else its last words have yet to be read

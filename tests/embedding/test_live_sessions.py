@@ -121,7 +121,7 @@ async def test_a_person_speaks_under_their_own_name_and_hears_the_reply(worker):
     first, second = [message async for message in worker.session(session.name).messages(follow=False)]
     assert (first.sender, first.to, first.text, second) == ("Zoë", ("Bot",), "<b>héllo</b>", reply)
     rows = (await session.rows("messages", after=0)).rows
-    assert [(row["t"], list(row["to"])) for row in rows] == [(first.t, ["Bot"]), (reply.t, [])]
+    assert [(row["t"], row["to"]) for row in rows] == [(first.t, ["Bot"]), (reply.t, [])]
     assert (await session.status()).people == ["Zoë"]
 
 
