@@ -50,6 +50,8 @@ def test_each_user_has_a_conversation_that_outlasts_a_restart(model):
         assert chat(client, "What is my colour?").json() == {"reply": "Teal."}
         assert ("teal" in model.requests[-1].user, len(model.requests)) == (True, 4)
         assert chat(client, " ").status_code == 400
+        client.delete("/users/ann").raise_for_status()
+        assert chat(client, "Hi").status_code == 404
 
 
 def test_a_stop_in_mid_run_sends_no_further_request(model):

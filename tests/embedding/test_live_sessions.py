@@ -246,6 +246,23 @@ async def test_messages_end_when_the_session_does(worker):
         await session.say("again")
 
 
+@both_loops
+async def test_deleting_a_session_ends_its_messages_even_if_its_name_is_taken_again(worker):
+    session, start = await new(worker, QUIET), await end_of_feed(worker)
+    await session.say("secret")
+    waiting, resting = session.messages(), session.messages()
+    assert await texts(waiting, 1) == await texts(resting, 1) == ["secret"]
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(session.delete)
+        assert await texts(waiting) == []
+    with pytest.raises(nullspace.UnknownSession):
+        await session.say("hello?")
+    await worker.create(QUIET, name=session.name)
+    assert [await session.say(text) for text in ("new", "newer")] == [1, 2]
+    assert await texts(resting) == []
+    assert await texts(worker.messages(after=start), 2) == ["new", "newer"]
+
+
 @on_asyncio
 async def test_cursors_go_on_after_a_restart(place):
     async with place.open() as worker:
