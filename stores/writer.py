@@ -30,6 +30,20 @@ class PollResult:
     limit: budget.SpendingLimit
 
 
+@frozen
+class SavedSession:
+    """All that the store holds for restoring a session."""
+
+    snapshot: bytes | None
+    later: list[bytes]
+    waiting: list[commands.PostedCommand]
+    had_calls: bool
+
+    @classmethod
+    def read(cls, db: sqlite3.Connection, session_id: int) -> "SavedSession":
+        return cls(*sessions.saved(db, session_id), commands.waiting(db, session_id), records.any_call(db, session_id))
+
+
 class FeedFollower(Protocol):
     """Is given the feed's new entries after each commit, whichever process wrote them."""
 
@@ -72,16 +86,22 @@ class Writer:
         now = self.wall_time()
         await self.store.transact(lambda db: leases.claim(db, self.id, session_ids, now))
 
-    async def load(self, session_id: int) -> tuple[SessionState, SessionJournal, list[commands.PostedCommand]]:
-        """Restores a claimed session. An earlier journal of it must be sealed, and `flush` awaited, before this."""
+    async def load(
+        self, session_id: int, saved: SavedSession | None = None
+    ) -> tuple[SessionState, SessionJournal, list[commands.PostedCommand]]:
+        """Restores a claimed session. An earlier journal of it must be sealed, and `flush` awaited, before this.
 
-        def read(db: sqlite3.Connection) -> tuple[bytes | None, list[bytes], list[commands.PostedCommand], bool]:
+        `saved` is what the transaction that claimed it has read, if it has.
+        """
+
+        def read(db: sqlite3.Connection) -> SavedSession:
             deletions.refuse_deleted(db, session_id)
-            return *sessions.saved(db, session_id), commands.waiting(db, session_id), records.any_call(db, session_id)
+            return SavedSession.read(db, session_id)
 
-        snapshot, later, waiting, had_calls = await self.store.transact(read)
+        saved = saved or await self.store.transact(read)
         self.dropped.discard(session_id)
-        return fold.restore(snapshot, later), SessionJournal(self, session_id, len(later), had_calls), waiting
+        journal = SessionJournal(self, session_id, len(saved.later), saved.had_calls)
+        return fold.restore(saved.snapshot, saved.later), journal, saved.waiting
 
     @contextmanager
     def until_deleted(self, session_id: int) -> Iterator[None]:

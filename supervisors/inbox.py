@@ -106,8 +106,9 @@ def carry_out(session: LiveSession, journal: SessionJournal, posted: commands.Po
     session.attach(commands.Closing(posted.id, commands.CommandAnswer(refusal, message_id)))
     journal.release(session.state)
     if not session.clock.virtual:
-        journal.save_summary(session.state)  # so that the very next listing shows the effect
         journal.hurry()
+        if message_id is None:  # so that the very next listing shows the effect; a count of messages can wait
+            journal.save_summary(session.state)
 
 
 async def say_at_once(session: LiveSession, journal: SessionJournal, say: Command, body: str) -> tuple[int, int] | None:

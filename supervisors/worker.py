@@ -17,7 +17,7 @@ from nullspace_actors.sessions.services import Services
 from nullspace_actors.tasks import open_service_nursery
 from stores import StoredSession, Writer, commands, sessions
 from stores.journal import Batch
-from stores.writer import PollResult
+from stores.writer import PollResult, SavedSession
 from supervisors.budget import WorkerBudget
 from supervisors.inbox import recover_orders
 from supervisors.questioner import Questioner
@@ -43,6 +43,7 @@ class Worker:
         self.writer, self.store, self.budget, self.settings, self.nursery = writer, writer.store, cap, settings, nursery
         self.budget.on_change = self.lift_outside_refusals
         self.running: dict[int, SessionSupervisor] = {}
+        self.read_ahead: dict[int, SavedSession] = {}  # by whoever claimed them, for their first restore
         self.stopping = False
         self.on_start: Callable[[int, LiveSession], None] = lambda session_id, session: None
         self._make_services = make_services
@@ -134,7 +135,7 @@ class Worker:
     async def restore(self, stored: StoredSession) -> tuple[SessionSupervisor, list[commands.PostedCommand]]:
         """A claimed session, not yet running, and the commands that wait for it."""
         services = await self.services_for(stored)
-        state, journal, waiting = await self.writer.load(stored.id)
+        state, journal, waiting = await self.writer.load(stored.id, self.read_ahead.pop(stored.id, None))
         age_ms = stored.age_ms(self.settings.wall_time())
         session = LiveSession(services.scenario, state, journal, self.budget, age_ms, services.has_free_minds)
         state.format_1 = "format_1_end" in stored.labels

@@ -13,11 +13,12 @@ from nullspace_actors.errors import BadInput, CannotContinue, SessionDeleted
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tasks import open_service_nursery
-from stores import StoredSession, budget, commands, feed, leases
+from stores import Connection, StoredSession, budget, commands, feed, leases
 from stores.hosting import due_times
 from stores.hosting.due_times import DueTime
 from stores.hosting.listing import id_in
 from stores.journal import Batch
+from stores.writer import SavedSession
 from supervisors.hosting.answers import AwaitedAnswers
 from supervisors.hosting.feed import RecentFeed
 from supervisors.hosting.idleness import next_need_ms, unix_time
@@ -138,9 +139,14 @@ class SessionHost:
             self.settings.wall_time(),
             self.settings.live_sessions - len(self.held),
         )
-        taken, self._is_full = await self.store.transact(
-            lambda db: due_times.take_due(db, writer, now, ahead_s=_LOAD_AHEAD_S, room=room, most=_CLAIMS_AT_ONCE)
-        )
+
+        def claim(db: Connection) -> tuple[list[StoredSession], bool, dict[int, SavedSession]]:
+            taken, is_full = due_times.take_due(db, writer, now, ahead_s=_LOAD_AHEAD_S, room=room, most=_CLAIMS_AT_ONCE)
+            # Reading them here saves a sender who waits for one a further commit.
+            return taken, is_full, {stored.id: SavedSession.read(db, stored.id) for stored in taken}
+
+        taken, self._is_full, saved = await self.store.transact(claim)
+        self.worker.read_ahead |= saved
         return taken
 
     async def _keep(self, stored: StoredSession) -> None:
@@ -181,6 +187,7 @@ class SessionHost:
         if self._held_ids.get(stored.name) == stored.id:  # or it was deleted, and a new session has its name
             del self._held_ids[stored.name]
         self._kept_until.pop(stored.id, None)
+        self.worker.read_ahead.pop(stored.id, None)
         writer.dropped.discard(stored.id)
         writer.open_batch().jobs.append((stored.id, lambda db: due_times.unload(db, writer.id, stored.id, due)))
         self._unloaded += 1
