@@ -65,6 +65,13 @@ def rows(peers, repeats):
     yield "100,000 idle sessions in a worker", "200 MB, no CPU, serving in 2 s", idle
     late = "p50 {p50_ms:.0f} ms, p99 {p99_ms:.0f} ms".format(**figures("lateness"))
     yield "wake-up lateness, 1,000 talking sessions", "p99 of 50 ms", late
+    app = figures("embedding")
+    yield "10,000 sessions with a listener each, from asyncio", "700 MB", f"{app['paced']['peak_mb']} MB"
+    replies = "p50 {p50_ms:.0f} ms, p99 {p99_ms:.0f} ms".format(**app["paced"])
+    untuned = "; p99 {p99_ms:.0f} ms with the default collector".format(**app["paced_with_default_gc"])
+    yield "from `say` to the reply, 500 messages a second", "p99 of 50 ms", replies + untuned
+    rate = f"{app['share_of_trio']:.0%}: {app['asyncio']['messages_per_s']:,} messages/s"
+    yield "that program under asyncio", "80% of its rate under trio", rate
     with tempfile.TemporaryDirectory() as folder:
         whole_s = statistics.median(seconds_for(folder, "run", "greeting") for _ in range(7))
     yield "`nullspace run greeting`, whole process", "0.5 s", f"{whole_s:.2f} s"
