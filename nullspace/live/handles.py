@@ -11,6 +11,7 @@ from nullspace.live.reading.detail import SessionDetail
 from nullspace.live.reading.pages import PageQuery, RowPage
 from nullspace.live.reading.sessions import SessionList
 from nullspace.live.replies import await_reply
+from nullspace.live.tokens import Person
 from nullspace.runs.preparing import StrPath
 from nullspace_actors import names
 from nullspace_actors.bridge import TrioLoop
@@ -207,6 +208,13 @@ class Session:
         for row in (*page.rows, *page.standing):  # as JSON gives them, wherever they were read from
             row.update({column: list(value) for column, value in row.items() if isinstance(value, tuple)})
         return page
+
+    async def token(self, name: str) -> str:
+        """Issues a token with which the person of this name can hear this session and speak in it, and nothing more.
+
+        It is for `connect` or the HTTP API. It replaces their earlier one, and lasts until the session is deleted.
+        """
+        return (await self._call(self._operations.issue_token, self.name, read_written(Person, {"name": name}))).token
 
     async def delete(self) -> bool:
         """Stops the session, frees its name and erases its text. What it spent still counts against the cap.

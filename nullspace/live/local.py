@@ -18,6 +18,7 @@ from nullspace.live.reading.history import StoredHistory
 from nullspace.live.reading.indexer import Indexer
 from nullspace.live.reading.pages import PageQuery, RowPage, read_page
 from nullspace.live.reading.sessions import SessionList, list_sessions
+from nullspace.live.tokens import IssuedToken, Person, issue_token
 from nullspace_actors.errors import CannotContinue
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.spec import Scenario
@@ -61,6 +62,9 @@ class LocalOperations:
 
     async def delete(self, session: str, keyed: IdempotencyKey | None = None) -> DeletedSession:
         return await delete_session(self.host.store, session, writer=self.host.worker.writer, keyed=keyed)
+
+    async def issue_token(self, session: str, person: Person) -> IssuedToken:
+        return await self.host.store.transact(lambda db: issue_token(db, session, person))
 
     async def switch_paid(self, on: bool, keyed: IdempotencyKey | None = None) -> PaidExecution:
         await steering.switch_paid(self.host, on, keyed)

@@ -10,6 +10,7 @@ from nullspace.live.listening import FeedPage
 from nullspace.live.reading.detail import SessionDetail
 from nullspace.live.reading.pages import PageQuery, RowPage
 from nullspace.live.reading.sessions import SessionList
+from nullspace.live.tokens import IssuedToken, Person
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.units import Credits
@@ -49,6 +50,8 @@ class Operations(Protocol):
     async def command(self, session: str, written: Mapping[str, Any], key: str | None) -> CommandStatus: ...
 
     async def delete(self, session: str) -> DeletedSession: ...
+
+    async def issue_token(self, session: str, person: Person) -> IssuedToken: ...
 
     async def switch_paid(self, on: bool) -> PaidExecution: ...
 

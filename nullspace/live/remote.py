@@ -18,6 +18,7 @@ from nullspace.live.operations import CommandStatus, PaidExecution
 from nullspace.live.reading.detail import SessionDetail
 from nullspace.live.reading.pages import PageQuery, RowPage
 from nullspace.live.reading.sessions import SessionList
+from nullspace.live.tokens import IssuedToken, Person
 from nullspace_actors.errors import BadInput, CannotContinue, CommandRefused, Conflict, UnknownSession
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.spec import Scenario
@@ -100,6 +101,10 @@ class RemoteOperations(trio.abc.AsyncResource):
 
     async def delete(self, session: str) -> DeletedSession:
         return await self._write(DeletedSession, "DELETE", _path(session), None, secrets.token_hex(16))
+
+    async def issue_token(self, session: str, person: Person) -> IssuedToken:
+        path = f"{_path(session)}/tokens"
+        return await self._write(IssuedToken, "POST", path, attrs.asdict(person), secrets.token_hex(16))
 
     async def switch_paid(self, on: bool) -> PaidExecution:
         return await self._write(PaidExecution, "PUT", "paid", {"on": on}, secrets.token_hex(16))

@@ -4,6 +4,7 @@ import hmac
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
+from urllib.parse import unquote
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -13,6 +14,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from nullspace.live.tokens import BeyondToken
 from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.units import quote
 from nullspace_console.api import routes as routes
@@ -21,7 +23,9 @@ from nullspace_console.api.backend import Backend
 from nullspace_console.api.bodies import read_body
 from nullspace_console.api.endpoints import OPERATIONS, ApiRequest, Operation, read_query
 from nullspace_console.api.problems import CODES, Problem, json_response, problem_of
+from stores import Connection
 from stores.hosting import credentials
+from stores.hosting.credentials import Holder
 
 log = logging.getLogger("nullspace")
 PAGE = Path(__file__).parents[1] / "page"
@@ -73,17 +77,19 @@ def _responder(backend: Backend, by_method: dict[str, Operation]) -> Callable[[R
 
 
 async def _answer(backend: Backend, endpoint: Operation, request: Request) -> Response:
-    resident = await _authorize(backend, endpoint, request)
+    holder = await _authorize(backend, endpoint, request)
     query = read_query(request, endpoint.query)
     raw = b"" if endpoint.method == "GET" or not backend.host else await read_body(request, endpoint.body_bytes)
-    answer = await endpoint.handler(ApiRequest(backend, request, query, raw, *(resident or ())))
+    answer = await endpoint.handler(ApiRequest(backend, request, query, raw, holder))
+    if holder and holder.is_person and endpoint.method == "GET":
+        await _authorize(backend, endpoint, request)  # the token may have been replaced while the request waited
     if isinstance(answer, Response):
         return answer
     return json_response(answer, getattr(answer, "http_status", endpoint.status))
 
 
-async def _authorize(backend: Backend, endpoint: Operation, request: Request) -> tuple[int, str] | None:
-    """Checks the bearer token. For a resident's credential, gives the session's id and the resident's name."""
+async def _authorize(backend: Backend, endpoint: Operation, request: Request) -> Holder | None:
+    """Checks the bearer token. Gives its holder, unless that is the operator."""
     if endpoint.access == "anyone":
         return None
     given = bearer(request.headers)
@@ -91,8 +97,15 @@ async def _authorize(backend: Backend, endpoint: Operation, request: Request) ->
         if endpoint.access == "resident":
             raise Problem(403, "the board takes a resident's credential, not the operator's token")
         return None
-    if (resident := await backend.readers.read(lambda db: credentials.holder(db, given))) is None:
+    named = unquote(request.path_params.get("session", ""))
+    return await backend.readers.read(lambda db: _admit(db, given, endpoint, named))
+
+
+def _admit(db: Connection, token: str, endpoint: Operation, session: str) -> Holder:
+    if (holder := credentials.holder(db, token)) is None:
         raise Problem(401, "the token is not valid here; use the one in the link that the server printed")
-    if endpoint.access == "operator":
+    if holder.is_person and not (endpoint.for_people and session in (f"~{holder.session_id}", holder.session)):
+        raise BeyondToken
+    if not holder.is_person and endpoint.access != "resident":
         raise Problem(403, "a resident's credential is good for /api/board alone")
-    return resident
+    return holder

@@ -9,11 +9,13 @@ import trio
 from nullspace.live.counters import CommitCounters
 from nullspace.live.host import LiveHost
 from nullspace.live.local import LocalOperations
+from nullspace.live.tokens import PersonListener
 from nullspace.research.forks.in_worker import WorkerForks
 from nullspace_console.api.log_watch import LogWatch
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.kept_study import KeptStudy
 from nullspace_console.api.reading.model_totals import ModelTotalsReader
+from stores.hosting.credentials import Holder
 
 DEFAULT_MAX_STREAMS = 2_048
 
@@ -31,10 +33,12 @@ class Backend:
         self.path, self.token, self.hosting, self.default_model = path, token, host, default_model
         self.model_options = model_options or {}  # of the default model
         self.streams, self.max_streams = 0, DEFAULT_MAX_STREAMS
+        self.reads_by_person: Counter[Holder] = Counter()
         self.answers: Counter[tuple[str, int]] = Counter()  # by route and status
         self.counters = CommitCounters(host) if host else None
         self.operations = LocalOperations(path, host, nursery)
         self.readers, self.indexer = self.operations.readers, self.operations.indexer
+        self.people = PersonListener(self.readers, self.operations.listening)
         self.logs = LogWatch(self.readers, nursery)
         self.model_totals = ModelTotalsReader()
         self.study = KeptStudy(path, self.readers)

@@ -16,6 +16,7 @@ from nullspace_actors.units import quote
 from nullspace_actors.validation import read_written
 from nullspace_console.api.backend import Backend
 from stores import Connection
+from stores.hosting.credentials import Holder
 from stores.hosting.listing import ListedRow
 from stores.hosting.requests import IdempotencyKey
 
@@ -34,6 +35,7 @@ class Operation:
     path: str
     handler: Handler
     access: Access = "operator"
+    for_people: bool = False  # whether a session token may use it too; the handler must then heed `request.person`
     query: type | None = None
     body: Any = None
     body_bytes: int = BODY_BYTES
@@ -59,8 +61,17 @@ class ApiRequest:
     http: Request
     query: Any
     raw: bytes
-    session_id: int | None = None  # this and `resident` are set by a resident's credential
-    resident: str = ""
+    holder: Holder | None = None  # of a resident's credential or a session token
+
+    @property
+    def resident(self) -> str:
+        assert self.holder and not self.holder.is_person
+        return self.holder.name
+
+    @property
+    def person(self) -> Holder | None:
+        """Whom the request is for, if it came with a session token."""
+        return self.holder if self.holder and self.holder.is_person else None
 
     def path_parameter(self, name: str) -> str:
         return unquote(self.http.path_params[name])
@@ -98,7 +109,7 @@ class ApiRequest:
     @property
     def session(self) -> str:
         """The session that the request is for: its name, or `~` and its id."""
-        return self.path_parameter("session") if self.session_id is None else f"~{self.session_id}"
+        return self.path_parameter("session") if self.holder is None else f"~{self.holder.session_id}"
 
     async def read_session(self, work: Callable[[Connection, ListedRow], Result]) -> Result:
         return await self.backend.operations.read_session(self.session, work)

@@ -28,6 +28,7 @@ _KEY = {
 }
 _SCHEMES = {
     "operator": {"type": "http", "scheme": "bearer", "description": "The token in the link that the server printed."},
+    "person": {"type": "http", "scheme": "bearer", "description": "A session token, issued for one person."},
     "resident": {"type": "http", "scheme": "bearer", "description": "A credential issued for one remote resident."},
 }
 
@@ -71,6 +72,8 @@ def _operation(endpoint: Operation, writer: NamingWriter) -> dict[str, Any]:
         "security": [] if endpoint.access == "anyone" else [{endpoint.access: []}],
         "parameters": _parameters(endpoint, writer),
     }
+    if endpoint.for_people:
+        operation["security"].append({"person": []})
     if endpoint.body:
         operation["requestBody"] = {"required": True, "content": _json(writer.of(endpoint.body))}
     return operation

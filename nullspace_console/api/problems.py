@@ -7,6 +7,7 @@ import attrs
 import orjson
 from starlette.responses import Response
 
+from nullspace.live.tokens import BeyondToken
 from nullspace_actors.errors import BadInput, CommandRefused, Conflict, UnknownSession
 from nullspace_actors.failures import storable
 from nullspace_actors.state.rows import Timed
@@ -40,6 +41,8 @@ class Problem(Exception):
 
 
 def problem_of(error: BadInput) -> Problem:
+    if isinstance(error, BeyondToken):
+        return Problem(403, str(error))
     if isinstance(error, CommandRefused):
         return Problem(409, str(error), "REFUSED")
     return Problem(

@@ -11,7 +11,9 @@ from nullspace_actors.units import quote
 from nullspace_console.api.backend import Backend
 from nullspace_console.api.endpoints import ApiRequest
 from nullspace_console.api.problems import Problem
+from stores.hosting.credentials import Holder
 
+MOST_READS_PER_TOKEN = 8
 KEEP_ALIVE_S = 15.0
 STILL_HERE = b": still here\n\n"
 
@@ -37,6 +39,20 @@ def counted_as_stream(backend: Backend) -> Iterator[None]:
         yield
     finally:
         backend.streams -= 1
+
+
+@contextmanager
+def counted_for_token(backend: Backend, person: Holder) -> Iterator[None]:
+    """Keeps one person from taking the streams that all share."""
+    if backend.reads_by_person[person] >= MOST_READS_PER_TOKEN:
+        raise Problem(429, f"this token has {MOST_READS_PER_TOKEN} requests for messages open, which is the limit")
+    backend.reads_by_person[person] += 1
+    try:
+        yield
+    finally:
+        backend.reads_by_person[person] -= 1
+        if not backend.reads_by_person[person]:
+            del backend.reads_by_person[person]
 
 
 def _refusal(backend: Backend) -> Problem | None:

@@ -10,7 +10,20 @@ from nullspace_console.api.routes import (
     sessions,
     stream,
     study,
+    tokens,
     worker,
 )
 
-__all__ = ["absences", "board", "branching", "findings", "history", "messages", "sessions", "stream", "study", "worker"]
+__all__ = [
+    "absences",
+    "board",
+    "branching",
+    "findings",
+    "history",
+    "messages",
+    "sessions",
+    "stream",
+    "study",
+    "tokens",
+    "worker",
+]

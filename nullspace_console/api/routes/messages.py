@@ -1,5 +1,6 @@
 """Durable messages, of one session or of all: as pages that can be waited for, and as server-sent events."""
 
+import functools
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TypeVar
 
@@ -12,7 +13,15 @@ from nullspace_actors.tasks import open_service_nursery
 from nullspace_actors.validation import setting
 from nullspace_console.api.endpoints import ApiRequest, endpoint
 from nullspace_console.api.problems import to_json
-from nullspace_console.api.streams import KEEP_ALIVE_S, STILL_HERE, EventStream, counted_as_stream, event, resume_point
+from nullspace_console.api.streams import (
+    KEEP_ALIVE_S,
+    STILL_HERE,
+    EventStream,
+    counted_as_stream,
+    counted_for_token,
+    event,
+    resume_point,
+)
 from stores.hosting.messages import MessagePage
 
 Page = TypeVar("Page")
@@ -31,10 +40,14 @@ class FeedQuery:
     )
 
 
-@endpoint("GET", "/sessions/{session}/messages", query=MessagesQuery)
+@endpoint("GET", "/sessions/{session}/messages", query=MessagesQuery, for_people=True)
 async def get_messages(request: ApiRequest) -> MessagePage:
-    """Read a session's next messages, or wait for them."""
+    """Read a session's next messages, or wait for them. A session token gets those that its person could hear."""
     reader, query = request.backend.operations.listening, request.query
+    if person := request.person:
+        listen = functools.partial(request.backend.people.next_page, person.session_id, person.name)
+        with counted_for_token(request.backend, person):
+            return await _while_connected(request, lambda: listen(query.after, query.wait))
     return await _while_connected(request, lambda: reader.of_session(request.session, query.after, query.wait))
 
 

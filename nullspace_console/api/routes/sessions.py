@@ -1,13 +1,14 @@
 """Creating, listing and steering sessions."""
 
 import trio
-from attrs import frozen
+from attrs import evolve, frozen
 
 from nullspace.live.deleting import DeletedSession
 from nullspace.live.operations import CommandStatus
 from nullspace.live.reading.detail import SessionDetail
 from nullspace.live.reading.sessions import SessionList
 from nullspace.live.steering import create_sessions
+from nullspace.live.tokens import own_speech
 from nullspace_actors.scenario.commands import Command
 from nullspace_actors.validation import setting
 from nullspace_console.api.creation import FromEntities, FromPacked, FromScenario, session_for
@@ -56,7 +57,14 @@ async def delete_session(request: ApiRequest) -> DeletedSession:
     return await request.backend.operations.delete(request.session, request.keyed)
 
 
-@endpoint("POST", "/sessions/{session}/commands", body=Command)
+@endpoint("POST", "/sessions/{session}/commands", body=Command, for_people=True)
 async def send_command(request: ApiRequest) -> CommandStatus:
-    """Pause, resume, stop, start, fund, set caps or speak. Give exactly one key, as in a scenario's `events`."""
+    """Pause, resume, stop, start, fund, set caps or speak. Give exactly one key, as in a scenario's `events`.
+
+    A session token can only `say`, under its own name.
+    """
+    if person := request.person:
+        key = request.key and f"{person.name}\n{request.key}"  # so that it cannot meet anybody else's
+        status = await request.backend.operations.command(request.session, own_speech(request.data, person.name), key)
+        return evolve(status, command=0)  # the number would tell how busy the store's other sessions are
     return await request.backend.operations.command(request.session, request.data, request.key)

@@ -10,6 +10,7 @@ import click
 from nullspace.live import commands
 from nullspace.live.creating import PlannedSessions
 from nullspace.live.deleting import delete_session
+from nullspace.live.tokens import Person, issue_token
 from nullspace.shipped import find_scenario
 from nullspace_actors.errors import BadInput, CannotContinue
 from nullspace_actors.scenario.loading import load_scenario
@@ -129,3 +130,13 @@ def credential(db: Path, session: str, resident: str) -> None:
     secret = secrets.token_hex()
     in_store(db, lambda db: credentials.issue(db, stored.id, name, secret))
     print(secret, flush=True)
+
+
+@command.command()
+@options.existing_store
+@click.argument("session")
+@click.argument("name")
+def token(db: Path, session: str, name: str) -> None:
+    """Print a token with which the person NAME can hear the session and speak in it. It replaces any earlier one."""
+    person = Person(name)
+    print(in_store(db, lambda db: issue_token(db, session, person)).token, flush=True)
