@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from attrs import converters, evolve, field, frozen, validators
 
 from nullspace.adapters.web.settings import WebAccess
+from nullspace.extras import require_extra
 from nullspace_actors.errors import BadInput
 from nullspace_actors.minds.forms import MindSource
 from nullspace_actors.minds.protocol import CallingMind
@@ -88,9 +89,17 @@ class Settings(WorkerSettings):
     """An earlier run's store, which answers every call."""
     threads: bool = field(default=True, validator=_TRUTH)
     """Whether plain `def` minds and an environment's `play` run in threads. A mock clock needs False."""
+    trace: bool = field(default=False, validator=_TRUTH)
+    """Makes an OpenTelemetry span for each turn and call. It needs the `otel` extra."""
+    trace_text: bool = field(default=False, validator=_TRUTH)
+    """Puts prompts, replies and the text of errors in those spans. It goes with `trace`."""
 
     def __attrs_post_init__(self) -> None:
         parse_prices(self.prices)
+        if self.trace:
+            require_extra("otel", "tracing", "opentelemetry.sdk", "opentelemetry.exporter.otlp.proto.http")
+        elif self.trace_text:
+            raise BadInput("--trace-text has no effect without --trace")
         if self.model_options:
             if self.model is None:
                 raise BadInput("--temperature, --effort and --max-output-tokens go with --model")
@@ -137,3 +146,5 @@ class SettingKeywords(TypedDict, total=False):
     tools: str | os.PathLike[str] | None
     replay: str | os.PathLike[str] | None
     threads: bool
+    trace: bool
+    trace_text: bool

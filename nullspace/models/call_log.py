@@ -1,5 +1,8 @@
 """Writes one caller's calls to the store."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 from nullspace_actors.minds.protocol import Call, Reply
 from nullspace_actors.models.call_records import CallOutcome, CallRecord
 from nullspace_actors.sessions.live import LiveSession
@@ -11,7 +14,8 @@ class CallLog:
     """Keeps a row for each attempt, and one for a plan that the gate refused, which a replay needs."""
 
     def __init__(self, session: LiveSession, caller: str) -> None:
-        self.session = session
+        self.session, self._caller = session, caller
+        self._watching: list[Callable[[CallOutcome], None]] = []  # of the open attempt
         self._writer = CallWriter(session.journal.session_id, caller)
         self._unsent: CallRecord | None = None
 
@@ -20,16 +24,24 @@ class CallLog:
             self._unsent = call
             self.session.attach(self._writer.planned(call))
 
-    def leaving(self, call: CallRecord, most_billed: int | None = None) -> None:
-        """Marks the attempt as interrupted at its worst case, which stands if nobody sees its end."""
+    @contextmanager
+    def attempt(self, call: CallRecord, most_billed: int | None = None) -> Iterator[None]:
+        """Marks the attempt as interrupted at its worst case, which stands unless the block calls `ended`."""
         self.planned(call)
         self._unsent = None
         unseen = CallOutcome(most_billed or call.worst_case, failure=FailureReason.INTERRUPTED)
         self.session.attach(self._writer.answered(call.number, unseen))
+        watchers = self.session.gate.cap.calls.watchers
+        watching = self._watching = [watch(self.session, self._caller, call) for watch in watchers]
+        try:
+            yield
+        finally:
+            _tell_once(watching, unseen)
 
     def ended(self, number: int, outcome: CallOutcome) -> None:
         """Stores the outcome at once, so that a reply outlives an interruption of its turn."""
         self.session.store_now(self._writer.answered(number, outcome))
+        _tell_once(self._watching, outcome)
 
     def answered(self, number: int, outcome: CallOutcome) -> None:
         self._unsent = None
@@ -42,6 +54,11 @@ class CallLog:
 
     def used_tool(self, number: int, body: object) -> None:
         self.session.attach(self._writer.used_tool(number, body))
+
+
+def _tell_once(watching: list[Callable[[CallOutcome], None]], outcome: CallOutcome) -> None:
+    while watching:
+        watching.pop()(outcome)
 
 
 def answered_from(record: CallRecord) -> Call:

@@ -54,8 +54,8 @@ class LiveCall:
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[None]:
         async with self._pool.place(self._model, self._log.session.state.name, self._request.forwarded) as self._send:
-            self._log.leaving(self._record, self.worst_case)
-            yield
+            with self._log.attempt(self._record, self.worst_case):
+                yield
 
     async def send(self) -> Reply:
         pool, model, number = self._pool, self._model, self._record.number

@@ -40,8 +40,8 @@ class OwnCalls:
 
         @asynccontextmanager
         async def attempt() -> AsyncIterator[None]:
-            self._log.leaving(record)
-            yield
+            with self._log.attempt(record):
+                yield
 
         async def send() -> Reply:
             try:

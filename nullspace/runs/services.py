@@ -41,6 +41,7 @@ class SharedServices:
 
     def __init__(self, settings: Settings, models: ModelServices, nursery: trio.Nursery) -> None:
         self.settings, self.models = settings, models
+        self.extensions: list[Callable[[LiveSession], SessionExtension]] = []  # makers of those that every session has
         self.pacer = Pacer(_CALLS_PER_PASS)
         self._web_slots = trio.CapacityLimiter(_WEB_REQUESTS_AT_ONCE)
         nursery.start_soon(self.pacer.keep)
@@ -120,7 +121,7 @@ class ScenarioServices:
         return dict(zip(on_models, worst_case_calls(self.scenario, self._shared.settings), strict=False))
 
     def extensions_for(self, session: LiveSession) -> list[SessionExtension]:
-        extensions: list[SessionExtension] = []
+        extensions = [make(session) for make in self._shared.extensions]
         if self._shared.settings.replay:
             extensions.append(self._shared.models.follow_recording(session))
         if self.scenario.residents:

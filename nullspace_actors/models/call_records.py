@@ -13,7 +13,8 @@ from nullspace_actors.models.exchange import Completion, Finish, ForwardedRespon
 from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.questions.asking import Asking
 from nullspace_actors.scenario.models import ModelSpec
-from nullspace_actors.tables.calls import Purpose
+from nullspace_actors.state.reasons import FailureReason
+from nullspace_actors.tables.calls import AttemptStatus, Purpose
 from nullspace_actors.units import quote
 from nullspace_actors.validation import resolve
 from nullspace_actors.validation.fields import InvalidValue
@@ -72,6 +73,14 @@ class CallOutcome:
         except InvalidValue:
             own = {"output": "", "defect": "the reply cannot be stored as JSON"}
         return cls(reply.cost, usage=Usage(reply.input_tokens, reply.output_tokens), own_reply=own)
+
+    @property
+    def status(self) -> AttemptStatus:
+        if self.finish != "complete":
+            return self.finish
+        if self.failure is None:
+            return "answered"
+        return "interrupted" if self.failure == FailureReason.INTERRUPTED else "failed"
 
     def reply(self) -> Reply:
         if self.failure is not None:

@@ -142,6 +142,8 @@ class EntityActor:
 
     async def _think_and_commit(self, turn: RunningTurn, answer: dict[str, Any] | None = None) -> GateRefusal | None:
         self._turn = self._session.turn = turn
+        for extension in self._session.extensions:
+            extension.on_turn_start(self._entity.name)
         try:
             reply = replies.answer_from(answer) if answer else await self._think(turn)
             if reply.takes_ms:

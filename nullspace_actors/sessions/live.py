@@ -98,6 +98,9 @@ class SessionExtension:
         """Sees each command first, and returns True if nothing more is to be done with it."""
         return False
 
+    def on_turn_start(self, entity: str) -> None:
+        """Called in the entity's own task, before its mind thinks."""
+
     def on_event(self, event: Event) -> None:
         """Called after each event is applied."""
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, Protocol, TypeVar
 
-from attrs import define
+from attrs import Factory, define
 
+from nullspace_actors.models.call_records import CallOutcome, CallRecord
 from nullspace_actors.rules.gate import GateRefusal, Hold
 from nullspace_actors.state.rows import Message
 from nullspace_actors.state.session import SessionState
@@ -12,6 +13,8 @@ from nullspace_actors.state.session import SessionState
 Result = TypeVar("Result")
 Job = Callable[[Any], object]
 """Work for the store to do inside a commit. It is given the store's connection."""
+CallWatcher = Callable[[Any, str, CallRecord], Callable[[CallOutcome], None]]
+"""Is given the `LiveSession`, the caller and the call as an attempt begins. What it returns is given the outcome."""
 
 
 class Journal(Protocol):
@@ -61,6 +64,7 @@ class CallCount:
 
     in_flight: int = 0
     answered: int = 0
+    watchers: list[CallWatcher] = Factory(list)
 
 
 class SpendingCap(Protocol):

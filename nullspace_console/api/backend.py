@@ -11,6 +11,7 @@ from nullspace.live.host import LiveHost
 from nullspace.live.local import LocalOperations
 from nullspace.live.tokens import PersonListener
 from nullspace.research.forks.in_worker import WorkerForks
+from nullspace_console.api.call_metrics import CallMetrics
 from nullspace_console.api.log_watch import LogWatch
 from nullspace_console.api.problems import Problem
 from nullspace_console.api.reading.kept_study import KeptStudy
@@ -36,6 +37,9 @@ class Backend:
         self.reads_by_person: Counter[Holder] = Counter()
         self.answers: Counter[tuple[str, int]] = Counter()  # by route and status
         self.counters = CommitCounters(host) if host else None
+        self.calls = CallMetrics()
+        if host:
+            host.worker.budget.calls.watchers.append(self.calls.watch_call)
         self.operations = LocalOperations(path, host, nursery)
         self.readers, self.indexer = self.operations.readers, self.operations.indexer
         self.people = PersonListener(self.readers, self.operations.listening)

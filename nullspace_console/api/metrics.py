@@ -34,6 +34,9 @@ class WorkerCollector:
             yield _family("turns_total", "Turns that this worker committed.", turns, ("status",))
             yield _family("events_total", "Events that this worker committed.", counters.events)
             yield _family("commits_total", "Batches that this worker committed.", counters.commits)
+            in_flight = self.backend.host.worker.budget.calls.in_flight
+            yield _family("calls_in_flight", "Calls that have left this worker and not ended.", in_flight)
+            yield from self.backend.calls.collect()
         yield from ProcessCollector(registry=None).collect()
 
 

@@ -91,6 +91,8 @@ _operator_flags = together(
     click.option("--model-timeout", "model_timeout_s", metavar="DURATION", help="How long one model call may take."),
     click.option("--tools", type=PATH, help="A JSON file of the MCP tools that residents may call."),
     click.option("--replay", type=PATH, metavar="DB", help="Answer every model call from this earlier run."),
+    click.option("--trace", is_flag=True, help="Send an OpenTelemetry span for each turn and call."),
+    click.option("--trace-text", is_flag=True, help="For --trace: put prompts and replies in the spans."),
 )
 
 

@@ -7,9 +7,8 @@ from functools import cache
 import orjson
 
 from nullspace_actors.models.call_records import CallOutcome, decode_request, split_caller
-from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.state.serialization import converter
-from nullspace_actors.tables.calls import Attempt, AttemptStatus
+from nullspace_actors.tables.calls import Attempt
 from stores.calls import records
 from stores.reader import Reader
 from stores.sessions import StoredSession
@@ -49,7 +48,7 @@ def read_attempts(reader: Reader, stored: StoredSession, start: int = 0, count: 
             number=number,
             model=model if model or purpose else models_in_prompts(caller)[number],  # type: ignore[arg-type]
             served_by=outcome.served_by,
-            status=_status(outcome),
+            status=outcome.status,
             input_tokens=usage.input_tokens if usage else None,
             cached_tokens=usage.cache_read_tokens if usage else None,
             output_tokens=usage.output_tokens if usage else None,
@@ -61,11 +60,3 @@ def read_attempts(reader: Reader, stored: StoredSession, start: int = 0, count: 
             error=outcome.failure,
             question=question,
         )
-
-
-def _status(outcome: CallOutcome) -> AttemptStatus:
-    if outcome.finish != "complete":
-        return outcome.finish
-    if outcome.failure is None:
-        return "answered"
-    return "interrupted" if outcome.failure == FailureReason.INTERRUPTED else "failed"
