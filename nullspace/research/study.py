@@ -32,6 +32,7 @@ class GridPoint:
     estimates: tuple[Estimate, ...]
 
     def estimate_of(self, measure: str) -> Estimate:
+        """This point's mean of the measure of that name."""
         return next(each for each in self.estimates if each.measure == measure)
 
 

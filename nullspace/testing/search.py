@@ -33,6 +33,8 @@ _MOST_GUESSES = 4
 
 @frozen
 class Failure:
+    """A broken invariant, with the seed and the fewest faults that break it, and the timeline of that run."""
+
     violation: Violation
     seed: int
     faults: tuple[Fault, ...]
@@ -40,6 +42,7 @@ class Failure:
 
     @property
     def written_faults(self) -> str:
+        """The faults as `simulate` takes them."""
         return ",".join(map(str, self.faults)) or "none"
 
     def describe(self, command: str) -> str:
@@ -60,6 +63,8 @@ class Failure:
 
 @define
 class Tally:
+    """How much a search tried: its runs, their scheduling points, and the faults that struck."""
+
     runs: int = 0
     points: int = 0
     faults: Counter[str] = Factory(Counter)  # those that struck, by kind

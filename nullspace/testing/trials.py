@@ -20,6 +20,8 @@ REPLAY = "NULLSPACE_REPLAY"
 
 
 class TrialFailed(AssertionError):
+    """The error of a test that broke an invariant. Its message has the command that replays the run."""
+
     def __init__(self, failure: Failure) -> None:
         test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
         command = shlex.join(["pytest", test] if test else ["python", *sys.argv])

@@ -19,9 +19,14 @@ from nullspace_actors.state.session import TREASURY, EntityState, LastTurn, Sess
 
 @frozen(slots=False)  # with this many fields, that takes half the time to make
 class Observation(Timed, CallsModels):
+    """All that a mind is shown for one turn. It holds nothing that is private to another entity."""
+
     session: str
+    """The session's name."""
     name: str
+    """The entity's name."""
     directive: str
+    """Its private objective."""
     t_ms: int
     turn: int  # how many turns this entity has had
     names: tuple[str, ...]  # everyone who can be addressed, this entity included
@@ -29,20 +34,27 @@ class Observation(Timed, CallsModels):
     messages: tuple[Message, ...]  # the latest that it heard or said, oldest first
     seen: int  # the id of the last message that it had heard by its last executed turn
     notes: tuple[str, ...]
+    """Its latest 20 `remember` notes."""
     artifacts: Mapping[str, ArtifactEntry]
+    """The shared files, by path."""
     reading: Artifact | None  # the file that it asked for on its last turn
     last: LastTurn | None
+    """How its last turn went."""
     balance: int
+    """The credits in the account from which it pays."""
     seed: int
     _mind_state: str | None
     environment: EnvironmentView | None = None
+    """Its view of the environment, with its legal moves."""
     web: WebResult | None = None  # the answer to its last turn's `browse` or `search`
     treasury: int | None = None  # shown only to those who may buy from it
     parent: str | None = None
+    """The entity that spawned it."""
     heard: int = 0  # how many messages it could hear, its own included
     round: int | None = None
     phase: str | None = None
     phase_prompt: str | None = None
+    """The instruction of the phase. Like `round` and `phase`, it is None without phases."""
     _paired_as: str | None = None
 
     @property

@@ -29,7 +29,7 @@ class ForwardedRequest:
 
 @attrs.frozen
 class ForwardedResponse:
-    """The HTTP response to such a request."""
+    """The HTTP response to a `ForwardedRequest`."""
 
     status: int
     content_type: str
@@ -38,19 +38,25 @@ class ForwardedResponse:
 
     @classmethod
     def of(cls, status: int, content_type: str, body: str) -> "ForwardedResponse":
+        """A response with this body."""
         return cls(status, content_type, base64.b64encode(zlib.compress(body.encode())).decode())
 
     @property
     def body(self) -> bytes:
+        """The body, no longer compressed."""
         return zlib.decompress(base64.b64decode(self.packed_body))
 
 
 @attrs.frozen
 class Request:
+    """What is asked of a model in one call, in no provider's terms."""
+
     system: str
-    """The same from one turn to the next, so that a provider can cache it."""
+    """The system prompt. It is the same from one turn to the next, so that a provider can cache it."""
     user: str
+    """The prompt of this turn."""
     schema_json: str
+    """The JSON Schema that the reply should fit."""
     max_output_tokens: int
     temperature: float | None = None
     effort: str | None = None
@@ -66,6 +72,8 @@ class Request:
 
 @attrs.frozen
 class Usage:
+    """The tokens of one call, from which its cost is worked out."""
+
     input_tokens: int
     """All of the input, with what was read from or written to the provider's cache."""
     output_tokens: int
@@ -84,9 +92,13 @@ class Usage:
 
 @attrs.frozen
 class Completion:
+    """A model's reply to a `Request`."""
+
     text: str
     finish: Finish
+    """Whether the reply is whole, was cut off at the limit, or was refused."""
     usage: Usage | None
+    """None if the provider did not count the tokens."""
     reasoning: str = ""
     """The model's thinking, where the provider gives it beside the text."""
     served_by: str | None = None
@@ -125,7 +137,7 @@ class Completer(Protocol):
     """Stands in for every provider, as a test's fake does."""
 
     async def complete(self, model: str, request: Request, session: str) -> Completion:
-        """Raises `ProviderFailure`."""
+        """Answers one request for the model of this name. Raises `ProviderFailure`."""
 
 
 Send = Callable[[Request], Awaitable[Completion]]

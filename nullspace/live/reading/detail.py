@@ -97,6 +97,8 @@ class EnvironmentDetail:
 
 @frozen
 class QuestionName:
+    """A question of a session's scenario: its name, and what it asks."""
+
     name: str
     ask: str
 

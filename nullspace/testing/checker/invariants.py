@@ -28,10 +28,13 @@ INVARIANTS = {
     "same-history": "task order and interruptions do not change a session's history",
     "assertion": "the test's own assertions hold",
 }
+"""What must always hold: by the name of each invariant, a sentence that states it."""
 
 
 @frozen
 class Violation:
+    """An invariant that did not hold, by its name in `INVARIANTS`, and what happened instead."""
+
     invariant: str
     detail: str
 

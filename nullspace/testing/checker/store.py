@@ -18,6 +18,8 @@ _OUTSIDE_THE_DIGEST = frozenset({"turn_started", "halted", "cued", "forked", "or
 
 @define
 class Verdict:
+    """What `verify` checked in a store, and the first violation in each history."""
+
     sessions: int = 0
     events: int = 0
     residents: int = 0  # those that stand alone
@@ -25,6 +27,7 @@ class Verdict:
 
     @property
     def ok(self) -> bool:
+        """Whether it found no violation."""
         return not self.violations
 
 

@@ -22,6 +22,7 @@ class Played:
 
     @property
     def sessions(self) -> list[SessionSummary]:
+        """A summary of each session."""
         return [Reader(self.db).summary(stored) for stored in sessions.every(self.db)]
 
     @overload

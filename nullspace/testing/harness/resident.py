@@ -47,6 +47,7 @@ class Resided:
 
     @property
     def agenda(self) -> Json:
+        """The agenda that it saved last."""
         return self.residency.agenda
 
 

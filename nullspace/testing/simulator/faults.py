@@ -57,6 +57,8 @@ _WRITTEN = re.compile(r"(\w+)(?::(-?\d{1,6}))?@([\w./-]+)(?::([1-9]\d{0,8}))?")
 
 @frozen
 class Fault:
+    """One fault to inject: its kind, the moment at which it strikes, which occurrence of that, and how hard."""
+
     kind: str
     moment: str = "point"
     occurrence: int = 1
@@ -64,6 +66,7 @@ class Fault:
 
     @classmethod
     def parse(cls, text: str) -> "Fault":
+        """Reads a fault that is written like `crash@point:12` or `pause:45@intent`."""
         if not (match := _WRITTEN.fullmatch(text)):
             raise BadInput(f"{quote(text)} is not a fault; write one like crash@point:12 or pause:45@intent")
         name, amount, moment, occurrence = match.groups()
@@ -79,6 +82,7 @@ class Fault:
 
     @property
     def meaning(self) -> str:
+        """What it does, in words."""
         return KINDS[self.kind].meaning.format(self.amount)
 
     def __str__(self) -> str:
