@@ -62,11 +62,11 @@ class _Agent:
 
 
 class AgentMind(_Agent):
-    __slots__ = ("_think",)
+    __slots__ = ("think",)
 
     def __init__(self, think: Think, session: LiveSession, make_planner: Callable[[], AgentPlanner]) -> None:
         super().__init__(session, make_planner)
-        self._think = think
+        self.think = think
 
     async def take_turn(self, observation: Observation) -> Answer:
         session, turn = self._session, self._session.turn
@@ -74,7 +74,7 @@ class AgentMind(_Agent):
         access = self._access(session.state.turns + 1, lambda: session.inner_calls_of(turn))
         observation._give_access(access)
         try:
-            return await _with_access(access, self._think, observation)
+            return await _with_access(access, self.think, observation)
         except NoAnswer as failure:
             # One that has cost nothing yet is withdrawn, as if the gate had refused it.
             has_spent = turn.inner_calls is not None and turn.inner_calls.charge > 0
@@ -88,7 +88,7 @@ class AgentMind(_Agent):
         access = self._access(number, lambda: InnerCalls(session.gate, "", None, session.flush_jobs, time_out))
         if isinstance(seen, Observation):
             seen._give_access(access)
-        return await _with_access(access, self._think, seen)
+        return await _with_access(access, self.think, seen)
 
 
 class AgentRuntime(_Agent):

@@ -9,7 +9,7 @@ import trio
 from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.simulation import moment, user_code
 from nullspace_actors.minds.observation import Observation
-from nullspace_actors.minds.protocol import Answer, Call, CallingMind, Mind, OverlappingMind, Reply
+from nullspace_actors.minds.protocol import Answer, Call, CallingMind, Mind, OverlappingMind, Reply, Think
 from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.runtime import CallingRuntime, Context
 from nullspace_actors.rules.gate import GateRefusal
@@ -61,7 +61,10 @@ def faulty_mind(mind: Mind, on_turn: Callable[[bool], None], *, is_model: bool) 
     """Wraps the mind. `on_turn` is told of each turn, and whether it is about to leave the process."""
     if isinstance(mind, CallingMind):
         return _FaultyCallingMind(mind, on_turn, is_model)
+    return faulty_think(mind, on_turn)
 
+
+def faulty_think(mind: Think, on_turn: Callable[[bool], None]) -> Think:
     async def think(observation: Observation) -> Answer:
         on_turn(False)
         nonsense = await _meet_fault("think")

@@ -4,7 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from nullspace.testing.fakes.faulty import FaultyCallingRuntime, FaultyRuntime, faulty_mind
+from nullspace.models.agents.members import AgentMind
+from nullspace.testing.fakes.faulty import FaultyCallingRuntime, FaultyRuntime, faulty_mind, faulty_think
 from nullspace.testing.fakes.receiver import FaultyReceiver
 from nullspace.testing.harness.monitor import WorkerMonitor
 from nullspace.testing.simulator.simulation import current
@@ -27,7 +28,12 @@ def inject_faults(services: Services, monitor: WorkerMonitor) -> None:
         mind = mind_for(session, entity)
         if isinstance(mind, CallingMind):
             (monitor.models if is_model else monitor.own_callers).add(entity.name)
-        return faulty_mind(mind, _turn_watcher(monitor, session, entity), is_model=is_model)
+        on_turn = _turn_watcher(monitor, session, entity)
+        if isinstance(agent := getattr(mind, "__self__", None), AgentMind):
+            # Nothing can happen between a turn's start and `take_turn`, so faults strike inside it.
+            agent.think = faulty_think(agent.think, on_turn)
+            return mind
+        return faulty_mind(mind, on_turn, is_model=is_model)
 
     def faulty_extensions_for(session: LiveSession) -> list[SessionExtension]:
         extensions = extensions_for(session)
