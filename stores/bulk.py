@@ -2,6 +2,9 @@
 
 import sqlite3
 from collections.abc import Sequence
+from typing import Any
+
+import orjson
 
 
 def insert_rows(db: sqlite3.Connection, into: str, row: str, values: Sequence[object]) -> None:
@@ -15,3 +18,13 @@ def insert_rows(db: sqlite3.Connection, into: str, row: str, values: Sequence[ob
         count = min(1 << rows_left.bit_length() - 1, 1024)
         db.execute(f"{into} VALUES {','.join([row] * count)}", values[start : start + count * width])
         start += count * width
+
+
+def fetch_rows(db: sqlite3.Connection, columns: str, source: str, values: Sequence[object] = ()) -> list[list[Any]]:
+    """Fetches rows of text and numbers as one value, in no certain order, since each row gives up that lock too.
+
+    `source` is what follows FROM.
+    """
+    (rows,) = db.execute(f"SELECT json_group_array(json_array({columns})) FROM {source}", values).fetchone()
+    found: list[list[Any]] = orjson.loads(rows)
+    return found

@@ -9,6 +9,7 @@ from attrs import define, frozen
 from nullspace_actors.errors import Conflict, SessionDeleted
 from nullspace_actors.units import quote
 from stores import deletions
+from stores.bulk import fetch_rows
 
 
 @frozen
@@ -95,8 +96,9 @@ def close(db: sqlite3.Connection, command_id: int, refusal: str, message_id: int
 
 
 def waiting(db: sqlite3.Connection, session_id: int | None = None) -> list[PostedCommand]:
-    sql = "SELECT id, session, body FROM commands INDEXED BY waiting_commands WHERE outcome IS NULL"
-    rows = db.execute(sql) if session_id is None else db.execute(f"{sql} AND session = ?", (session_id,))
+    which, values = ("", ()) if session_id is None else ("AND session = ?", (session_id,))
+    source = f"commands INDEXED BY waiting_commands WHERE outcome IS NULL {which}"
+    rows = fetch_rows(db, "id, session, body", source, values)
     return [PostedCommand(*row) for row in sorted(rows)]
 
 

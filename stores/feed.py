@@ -8,7 +8,7 @@ import orjson
 
 from nullspace_actors.state.rows import Message
 from nullspace_actors.state.serialization import converter
-from stores.bulk import insert_rows
+from stores.bulk import fetch_rows, insert_rows
 
 PAGE = 500
 _ENTRIES = "SELECT position, session, name, message, body FROM feed LEFT JOIN sessions ON id = session"
@@ -51,6 +51,5 @@ def of_session(db: sqlite3.Connection, session_id: int, first_id: int) -> list[F
 
 
 def _entries(db: sqlite3.Connection, sql: str, *values: int) -> list[FeedEntry]:
-    """Fetches all the rows as one value, since each row that is fetched waits for the interpreter lock anew."""
-    gathered = f"SELECT json_group_array(json_array(position, session, name, message, body)) FROM ({sql})"
-    return sorted(map(FeedEntry._make, orjson.loads(db.execute(gathered, values).fetchone()[0])))
+    rows = fetch_rows(db, "position, session, name, message, body", f"({sql})", values)
+    return sorted(map(FeedEntry._make, rows))

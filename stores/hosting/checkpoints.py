@@ -9,6 +9,7 @@ import orjson
 from nullspace_actors.history import fold
 from nullspace_actors.state.session import SessionState
 from stores import sessions
+from stores.bulk import fetch_rows
 
 Measure = Literal["seq", "turns", "messages"]
 
@@ -18,9 +19,8 @@ def last_seq(db: sqlite3.Connection, session_id: int) -> int:
 
 
 def last_seqs(db: sqlite3.Connection, session_ids: list[int]) -> dict[int, int | None]:
-    sql = """SELECT json_group_array(json_array(value, (SELECT max(seq) FROM log WHERE session = value)))
-        FROM json_each(?)"""
-    return dict(orjson.loads(db.execute(sql, (orjson.dumps(session_ids).decode(),)).fetchone()[0]))
+    columns = "value, (SELECT max(seq) FROM log WHERE session = value)"
+    return dict(fetch_rows(db, columns, "json_each(?)", (orjson.dumps(session_ids).decode(),)))
 
 
 def latest_within(db: sqlite3.Connection, session_id: int, measure: Measure, most: int) -> int:
