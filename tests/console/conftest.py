@@ -138,7 +138,7 @@ def models():
 @pytest.fixture(scope="package")
 def worker(shared_cli, models):
     """One worker, for all the tests that need none of their own."""
-    plugin = Path(__file__).with_name("late_resident.py")
+    plugin = Path(__file__).with_name("plugin.py")
     dear = ("--price", "openai/dear=10000/10000")
     served = Served(shared_cli, "--max-spend", "$1", "--plugin", plugin, *dear, env=models.environment)
     yield served

@@ -172,3 +172,20 @@ def test_a_refusal_names_the_field_by_its_label(shared, page):
     page.get_by_label("Model").fill("nonsense")
     shared.press("Create session")
     expect(refusal).to_have_text(re.compile("^Model: "))
+
+
+def test_a_session_is_deleted_only_after_a_confirmation(shared, page):
+    shared.host(QUIET)
+    watcher = page.context.new_page()
+    watcher.goto(page.url)
+    expect(watcher.get_by_role("heading", name=shared.name)).to_be_visible()
+    shared.press("Delete")
+    shared.answer("Cancel")
+    assert shared.summary["state"] == "ACTIVE"
+
+    shared.press("Delete")
+    shared.answer("Delete")
+    shared.is_live = False
+    expect(page.get_by_role("heading", name="Sessions", exact=True)).to_be_visible()
+    expect(watcher.get_by_role("heading", name="The session has been deleted")).to_be_visible()
+    shared.worker.get(f"sessions/{shared.name}", expect=404)

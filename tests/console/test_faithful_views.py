@@ -7,8 +7,8 @@ from model_server import Say
 from playwright.sync_api import expect
 
 NAMES = [f"Delegate for the northern harbour ward {number}" for number in range(1, 101)]
-CROWD = "until: {cycles: 2}\nenvironment: network\nentities:\n" + "".join(
-    f"  - {{name: {name}, script: [{{action: speak, text: {'x' * 300}}}]}}\n" for name in NAMES
+CROWD = "until: {cycles: 1}\nenvironment: network\nentities:\n" + "".join(
+    f"  - {{name: {name}, compute: 9, script: [{{action: speak, text: {'x' * 300}}}]}}\n" for name in NAMES
 )
 LONG = """
 until: {turns: 1500}
@@ -78,6 +78,12 @@ def test_the_inspector_gives_every_fact_about_cost_that_inspect_does(shared, mod
         expect(shared.turn).to_contain_text(fact, ignore_case=True)
 
 
+def test_the_inspector_gives_each_call_that_a_mind_made_with_its_cost(shared, models):
+    models.answer(Say("Mild", input_tokens=111), Say("Good day", input_tokens=222))
+    shared.host("entities: [{name: Ada, mind: asks_twice, heartbeat: 1h}]", "transcript?turn=1")
+    expect(shared.turn).to_contain_text(re.compile("Call 1.*111 tokens.*How warm.*Mild.*Call 2.*222 tokens", re.S))
+
+
 def test_a_crowd_is_shown_whole_and_fits_a_phone(shared, page):
     shared.run(CROWD, "balance")
     for part, rows in (page.locator(".card", has_text="Spent by"), "tbody tr"), (page.locator(".roster"), ".member"):
@@ -95,7 +101,8 @@ def test_a_crowd_is_shown_whole_and_fits_a_phone(shared, page):
             expect(page).to_have_title(re.compile(view))
             page.locator(f".stage {mark}").first.wait_for(state="attached")
             assert page.evaluate(spills) == [], (view, width)
-        expect(page.locator(".lane-name")).to_have_text(NAMES)
+        endings = [re.compile(f"^Delegate.*ward {number}$") for number in range(1, 101)]
+        expect(page.locator(".lane-name")).to_have_text(NAMES if width > 360 else endings)
     page.get_by_role("link", name="Sessions").click()
     expect(page.get_by_role("link", name=shared.name)).to_be_visible()
     assert page.evaluate(spills) == []

@@ -1,17 +1,22 @@
 """`nullspace resident`, as a process apart from the one that runs the resident."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
+import pytest
 import trio
 from resident_fakes import OWNER, Outbox, Plan, publish, run
 
 from nullspace.residents import Continue, StoredState
+from nullspace_actors.residency import publications
 from nullspace_actors.residents.state import UnixClock
 from stores import open_store
+from stores.schema import MIGRATIONS
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "librarian.py"
 
@@ -100,3 +105,20 @@ def test_a_stop_reaches_a_running_scenario_and_holds(cli):
     assert (running.returncode, stop.wait(60)) == (0, 0)
     assert "Iris: again" not in story.split("(Iris stopped")[1]
     assert cli.json("status", "--db", "run.db")["sessions"][0]["residents"][0]["state"] == "stopped"
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_a_publication_with_a_late_receipt_cannot_be_resolved_as_not_sent(cli, is_older):
+    async def receive_late():
+        async with open_store(path) as store:
+            state = StoredState(store, account="iris")
+            await state.apply(publications.record_receipt, (await state.load()).unfinished, '{"ticket":4711}')
+
+    path, iris = cli.folder / "state.db", ("iris", "--db", "state.db")
+    key = leave_in_doubt(path, AnHourAgo())
+    trio.run(receive_late)
+    if is_older:  # format 1 kept the receipt in the audit record alone
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("UPDATE residencies SET body = json_remove(CAST(body AS TEXT), '$.late_receipt_json')")
+            db.executescript((MIGRATIONS[1] / "late_receipts.sql").read_text("utf-8"))
+    assert '{"ticket":4711}' in cli("resident", "resolve", *iris, key, "--not-sent", expect=1).stderr

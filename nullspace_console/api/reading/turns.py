@@ -31,6 +31,8 @@ class ModelCall:
     worst_case: Credits | None
     input_tokens: int | None
     output_tokens: int | None
+    costs: list[str] = setting("What it cost, in the words of `nullspace inspect`.")
+    by_mind: bool = setting("Whether a mind of the user's own made it, with `ask`.")
 
 
 @frozen
@@ -39,7 +41,7 @@ class TurnDetail:
     rows: list[Row] = setting("What else it brought about: messages, charges, wake-ups, artifacts.")
     note: str | None = setting("What the entity chose to remember.")
     reply: str | None = setting("The mind's own text. An executed turn of a script or a rule keeps none.")
-    calls: list[ModelCall] = setting("The model call behind it, if any.")
+    calls: list[ModelCall] = setting("The model calls behind it.")
     costs: list[str] = setting("What it cost, in the words of `nullspace inspect`.")
 
 
@@ -61,13 +63,13 @@ def read_turn(history: StoredHistory, stored: StoredSession, number: int) -> Tur
     inspection = inspect_turn_event(history.db, stored, number, event)
     others = [row for row in rows if row is not turn]
     calls = _model_calls(inspection)
-    reply = calls[0].reply if calls else inspection.reply
+    reply = calls[0].reply if inspection.model else inspection.reply
     return TurnDetail(turn, others, event.note, reply, calls, cost_facts(inspection))
 
 
-def _model_calls(turn: Inspection) -> list[ModelCall]:
+def _model_calls(turn: Inspection, by_mind: bool = False) -> list[ModelCall]:
     if turn.model is None:
-        return [call for inner in turn.calls for call in _model_calls(inner)]
+        return [call for inner in turn.calls for call in _model_calls(inner, by_mind=True)]
     call = ModelCall(
         model=turn.model,
         prompt=[PromptPart("system", turn.system or ""), PromptPart("user", turn.prompt or "")],
@@ -79,5 +81,7 @@ def _model_calls(turn: Inspection) -> list[ModelCall]:
         worst_case=turn.worst_case,
         input_tokens=turn.usage.input_tokens if turn.usage else None,
         output_tokens=turn.usage.output_tokens if turn.usage else None,
+        costs=cost_facts(turn),
+        by_mind=by_mind,
     )
     return [call]

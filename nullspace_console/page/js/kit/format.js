@@ -37,7 +37,7 @@ export const tickTime = (t) =>
 
 /** The two largest units: 250ms, 2.5s, 4m 5s, 3d 1h. */
 export function duration(seconds) {
-  if (seconds > 0 && seconds < 1) return `${Math.round(seconds * 1000)}ms`;
+  if (seconds > 0 && seconds < 0.9995) return `${Math.round(seconds * 1000)}ms`;
   if (seconds < 10) return `${+Math.max(seconds, 0).toFixed(1)}s`;
   const whole = Math.round(seconds);
   const index = UNITS.findIndex(([, size]) => whole >= size);

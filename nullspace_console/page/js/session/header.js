@@ -5,22 +5,30 @@ import { clock, dollars, number, words } from "../kit/format.js";
 import { badge, button, stat } from "../kit/parts.js";
 import { worker } from "../shell/worker.js";
 import { askCaps, askFunds, switches } from "./controls.js";
+import { askDeletion } from "./deletion.js";
 import { obstacleOf, stateOf, whyOfSession } from "./standing.js";
 
 const money = (label, amount) =>
   stat(label, number(amount), amount >= 10_000 && dollars(Math.floor(amount / 100) * 100));
 
 /** A button stands out only if it lifts what keeps a member from acting. */
-function controls(session) {
+function commands(session) {
   const { summary } = session;
   const lacksCompute = obstacleOf(summary, "out_of_compute");
   const owner = lacksCompute ? null : obstacleOf(summary, "account_empty")?.names[0];
-  return h(
-    "div.row.wrap.push",
-    { role: "group", "aria-label": "Session controls" },
+  return [
     button("Add funds", () => askFunds(session, owner), { class: (lacksCompute || owner) && "primary" }),
     button("Set caps", () => askCaps(session), { class: obstacleOf(summary, "cap_reached") && "primary" }),
     switches(session, true, summary.state),
+  ];
+}
+
+function controls(session) {
+  return h(
+    "div.row.wrap.push",
+    { role: "group", "aria-label": "Session controls" },
+    session.live && commands(session),
+    button("Delete", () => askDeletion(session), { key: "delete", class: "grave" }),
   );
 }
 
@@ -38,22 +46,17 @@ function standing(summary) {
 
 export function header(session) {
   const { summary } = session;
+  const totals = h(
+    "dl.stats",
+    stat(summary.started_at === null ? "Virtual clock" : "Clock", clock(session.now)),
+    stat("Turns", number(summary.turns)),
+    stat("Messages", number(summary.messages)),
+    money("Compute", summary.compute),
+    money("Treasury", summary.treasury),
+    money("Spent", summary.spent),
+  );
   return [
-    h(
-      "div.row.wrap",
-      h("a.crumb", { href: "#/" }, "Sessions"),
-      h("h1", summary.name),
-      standing(summary),
-      session.live && controls(session),
-    ),
-    h(
-      "dl.stats",
-      stat(summary.started_at === null ? "Virtual clock" : "Clock", clock(session.now)),
-      stat("Turns", number(summary.turns)),
-      stat("Messages", number(summary.messages)),
-      money("Compute", summary.compute),
-      money("Treasury", summary.treasury),
-      money("Spent", summary.spent),
-    ),
+    h("div.row.wrap", h("a.crumb", { href: "#/" }, "Sessions"), h("h1", summary.name), standing(summary)),
+    h("div.row.wrap", totals, !worker.read_only && controls(session)),
   ];
 }

@@ -6,6 +6,7 @@ import { background } from "../kit/notices.js";
 import { coalesced } from "../kit/pacing.js";
 import { badge, facts, iconButton, verbatim } from "../kit/parts.js";
 import { adjust, advance, route } from "../kit/route.js";
+import { callFacts, costLines, numberedCall, prompt, section } from "./turn-calls.js";
 import { accountName, eventText, moveText, wakeText } from "./wording.js";
 
 const MOST_EFFECTS = 50;
@@ -31,22 +32,10 @@ function effect(session, row) {
   }
 }
 
-const section = (title, ...content) => h("section.stack", { key: title }, h("h3.label", title), ...content);
-
-function prompt(call) {
-  const part = ({ role, content }, index) =>
-    h(
-      "details.fold",
-      { open: index === call.prompt.length - 1 },
-      h("summary", capital(role), h("small", `${number(content.length)} characters`)),
-      verbatim(content),
-    );
-  return call.prompt.map(part);
-}
-
 function body(session, { turn, rows, note, calls, reply, costs }) {
   const effects = rows.map((row) => effect(session, row)).filter(Boolean);
-  const call = calls.at(-1);
+  // The turn's own facts and reply are those of its call, unless its mind made the calls for itself.
+  const call = calls.find(({ by_mind: byMind }) => !byMind);
   const spent = [turn.status === "failed" && "a failed turn is never charged", ...costs].filter(Boolean);
   return [
     facts([
@@ -54,11 +43,8 @@ function body(session, { turn, rows, note, calls, reply, costs }) {
       ["Verdict", h("span.row", badge(turn.status), turn.action && h("code", turn.action))],
       ["Reason", turn.reason && h("span.text", turn.reason)],
       ["Tidied", turn.tidied.length > 0 && turn.tidied.map(words).join(", ")],
-      ["Cost", spent.map((fact) => h("p", capital(fact)))],
-      ["Model", call?.model],
-      ["Served by", call?.served_by],
-      ["Reply", call?.finish && call.finish !== "complete" && capital(call.finish)],
-      ["Attempts", calls.length > 1 && calls.length],
+      ["Cost", costLines(spent)],
+      ...callFacts(call ?? {}),
       [
         "Tokens",
         !call &&
@@ -73,7 +59,7 @@ function body(session, { turn, rows, note, calls, reply, costs }) {
       ["Then", turn.next !== null && `Sleeps for ${duration(turn.next - turn.ended)}, unless woken`],
     ]),
     call?.reasoning && section("Reasoning", verbatim(call.reasoning)),
-    (call?.reply ?? reply) && section("Reply", verbatim(call?.reply ?? reply)),
+    reply && section("Reply", verbatim(reply)),
     note && section("Note to self", h("blockquote.text", note)),
     effects.length > 0 &&
       section(
@@ -84,7 +70,8 @@ function body(session, { turn, rows, note, calls, reply, costs }) {
           effects.length > MOST_EFFECTS && h("li", `and ${number(effects.length - MOST_EFFECTS)} more`),
         ),
       ),
-    section("Prompt", call ? prompt(call) : h("p.muted", "No model was asked in this turn.")),
+    call ? section("Prompt", prompt(call)) : calls.map(numberedCall),
+    !calls.length && h("p.muted", "No model was asked in this turn."),
   ];
 }
 

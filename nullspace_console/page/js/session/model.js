@@ -10,6 +10,7 @@ import { COMMAND_WITHIN_MS, worker } from "../shell/worker.js";
 export class Session {
   summary = null;
   #colors = new Map();
+  #askedMs = 0;
   #fetchedMs = 0;
   #stream = null;
 
@@ -19,10 +20,10 @@ export class Session {
   }
 
   async refresh() {
+    const askedMs = performance.now();
     const summary = await get(this.path, {}, this.signal);
-    if (summary.seq < this.summary?.seq) return; // a later answer has overtaken this one
-    this.summary = summary;
-    this.#fetchedMs = performance.now();
+    if (askedMs < this.#askedMs) return; // a later answer has overtaken this one
+    [this.summary, this.#askedMs, this.#fetchedMs] = [summary, askedMs, performance.now()];
     this.#colors = new Map(this.members.map(({ name }, index) => [name, `c${index % COLORS}`]));
     this.#follow();
   }

@@ -46,7 +46,9 @@ export function sessionPage(signal) {
         await session.refresh();
       } catch (error) {
         if (error.status !== 404) throw error;
-        return element.replaceChildren(empty("No such session", h("a", { href: "#/" }, "See all sessions")));
+        view?.leaving.abort();
+        const title = session.summary ? "The session has been deleted" : "No such session";
+        return element.replaceChildren(empty(title, h("a", { href: "#/" }, "See all sessions")));
       }
       draw();
     }),
@@ -62,6 +64,8 @@ export function sessionPage(signal) {
     const leaving = new AbortController();
     view = { name, leaving, ...open(session, AbortSignal.any([signal, leaving.signal])) };
     stage.replaceChildren(view.element);
+    const tab = tabs.querySelector("[aria-current]");
+    tabs.scrollLeft = tab.offsetLeft - (tabs.clientWidth - tab.clientWidth) / 2;
     document.title = `${session.summary.name} · ${label} · Nullspace`;
   }
 

@@ -28,7 +28,7 @@ export function whyOfSession(session) {
   const texts = (each) => each.map((obstacle) => obstacleText(session, obstacle));
   if (finished) {
     const causes = texts(obstacles.filter(({ cause }) => !OWN_STATES.has(cause)));
-    return [detail && capital(detail), ...causes].filter(Boolean).join(" · ");
+    return [detail && capital(words(detail)), ...causes].filter(Boolean).join(" · ");
   }
   if (detail) return reason === "not_active" ? capital(detail) : `${reasonText(reason)}: ${detail}`;
   if (reason === "not_active") return `${capital(words(state))} by the operator`;

@@ -49,7 +49,7 @@ export function eventText({ kind, subject, reason, detail, amount, end_reason })
     case "deposited":
       return `${credits(amount)} added to ${accountName(subject)}`;
     case "dormant":
-      return `${who} went dormant${cause}${particulars}`;
+      return `${who} went dormant: ${detail.replace(`entity:${who}`, () => accountName(`entity:${who}`))}`;
     case "revived":
       return `${who} woke with new compute`;
     case "barred":

@@ -44,7 +44,7 @@ function lane(session, each, { layout, span, selected }) {
   const wakeups = each.wakeups.filter(({ t, due }) => overlapping({ from: t, to: due }));
   const chosen = turns.find(({ number }) => number === selected);
   return [
-    svg("text.lane-name", layout.name, each.name),
+    svg("text.lane-name", layout.name, layout.fit(each.name)),
     svg(
       "g",
       paths(
@@ -152,7 +152,7 @@ export function legend() {
     Object.entries(labels).map(([kind, text]) => sample(text, `mark ${kind}`, MARKS[kind](0, 5))),
     sample("Back-off", "sleep level-3", "M-9 0H9"),
     sample("Wake-up", "wake", wakeMark(-5, 9)),
-    sample("Dormant, paused or held back", "absence", "M-9 0H9"),
-    sample("Session paused or stopped", "break", "M-9 -9h18v18h-18z"),
+    sample("Dormant or paused", "absence", "M-9 0H9"),
+    sample("Session paused", "break", "M-9 -9h18v18h-18z"),
   );
 }

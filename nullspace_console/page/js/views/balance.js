@@ -32,7 +32,7 @@ function accounts(session, points) {
 function accountsNote({ entities }, drawn) {
   const own = entities.filter(({ balance }) => balance !== null).length;
   const text = `${number(drawn)} of ${number(own)} own accounts are drawn. The table below has what each holds now.`;
-  return own > drawn && h("p.muted", text);
+  return own > MOST_ACCOUNTS && h("p.muted", text);
 }
 
 /** The same lines as the report draws. */
@@ -58,7 +58,7 @@ function members(session, cut) {
   ];
   const { shown, note } = cut(ranked);
   const rows = shown.map((each) => ({ key: each.name, cells: cells(each) }));
-  return [table(["Member", "Share", "#Spent", "#Holds"].slice(0, haveAccounts ? 4 : 3), rows), note];
+  return [table(["Member", "", "#Spent", "#Holds"].slice(0, haveAccounts ? 4 : 3), rows), note];
 }
 
 function terms({ caps, control }) {

@@ -1,12 +1,22 @@
-"""A plug-in: a resident whose step is given up on, and goes on until a file appears."""
+"""The plug-in of the worker that the console's tests share."""
 
 import trio
 
+import nullspace
 from nullspace.residents import CannotSay, Continue, Done, runtime
+
+
+@nullspace.mind("asks_twice")
+async def asks_twice(observation):
+    for question in "How warm is it?", "What do you say?":
+        text = await observation.ask(question, model="openai/gpt-4o-mini")
+    return nullspace.Speak(text=text)
 
 
 @runtime("late")
 class Late:
+    """A resident whose step is given up on, and goes on until a file appears."""
+
     def __init__(self, until, fails=False):
         self.until, self.fails, self.receivers = trio.Path(until), fails, {"post": self}
 
