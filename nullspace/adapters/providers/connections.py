@@ -1,20 +1,22 @@
 """POST requests to one address, over connections that are kept for the next request.
 
-They go through h11 on a trio stream, which takes a third of the processor time of httpx2. That still serves where
-the environment names a proxy.
+They go over a trio stream and are read by httptools, at a small part of httpx2's processor time. That still serves
+where the environment names a proxy.
 """
 
 import errno
+import re
 import ssl
 import urllib.request
 import zlib
 from collections import deque
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
 import attrs
-import h11
+import httptools
 import trio
 
 from nullspace_actors.failures import first_leaf
@@ -34,7 +36,8 @@ _USUAL_HEADERS = {
     "accept-encoding": "identity",
     "user-agent": f"nullspace/{VERSION}",
 }
-_STREAM_ERRORS = (OSError, trio.BrokenResourceError, h11.ProtocolError, zlib.error)
+_HEADER = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+: [\t -~]*")
+_STREAM_ERRORS = (OSError, trio.BrokenResourceError, httptools.HttpParserError, httptools.HttpParserUpgrade, zlib.error)
 
 
 @attrs.frozen
@@ -70,7 +73,6 @@ def connections_to(url: str, path: str) -> "DirectConnections | ProxiedConnectio
 class _HttpConnection:
     stream: trio.abc.Stream
     tcp: trio.SocketStream
-    http: h11.Connection = attrs.Factory(lambda: h11.Connection(h11.CLIENT))
     idle_until: float = 0
 
     def close(self) -> None:
@@ -92,20 +94,24 @@ class DirectConnections:
 
     async def post(self, headers: Mapping[str, str], body: bytes) -> HttpResponse:
         """Cancelling it closes the connection."""
-        try:
-            every_header = {**self._headers, **headers, "content-length": str(len(body))}
-            head = h11.Request(method="POST", target=self._target, headers=list(every_header.items()))
-        except (h11.LocalProtocolError, UnicodeError):
-            raise NotConnected("a header holds a character that HTTP does not allow") from None
+        head = _request_head(self._target, *{**self._headers, **headers}.items())
         connection = self._reuse() or await self._connect()
+        reader = _ResponseReader()
         try:
-            response = await _exchange(connection, head, body)
+            await connection.stream.send_all(b"%bcontent-length: %d\r\n\r\n%b" % (head, len(body), body))
+            while not reader.is_complete:
+                reader.feed(await connection.stream.receive_some())
+            response = reader.response()
         except BaseException as error:
             connection.close()
             if isinstance(error, _STREAM_ERRORS):
                 raise ConnectionBroke(_cause(error)) from None
             raise
-        self._keep(connection)
+        if reader.keeps_connection:
+            connection.idle_until = trio.current_time() + IDLE_CONNECTION_S
+            self._idle.append(connection)
+        else:
+            connection.close()
         return response
 
     def _reuse(self) -> _HttpConnection | None:
@@ -117,14 +123,6 @@ class DirectConnections:
                 return connection
             connection.close()
         return None
-
-    def _keep(self, connection: _HttpConnection) -> None:
-        if connection.http.our_state is h11.DONE and connection.http.their_state is h11.DONE:
-            connection.http.start_next_cycle()
-            connection.idle_until = trio.current_time() + IDLE_CONNECTION_S
-            self._idle.append(connection)
-        else:
-            connection.close()
 
     async def _connect(self) -> _HttpConnection:
         try:
@@ -146,26 +144,62 @@ class DirectConnections:
             raise (OutOfSockets if is_full else NotConnected)(_cause(error)) from None
 
 
-async def _exchange(connection: _HttpConnection, head: h11.Request, body: bytes) -> HttpResponse:
-    http, stream = connection.http, connection.stream
-    await stream.send_all(b"".join(http.send(event) or b"" for event in (head, h11.Data(body), h11.EndOfMessage())))
-    status, headers, received = 0, {}, bytearray()
-    while type(event := http.next_event()) is not h11.EndOfMessage:
-        if event is h11.NEED_DATA:
-            data = await stream.receive_some()
-            if not data and not status:
-                raise ConnectionBroke("the server closed it without an answer")
-            http.receive_data(bytes(data))
-        elif type(event) is h11.Response:
-            status = event.status_code
-            headers = {name.decode(): value.decode("latin-1") for name, value in event.headers}
-        elif type(event) is h11.Data:
-            received += event.data
-            if len(received) > MOST_RESPONSE_BYTES:
-                raise ConnectionBroke(f"the answer is longer than {MOST_RESPONSE_BYTES:,} bytes")
-    if headers.get("content-encoding") in ("gzip", "deflate"):  # some gateways compress although asked not to
-        return HttpResponse(status, headers, zlib.decompressobj(47).decompress(received, MOST_RESPONSE_BYTES))
-    return HttpResponse(status, headers, bytes(received))
+@lru_cache(64)
+def _request_head(target: str, *headers: tuple[str, str]) -> bytes:
+    """All but the length."""
+    lines = [f"{name}: {value}" for name, value in headers]
+    if not all(_HEADER.fullmatch(line) and ":" not in name for line, (name, _) in zip(lines, headers, strict=True)):
+        raise NotConnected("a header holds a character that HTTP does not allow")
+    return "\r\n".join([f"POST {target} HTTP/1.1", *lines, ""]).encode()
+
+
+class _ResponseReader:
+    """Gathers one response. The parser calls the methods that start with `on_`."""
+
+    def __init__(self) -> None:
+        self.is_complete = self.keeps_connection = False
+        self._parser: httptools.HttpResponseParser | None = httptools.HttpResponseParser(self)
+        self._status = self._size = 0
+        self._headers: dict[str, str] = {}
+        self._pieces: list[bytes] = []
+
+    def feed(self, data: bytes | bytearray) -> None:
+        """No data means that the server has closed the connection."""
+        self._size += len(data)
+        if self._size > MOST_RESPONSE_BYTES:
+            raise ConnectionBroke(f"the answer is longer than {MOST_RESPONSE_BYTES:,} bytes")
+        if data and self._parser:
+            self._parser.feed_data(data)
+        elif self._status >= 200 and not self._headers.keys() & {"content-length", "transfer-encoding"}:
+            self.is_complete = True  # such a body ends with its connection
+        else:
+            raise ConnectionBroke(f"the server closed it {'in mid-answer' if self._size else 'without an answer'}")
+
+    def response(self) -> HttpResponse:
+        body, self._parser = b"".join(self._pieces), None  # the two refer to each other
+        if self._headers.get("content-encoding") in ("gzip", "deflate"):  # some gateways compress although asked not to
+            body = zlib.decompressobj(47).decompress(body, MOST_RESPONSE_BYTES)
+        return HttpResponse(self._status, self._headers, body)
+
+    def on_message_begin(self) -> None:
+        if self.is_complete:
+            raise ConnectionBroke("the server sent two answers")
+        self._headers = {}
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._headers[name.decode("latin-1").lower()] = value.decode("latin-1").strip()
+
+    def on_headers_complete(self) -> None:
+        assert self._parser
+        self._status = self._parser.get_status_code()
+
+    def on_body(self, data: bytes) -> None:
+        self._pieces.append(data)
+
+    def on_message_complete(self) -> None:
+        assert self._parser
+        self.is_complete = self._status >= 200  # one below that only announces the answer
+        self.keeps_connection = self._parser.should_keep_alive()
 
 
 class ProxiedConnections:
