@@ -73,12 +73,18 @@ def replacer(replacements: Mapping[str, str]) -> Callable[[str], str]:
 class Directory:
     """A session's names. It finds those that a text mentions, in a time that does not grow with their number."""
 
-    __slots__ = ("_by_folded", "_lengths", "names")
+    __slots__ = ("_by_folded", "_lengths", "_places", "names")
 
     def __init__(self, by_folded: Mapping[str, str]) -> None:
         self._by_folded = dict(by_folded)
         self._lengths = {len(folded) for folded in by_folded}
         self.names = tuple(by_folded.values())
+        self._places: dict[str, int] = {}
+
+    def place(self, name: str) -> int:
+        """Where the name stands among the others. A stranger's comes first."""
+        self._places = self._places or {each: place for place, each in enumerate(self.names)}
+        return self._places.get(name, -1)
 
     def mentioned_in(self, text: str) -> list[str]:
         text, by_folded = fold(text), self._by_folded

@@ -7,6 +7,10 @@ import orjson
 
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode
+from nullspace_actors.history.effects import Said, Wrote
+from nullspace_actors.history.events import PersonSpoke
+from nullspace_actors.history.residents import Published
+from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.state.rows import Message
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
@@ -18,7 +22,20 @@ def apply(state: SessionState, event: Event, body: bytes) -> None:
     state.now_ms = event.t_ms
     if event.historic:
         state.digest = chain(state.digest, body)
+    if state.not_woken:
+        _keep_track_of_waking(state, event)
     event.apply(state)
+    if state.not_woken:
+        _keep_track_of_waking(state, event)
+
+
+def _keep_track_of_waking(state: SessionState, event: Event) -> None:
+    """Notes whose next turn the event may put off. If that could be anyone's, the notes are dropped."""
+    if type(event) is TurnEnded and all(type(effect) in (Said, Wrote) for effect in event.effects):
+        for names in state.not_woken.values():
+            names.add(event.entity)
+    elif type(event) not in (PersonSpoke, Published):
+        state.not_woken.clear()
 
 
 def apply_for_messages(state: SessionState, event: Event, body: bytes) -> list[Message]:

@@ -1,4 +1,10 @@
-"""Who is woken by speech and artifacts, and how soon. With phases, nobody is."""
+"""Who is woken by speech and artifacts, and how soon. With phases, nobody is.
+
+Waking an entity again changes nothing until it has had a turn. So in a crowd, `state.not_woken` keeps those who have
+had one since all were last woken, and only they are visited. Any other kind of event empties it, and then all are.
+"""
+
+from collections.abc import Collection, Iterable
 
 from nullspace_actors.rules.schedule import end_back_off
 from nullspace_actors.state.residents import deliver
@@ -34,9 +40,10 @@ def after_speech(state: SessionState, message: Message) -> dict[str, int]:
     if state.phases:
         return gaps
     entities = state.entities
-    hearers = (
-        entities.values() if message.audience is None else [entities[n] for n in message.audience if n in entities]
-    )
+    if message.audience is None:
+        hearers = _all_who_may_wake(state, message.sender, gaps, is_overheard=bool(message.to))
+    else:
+        hearers = [entities[name] for name in message.audience if name in entities]
     gaps_of_others, now_ms = 0 if message.to else 3, state.now_ms
     for entity in hearers:
         if entity.name == message.sender:
@@ -56,9 +63,24 @@ def after_speech(state: SessionState, message: Message) -> dict[str, int]:
 def after_artifact(state: SessionState, author: str) -> None:
     if state.phases:
         return
-    for entity in state.entities.values():
+    for entity in _all_who_may_wake(state, author, (), is_overheard=True):
         if entity.name != author and entity.heartbeat_ms is not None:
             wake(state, entity, entity.heartbeat_ms, "artifact")
 
 
+def _all_who_may_wake(
+    state: SessionState, source: str, singled_out: Collection[str], *, is_overheard: bool
+) -> Iterable[EntityState]:
+    """In listed order. The caller then wakes all of them but the source."""
+    entities = state.entities
+    if len(entities) < _CROWD:
+        return entities.values()
+    names = state.not_woken.get(is_overheard)
+    state.not_woken[is_overheard] = {source, state.turn.entity} if state.turn else {source}
+    if names is None:
+        return entities.values()
+    return [entities[name] for name in sorted(names.union(singled_out), key=state.directory.place) if name in entities]
+
+
+_CROWD = 16
 _CAUSES: dict[int, WakeCause] = {1: "addressed", 2: "mentioned", 3: "speech"}

@@ -161,6 +161,7 @@ class SessionState:
 
     # These are not stored. They keep the cost of a turn from growing with the number of entities.
     may_have_dormant: bool = field(default=True, init=False, eq=False, repr=False)
+    not_woken: dict[bool, set[str]] = field(factory=dict, init=False, eq=False, repr=False)  # see `rules.wakeups`
     _directory: names.Directory = field(default=names.Directory({}), init=False, eq=False, repr=False)
     _as_cycle_began: Any = field(default=None, init=False, eq=False, repr=False)
 

@@ -1,0 +1,41 @@
+"""In a crowd, speech visits only those whom it can wake. The history is the one that visiting everyone gives."""
+
+from random import Random
+
+import pytest
+
+import nullspace
+
+NAMES = [f"P{number}" for number in range(20)]
+
+
+async def restless(observation):
+    rng = observation.random()
+    other = rng.choice([name for name in NAMES if name != observation.name])
+    action = rng.choice(
+        [
+            *[nullspace.Wait()] * 6,
+            nullspace.Speak(text="Hello, all."),
+            nullspace.Speak(text=f"Where is {other}?"),
+            nullspace.Speak(text="A word.", to=[other]),
+            nullspace.WriteArtifact(path="/notes.md", content="More."),
+            "nonsense",
+        ]
+    )
+    return nullspace.Reply(action, takes_ms=rng.choice([0, 0, 700]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_crowd_is_woken_as_if_each_were_visited(seed, tmp_path, monkeypatch):
+    rng = Random(seed)
+    entities = [{"name": name, "mind": "restless", "heartbeat": rng.choice([2, 30, 600, "never"])} for name in NAMES]
+    events = [{"at": at, "say": "Anyone?"} for at in (3, 20, 21)] + [{"at": 9, "stop": "P1"}, {"at": 15, "start": "P1"}]
+    scenario = nullspace.build_scenario(until={"turns": 400}, seed=seed, entities=entities, events=events)
+
+    def history(db):
+        run = nullspace.run(scenario, db=tmp_path / db, minds={"restless": restless})
+        return run.sessions[0].digest, list(run.history().rows("wakeups"))
+
+    quick = history("quick.db")
+    monkeypatch.setattr("nullspace_actors.rules.wakeups._CROWD", 1_000)
+    assert history("plain.db") == quick and len(quick[1]) > 100
