@@ -22,6 +22,13 @@ def allowed_actions(scenario: Scenario, state: SessionState, entity: EntityState
     phase_actions = state.open_cycle.rules.actions if state.open_cycle else None
     if entity.parent is not None:
         return allowed_in_phase(scenario, entity, state.founder_of(entity), phase_actions)
+    return allowed_for_founder(scenario, entity, phase_actions)
+
+
+def allowed_for_founder(
+    scenario: Scenario, entity: EntityState, phase_actions: tuple[str, ...] | None
+) -> tuple[str, ...]:
+    """Those of an entity that the session started with, which are worked out once."""
     key = entity.name, phase_actions
     if (allowed := scenario.allowed_cache.get(key)) is None:
         allowed = scenario.allowed_cache[key] = allowed_in_phase(scenario, entity, entity.name, phase_actions)

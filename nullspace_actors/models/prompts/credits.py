@@ -1,7 +1,9 @@
 """Whether a prompt speaks of credits. Where money is no part of the scenario, it would only urge thrift."""
 
+from functools import lru_cache
+
 from nullspace_actors.actions.base import Changes, can_change
-from nullspace_actors.scenario.action_lists import allowed_in_phase
+from nullspace_actors.scenario.action_lists import allowed_for_founder
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.session import COMPUTE, EntityState
 
@@ -15,4 +17,9 @@ def shows_balance(scenario: Scenario, entity: EntityState) -> bool:
     """
     if scenario.states_compute or entity.account != COMPUTE or entity.parent:
         return True
-    return can_change(allowed_in_phase(scenario, entity, entity.name, None), _MOVES_MONEY)
+    return _moves_money(allowed_for_founder(scenario, entity, None))
+
+
+@lru_cache(256)
+def _moves_money(actions: tuple[str, ...]) -> bool:
+    return can_change(actions, _MOVES_MONEY)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from attrs import evolve
@@ -88,7 +88,7 @@ class EntityPrompt:
             own = evolve(own, balance=observation.balance)
         return own == observation
 
-    @property
+    @cached_property
     def queries(self) -> list[Query]:
         """What to recall by."""
         about = [Query(self._about[:QUERY_CHARS], 1.0)] if self._about else []
@@ -205,8 +205,12 @@ def _legal_move(move: LegalMove, most_bytes: int) -> str:
 
 
 def _status(seen: Observation, options: PromptOptions) -> str:
-    question = "What do you say or do?" if can_change(seen.actions, Changes.MESSAGES) else "What do you do?"
-    return f"{_situation(seen, options)} It is your turn. {question}"
+    return f"{_situation(seen, options)} It is your turn. {_closing_question(seen.actions)}"
+
+
+@lru_cache(256)
+def _closing_question(actions: tuple[str, ...]) -> str:
+    return "What do you say or do?" if can_change(actions, Changes.MESSAGES) else "What do you do?"
 
 
 def _situation(seen: Observation, options: PromptOptions) -> str:

@@ -18,7 +18,10 @@ _DANGEROUS = re.compile(
 
 
 def as_json(value: object) -> str:
-    return _DANGEROUS.sub(_escape, orjson.dumps(value).decode())
+    text = orjson.dumps(value).decode()
+    if text.isascii() and "<" not in text and "\x7f" not in text and text.find("[", 1) < 0:
+        return text  # the usual case, which the pattern takes ten times as long to find out
+    return _DANGEROUS.sub(_escape, text)
 
 
 def quoted(text: str, most_bytes: int) -> str:

@@ -37,6 +37,8 @@ class PromptSpace:
         order: Callable[[Item], int] | None = None,
     ) -> tuple[str, Sequence[Item]]:
         """The section, and the items in it. `line` is told how many bytes an item's text may take."""
+        if not by_need:
+            return "", ()
         left = self._bytes_for_lines(heading, most_bytes)
         lines: list[tuple[Item, str]] = []
         for item in by_need:
@@ -50,10 +52,10 @@ class PromptSpace:
             lines.sort(key=lambda pair: order(pair[0]))
         return self._put_section(heading, [text for _, text in lines], len(by_need)), by_need[: len(lines)]
 
-    def first_lines(self, heading: str, lines: list[str], sizes: Sequence[int], most_bytes: int) -> str:
+    def first_lines(self, heading: str, lines: list[str], sizes: Sequence[int], most_bytes: int, out_of: int) -> str:
         """A section with as many of these finished lines as fit. Each size includes the line break."""
         count = bisect_right(list(accumulate(sizes)), self._bytes_for_lines(heading, most_bytes))
-        return self._put_section(heading, lines[:count], len(lines))
+        return self._put_section(heading, lines[:count], out_of)
 
     def _bytes_for_lines(self, heading: str, most_bytes: int) -> int:
         return min(most_bytes, self.left_bytes) - len(heading) - _FOOTER_BYTES

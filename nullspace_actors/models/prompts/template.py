@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 
 from attrs import frozen
 
@@ -32,11 +33,12 @@ class PromptTemplate:
 
     def fill(self, slots: Mapping[str, str]) -> tuple[str, str]:
         """Both parts, with the gaps of empty slots closed. A slot's name inside a slot's text stays text."""
+        empty = tuple(name for name, text in slots.items() if not text)
 
         def filled(part: str) -> str:
-            used = _SLOT.sub(lambda match: match[0] if slots[match[1]] else "", part)
-            text = _SLOT.sub(lambda match: slots.get(match[1], match[0]), _GAP.sub("\n\n", used))
-            return text.strip() or "(nothing)"
+            pieces = list(_pieces(part, empty))
+            pieces[1::2] = [slots.get(name, f"{{{{{name}}}}}") for name in pieces[1::2]]
+            return "".join(pieces).strip() or "(nothing)"
 
         return filled(self.system), filled(self.user)
 
@@ -52,3 +54,10 @@ class PromptTemplate:
 
     def slots(self) -> Counter[str]:
         return Counter(_SLOT.findall(self.system) + _SLOT.findall(self.user))
+
+
+@lru_cache(256)
+def _pieces(part: str, empty: tuple[str, ...]) -> list[str]:
+    """Its texts, with the names of the slots that are not empty between them."""
+    used = _SLOT.sub(lambda match: "" if match[1] in empty else match[0], part)
+    return _SLOT.split(_GAP.sub("\n\n", used))

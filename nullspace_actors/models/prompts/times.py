@@ -1,6 +1,7 @@
 """Times as a person would say them. They are absolute, so that a line stays the same from one prompt to the next."""
 
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 # Python's own names follow the locale, and a prompt must be the same on every machine.
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -18,6 +19,7 @@ def now(t_ms: int, starts: datetime | None) -> str:
     return f"It is now {_span(t_ms)} after the start." if t_ms >= 1000 else "It is now the start."
 
 
+@lru_cache(4096)  # a message's time is said in every prompt that shows it
 def when(t_ms: int, starts: datetime | None) -> str:
     """When something happened, such as `after 2 minutes` or `on Monday 1 March at 08:02`."""
     if starts and (moment := _moment(t_ms, starts)):

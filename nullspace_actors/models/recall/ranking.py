@@ -52,6 +52,7 @@ def queries(observation: Observation) -> list[Query]:
     return [Query(text[:QUERY_CHARS], weight) for text, weight in weights.items() if text]
 
 
+@lru_cache(1024)
 def words_of(query: Query) -> Sequence[str]:
     return _both_ends(terms(query.text), TERMS_PER_QUERY)
 
