@@ -56,14 +56,13 @@ class FileDriver:
         self._is_open = True
 
     async def run(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        def after_checkpoint(db: sqlite3.Connection) -> Result:
+        def after_checks(db: sqlite3.Connection) -> Result:
+            if self._has_moved():  # commits would go on, to a write-ahead log that no longer lies beside the store
+                raise files.StoreMoved(self.name, files.rescue_moved(db, self._path, self._identity))
             files.checkpoint_if_due(db, self._path)
             return work(db)
 
-        if self._has_moved():  # commits would go on, to a write-ahead log that no longer lies beside the store
-            rescue = await self._connection.call(lambda db: files.rescue_moved(db, self._path, self._identity))
-            raise files.StoreMoved(self.name, rescue)
-        return await self._connection.call(after_checkpoint)
+        return await self._connection.call(after_checks)
 
     def _has_moved(self) -> bool:
         return files.identity(self._path) != self._identity

@@ -15,7 +15,7 @@ from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import SessionSummary, summarize
 from stores import commands, feed, sessions
-from stores.bulk import insert_rows
+from stores.bulk import RowJob, insert_rows, run_row_jobs
 from stores.files import StoreFailed
 from stores.store import Store
 
@@ -62,8 +62,10 @@ class Batch:
         feed.add(db, {session: said for session, said in self.messages.items() if session not in dropped})
         insert_rows(db, "INSERT OR REPLACE INTO snapshots", "(?,?,CAST(? AS TEXT))", _flat(self.snapshots, dropped))
         insert_rows(db, "INSERT OR REPLACE INTO summaries", "(?,?,?,CAST(? AS TEXT))", _flat(self.summaries, dropped))
-        for session, job in self.jobs:
-            if session not in dropped:
+        jobs = [job for session, job in self.jobs if session not in dropped]
+        run_row_jobs(db, (job for job in jobs if type(job) is RowJob))
+        for job in jobs:
+            if type(job) is not RowJob:
                 job(db)
 
 

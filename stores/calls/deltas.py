@@ -1,25 +1,43 @@
 """A prompt is stored as its difference from the caller's last one, since most of its lines are the same."""
 
 import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import takewhile
+from operator import eq
 
 import orjson
+
+_SHORT_CHARS = 64
 
 
 def difference(text: str, base: str) -> bytes:
     """Compressed JSON: a string is a new line, and a pair is a run of the base's lines, as start and end."""
-    old = base.split("\n")
-    places = {line: place for place, line in enumerate(old)}
-    steps: list[str | list[int]] = []
-    for line in text.split("\n"):
-        run = steps[-1] if steps else None
-        if isinstance(run, list) and run[1] < len(old) and old[run[1]] == line:
-            run[1] += 1
-        elif line and line in places:
-            steps.append([places[line], places[line] + 1])
+    return _of_short_texts(text, base) if len(text) + len(base) < _SHORT_CHARS else _difference(text, base)
+
+
+def _difference(text: str, base: str) -> bytes:
+    old, new = base.split("\n"), text.split("\n")
+    places = dict(zip(old, range(len(old)), strict=True))
+    steps: list[str | tuple[int, int]] = []
+    at = 0
+    while at < len(new):
+        if new[at] and (start := places.get(new[at])) is not None:
+            length = sum(takewhile(bool, map(eq, _lines_from(old, start), _lines_from(new, at))))
+            steps.append((start, start + length))
+            at += length
         else:
-            steps.append(line)
-    packer = zlib.compressobj(wbits=-15, zdict=_dictionary(base))
+            steps.append(new[at])
+            at += 1
+    packer = zlib.compressobj(wbits=-15, memLevel=5, zdict=_dictionary(base))  # the usual 8 takes longer to set up
     return packer.compress(orjson.dumps(steps)) + packer.flush()
+
+
+_of_short_texts = lru_cache(8)(_difference)  # a calling mind's are all the same
+
+
+def _lines_from(lines: list[str], start: int) -> Iterator[str]:
+    return map(lines.__getitem__, range(start, len(lines)))  # a slice would copy them all, for each run
 
 
 def rebuild(delta: bytes, base: str) -> str:

@@ -30,6 +30,7 @@ from nullspace_actors.history.memories import (
 from nullspace_actors.models.recall import ranking
 from nullspace_actors.models.recall.terms import FILED_CHARS, terms
 from stores import deletions, sessions
+from stores.bulk import insert_rows
 from stores.calls.stems import stems
 
 EVENTS_PER_COMMIT = 1_000
@@ -54,7 +55,7 @@ def catch_up(db: sqlite3.Connection, session: int) -> bool:
     key, stem_of = _key(db, session), stems(word for pairs in filed.values() for _, word in pairs)
     token = cache(lambda label, word: _token(session, key, label, stem_of[word]))
     rows = [(_id(session, at), " ".join(token(*pair) for pair in pairs)) for at, pairs in filed.items()]
-    db.executemany("INSERT INTO recall_terms (rowid, terms) VALUES (?, ?)", rows)
+    insert_rows(db, "INSERT INTO recall_terms (rowid, terms)", "(?,?)", [value for row in rows for value in row])
     db.execute(
         "INSERT INTO recall_progress VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET filed_seq = ?2", (session, seq)
     )
@@ -111,6 +112,8 @@ class Searcher:
         self, db: sqlite3.Connection, visible: Sequence[MemoryScope], queries: Sequence[ranking.Query]
     ) -> dict[int, float]:
         *own, public = visible
+        words = {word for query in queries for word in ranking.words_of(query)}
+        own = [scope for scope in own if self._has_any(db, scope, words)]  # one query spares one for each word
 
         @cache
         def own_matches(term: str) -> list[int]:
@@ -121,12 +124,17 @@ class Searcher:
                 self._matches[public, term] = self._find(db, public, term, ranking.MATCHES_PER_TERM)
             return own_matches(term) + self._matches[public, term]
 
-        if any(own_matches(word) for query in queries for word in ranking.words_of(query)):
+        if own:
             return ranking.lexical_relevance(queries, matches)
         key = public, *queries
         if key not in self._relevance:
             self._relevance[key] = ranking.lexical_relevance(queries, matches)
         return self._relevance[key]
+
+    def _has_any(self, db: sqlite3.Connection, scope: MemoryScope, words: Collection[str]) -> bool:
+        sql = "SELECT 1 FROM recall_terms WHERE recall_terms MATCH ?2 AND rowid >= ?1 + ?3 AND rowid < ?1 + ?4 LIMIT 1"
+        query = " OR ".join(_token(self._session, self._key, scope.label, stem) for stem in stems(words).values())
+        return bool(words and db.execute(sql, (_id(self._session, 0), query, scope.start, scope.end)).fetchone())
 
     def _find(self, db: sqlite3.Connection, scope: MemoryScope, term: str, most: int) -> list[int]:
         """The positions of the scope's latest memories that have all the term's words."""

@@ -6,16 +6,36 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
+from cattrs.gen import make_dict_unstructure_fn
 
 from nullspace_actors.models.call_records import AHEAD, CallOutcome, CallRecord, inner_callers
 from nullspace_actors.sessions.ports import Job
 from nullspace_actors.state.serialization import converter
+from stores.bulk import RowJob
 from stores.calls import deltas
 
 WHOLE_EVERY = 200
 """Reading one prompt rebuilds at most this many."""
 _PAGE = 32
 _OF_CALL = "FROM calls WHERE session = ?1 AND caller = ?2 AND number = ?3"
+
+# Each row of these begins with the session, the caller and the number.
+_ATTEMPTS = """(SELECT count(*) FROM calls AS earlier
+    WHERE (earlier.session, earlier.caller, earlier.number) = (column1, column2, column3))"""
+_ADD_ATTEMPT = (
+    f"""INSERT INTO calls SELECT column1, column2, column3, {_ATTEMPTS},
+    column4, column5, column6, column7, column8, column9, NULL, column10, column11 FROM (""",
+    ")",
+)
+_SET_OUTCOME = (
+    "UPDATE calls SET outcome = column4 FROM (",
+    f") WHERE (session, caller, number, attempt) = (column1, column2, column3, {_ATTEMPTS} - 1)",
+)
+_SET_NUMBER = (
+    f"UPDATE calls SET number = column3, t_ms = column4, attempt = attempt + {_ATTEMPTS} FROM (",
+    f") WHERE (session, caller, number) = (column1, column2, {AHEAD})",
+)
+_outcome_data = make_dict_unstructure_fn(CallOutcome, converter, _cattrs_omit_if_default=True)
 
 
 class CallWriter:
@@ -33,20 +53,14 @@ class CallWriter:
         at = call.asked.find(call.memories)
         span = (at, len(call.memories)) if at >= 0 else (0, 0)
         row = (*self._key, call.number, call.t_ms, whole, prompt, call.worst_case, *span, call.model, call.purpose)
-        sql = f"INSERT INTO calls SELECT ?1, ?2, ?3, count(*), ?4, ?5, ?6, ?7, ?8, ?9, NULL, ?10, ?11 {_OF_CALL}"
-        return lambda db: db.execute(sql, row)
+        return RowJob(_ADD_ATTEMPT, row, self._key)
 
     def answered(self, number: int, outcome: CallOutcome) -> Job:
-        row = (*self._key, number, orjson.dumps(converter.unstructure(outcome)).decode())
-        sql = f"""UPDATE calls SET outcome = ?4
-            WHERE (session, caller, number, attempt) = (?1, ?2, ?3, (SELECT max(attempt) {_OF_CALL}))"""
-        return lambda db: db.execute(sql, row)
+        return RowJob(_SET_OUTCOME, (*self._key, number, orjson.dumps(_outcome_data(outcome)).decode()), self._key)
 
     def numbered(self, number: int, t_ms: int) -> Job:
         """Gives the calls that were made ahead of a turn the number and the time of that turn."""
-        sql = f"""UPDATE calls SET number = ?3, t_ms = ?4, attempt = attempt + earlier
-            FROM (SELECT count(*) AS earlier {_OF_CALL}) WHERE session = ?1 AND caller = ?2 AND number = ?5"""
-        return lambda db: db.execute(sql, (*self._key, number, t_ms, AHEAD))
+        return RowJob(_SET_NUMBER, (*self._key, number, t_ms), self._key)
 
     def used_tool(self, number: int, body: object) -> Job:
         row = (*self._key, number, orjson.dumps(body).decode())
