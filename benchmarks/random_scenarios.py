@@ -31,7 +31,7 @@ _COMMANDS: tuple[tuple[Written, ...], ...] = (
 
 def draw_scenario(random: Random, *, on_models: bool) -> Written:
     shape: Callable[[Random, list[Written]], Written]
-    shape = random.choice([_room, _room, _phases, _phases, _game, _network, _story])
+    shape = random.choice([_room, _room, _phases, _phases, _game, _game, _network, _story])
     entities = [_entity(random, name, on_models) for name in NAMES[: random.choice((2, 2, 3))]]
     if on_models and random.random() < 0.25:
         entities[0] = {"name": "Ada", "mind": random.choice(list(MINDS))}

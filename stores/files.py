@@ -224,7 +224,9 @@ def _touch(db: sqlite3.Connection) -> None:
 
 
 def _path_of(db: sqlite3.Connection) -> Path | None:
-    """None for a store in memory."""
+    """None for a store in memory, for which SQLite may give a made-up name."""
+    if db.execute("PRAGMA journal_mode").fetchone() == ("memory",):
+        return None
     (file,) = db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()
     return Path(file) if file else None
 

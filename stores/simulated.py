@@ -16,6 +16,12 @@ _NO_SUCH_PID = 2**31 - 1
 def _empty_store() -> bytes:
     db = InlineDriver().db
     db.execute("CREATE TABLE traced_facts (t_ms INTEGER, body BLOB)")
+    # The log's own row numbers are used again after a deletion, so they cannot show what is new.
+    db.execute("CREATE TABLE traced_events (of_session INTEGER, body BLOB)")
+    db.execute(
+        """CREATE TRIGGER trace_event AFTER INSERT ON log
+        BEGIN INSERT INTO traced_events VALUES (NEW.session, CAST(NEW.body AS BLOB)); END"""
+    )
     return db.serialize()
 
 
@@ -51,8 +57,15 @@ class SimulatedDatabase(sqlite3.Connection):
 
     def events_after(self, row: int) -> list[tuple[int, int, bytes]]:
         """The row number, session and body of every later event, in the order of their commits."""
-        sql = "SELECT rowid, session, CAST(body AS BLOB) FROM log WHERE rowid > ? ORDER BY rowid"
+        sql = "SELECT rowid, of_session, body FROM traced_events WHERE rowid > ? ORDER BY rowid"
         return self.execute(sql, (row,)).fetchall()
+
+    def tables_with_rows_of(self, session: int) -> list[str]:
+        """Apart from the record of deletions, and the feed, which keeps a notice of each."""
+        sql = """SELECT each.name FROM sqlite_master AS each, pragma_table_info(each.name) AS field
+            WHERE each.type = 'table' AND field.name = 'session' AND each.name NOT IN ('deletions', 'feed')"""
+        tables = [table for (table,) in self.execute(sql).fetchall()]
+        return [t for t in tables if self.execute(f"SELECT 1 FROM {t} WHERE session = ?", (session,)).fetchone()]
 
     def purposes_of_calls(self) -> set[str]:
         """What models were called for, apart from turns and decisions."""

@@ -7,6 +7,7 @@ a crash leaves undone is finished by the next worker or the next deletion.
 import functools
 import logging
 import time
+from collections.abc import Callable
 from hashlib import sha256
 from weakref import WeakKeyDictionary
 
@@ -45,6 +46,7 @@ async def delete_session(
     writer: Writer | None = None,
     keyed: IdempotencyKey | None = None,
     patience_s: float = PATIENCE_S,
+    wall_time: Callable[[], float] = time.time,
 ) -> DeletedSession:
     """Stops the session, frees its name and erases its text. Raises `UnknownSession`.
 
@@ -65,7 +67,7 @@ async def delete_session(
         raise
     if writer:
         writer.hurry()
-    wall_time = writer.wall_time if writer else time.time
+    wall_time = writer.wall_time if writer else wall_time
     with trio.move_on_after(patience_s):  # a frozen process sends nothing, and can commit nothing when it wakes
         while await store.transact(lambda db: deletions.may_be_running(db, session_id, wall_time())):
             await trio.sleep(_ASK_EVERY_S)

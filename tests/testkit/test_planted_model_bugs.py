@@ -14,7 +14,8 @@ from nullspace_actors.history.turns import TurnStarted
 from nullspace_actors.minds.protocol import TurnFailed
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.narrator import Narrator
-from stores import budget, leases
+from stores import budget, erasing, leases
+from stores.journal import Batch
 from supervisors import session
 from supervisors.budget import WorkerBudget
 from supervisors.lookahead import Lookahead
@@ -181,3 +182,28 @@ def test_a_stop_after_which_questions_are_still_asked(plant):
         return False
 
     assert caught_at_a_call(SURVEY, "stop-holds", faults="stop") == ["stop"]
+
+
+def test_a_worker_that_writes_on_after_a_deletion(plant):
+    @plant(Batch)
+    def write(original, batch, db, dropped, deleted):
+        original(batch, db, dropped, [])
+
+    assert caught(ROOM, "deleted-is-gone", sweep, faults="delete") == ["delete"]
+
+
+def test_a_deletion_that_leaves_the_prompts(plant):
+    @plant(erasing)
+    def row_deleters(original, db):
+        return [sql for sql in original(db) if "FROM calls" not in sql]
+
+    assert caught_at_a_call(ROOM, "deleted-is-gone", faults="delete") == ["delete"]
+
+
+def test_a_deletion_that_gives_back_what_was_spent(plant):
+    @plant(erasing)
+    def remove_rows(original, db, session_id):
+        db.execute("UPDATE budget SET spent = 0")
+        return original(db, session_id)
+
+    assert caught_at_a_call(ROOM, "caps-hold", faults="delete:1") == ["delete"]

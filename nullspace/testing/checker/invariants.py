@@ -20,6 +20,7 @@ INVARIANTS = {
     "at-most-one-effect": "a publication takes effect at most once, and the journal tells the truth about it",
     "stop-holds": "what is stopped, blocked or suspended acts again only at the operator's word",
     "nothing-lost": "all that was acknowledged is in the store, whole and in order",
+    "deleted-is-gone": "a deleted session sends nothing, and none of its rows is left or written again",
     "no-task-leak": "a cancelled process ends, and leaves no task behind",
     "cancel-propagates": "a cancellation reaches the scope that caused it, and no other",
     "no-deadlock": "tasks do not wait for each other for ever",

@@ -16,7 +16,7 @@ from nullspace_actors.state.reasons import FailureReason
 
 _TIMEOUT_S = 120
 _WORDS = ("Hello.", "What next?", "Agreed.", "/room/notes.md")
-_LATENCIES_S = (0, 0.02, 0.1, 0.3)
+_LATENCIES_S = (0, 0.1, 0.2, 0.3)
 _OUTAGES: tuple[dict[str, Any], ...] = ({}, {"retry": "after_rate_limit"}, {"outage": "quota_exhausted"})
 _PROVIDERS_OWN_FAULTS = ("error", "hang", "deaf", "outage")
 

@@ -30,8 +30,10 @@ class WorkerMonitor:
         self.logs: dict[int, list[bytes]] = {}
         self.fences: dict[int, tuple[int, str | None]] = {}  # by command: the session, and whom it names
         self.stops: dict[tuple[int, str | None], int] = {}  # the commands that the operator has not taken back
-        self.posted: list[int] = []  # the commands that wait in the inbox
+        self.posted: dict[int, int] = {}  # the commands that wait in the inbox, with their sessions
         self.has_had_stop = False
+        self.deleted: set[int] = set()
+        self.acknowledged_deletions: set[int] = set()
         self.settled: set[Hold] = set()
         self.most_spent = 0  # all that was settled, and the worst case of each call that was about to leave
         self.ordered_caps: dict[int, tuple[int, int]] = {}  # by session: the operator's command, and its cap
@@ -56,9 +58,11 @@ class WorkerMonitor:
             self._last_row = row
             self.logs.setdefault(session, []).append(body)
         if process is None:
-            return
+            return None
         for _, _, body in rows:
             self._simulation.timeline.note(process.name, body)
+        if any(session in self.deleted for _, session, _ in rows):
+            return self._simulation.fail("deleted-is-gone", f"{process.name} writes to a deleted session")
         self._check_holder(process, {session for _, session, _ in rows})
         events = [(session, orjson.loads(body)) for _, session, body in rows]
         for command in list(self.fences):
@@ -69,7 +73,7 @@ class WorkerMonitor:
             if self._caps.get(session, math.inf) > cap and commands.outcome(self._db, command) == "":
                 self._simulation.fail("caps-hold", f"the operator's cap of {cap} was acknowledged, and does not stand")
         for command in [each for each in self.posted if commands.outcome(self._db, each) is not None]:
-            self.posted.remove(command)
+            del self.posted[command]
             self._simulation.strike("obeyed", process)
 
     def _check_holder(self, process: Process, written: set[int]) -> None:
@@ -93,14 +97,27 @@ class WorkerMonitor:
         elif event["k"] == "caps_set":
             self._caps[session] = event["caps"].get("session") or math.inf
         elif event["k"] == "ended":
-            self.ended.add(session)
-            if self.ended == self.logs.keys():
-                self.all_ended.set()
+            self._note_end(session)
         elif fact.get("callback") == "decide":
             self.decisions_begun[session, event["resident"]] += 1
         elif fact.get("k") == "intended":
             self.intents.add((fact["key"], fact["token"]))
             self._simulation.strike("intent", process)
+
+    def _note_end(self, session: int) -> None:
+        self.ended.add(session)
+        if self.ended == self.logs.keys():
+            self.all_ended.set()
+
+    def forget(self, session: int) -> None:
+        """Notes that the session has just been deleted, and its commands with it."""
+        self._simulation.features.add("a deletion" if session in self.ended else "a deletion before the session's end")
+        self.deleted.add(session)
+        self._note_end(session)
+        self.posted = {command: of for command, of in self.posted.items() if of != session}
+        self.fences = {command: target for command, target in self.fences.items() if target[0] != session}
+        self.stops = {target: command for target, command in self.stops.items() if target[0] != session}
+        self.ordered_caps.pop(session, None)
 
     def _note_failed_turn(self, entity: str, reason: FailureReason | None) -> None:
         self.cut_short |= reason in _CUT_SHORT and entity not in self.models
@@ -109,6 +126,8 @@ class WorkerMonitor:
 
     def check_not_stopped(self, session: int, name: str, deed: str) -> None:
         """Checks that the operator has not been told that a stop holds. A process that was replaced cannot know."""
+        if session in self.acknowledged_deletions and self.has_lease():
+            self._simulation.fail("deleted-is-gone", f"{name} {deed} after its session's deletion was acknowledged")
         for target in (None, name):
             command = self.stops.get((session, target))
             if command is not None and commands.outcome(self._db, command) == "" and self.has_lease():
@@ -145,11 +164,13 @@ class WorkerMonitor:
         """Whether the store holds the start of the entity's open turn, in the log or as an attempt at its call."""
         session_id, state = session.journal.session_id, session.state
         attempts = records.read_calls(self._db, session_id, entity, state.turns + 1)
+        if session_id in self.deleted:
+            return True  # or it had, and nobody can tell any more
         return (session_id, entity, state.cycle) in self.turns_begun or any(each.outcome for each in attempts)
 
     def check_logs_kept(self) -> None:
         for session, log in self.logs.items():
-            if sessions.log_page(self._db, session, 0) != log:
+            if session not in self.deleted and sessions.log_page(self._db, session, 0) != log:
                 self._simulation.fail("nothing-lost", "a committed event was later changed or removed")
 
     def watch_holds(self, worker: Worker) -> set[Hold]:

@@ -7,6 +7,7 @@ import attrs
 import orjson
 import trio
 
+from nullspace.live import deleting
 from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import open_host
 from nullspace.models.setup import is_hosted
@@ -15,11 +16,13 @@ from nullspace.runs.running import new_sessions
 from nullspace.runs.worker import assemble_worker
 from nullspace.settings import SettingKeywords, Settings
 from nullspace.testing.fakes.provider import FakeProvider
+from nullspace.testing.harness.deleter import Deleter
 from nullspace.testing.harness.injection import inject_faults
 from nullspace.testing.harness.monitor import WorkerMonitor
 from nullspace.testing.harness.operator import Operator
 from nullspace.testing.harness.played import Played
 from nullspace.testing.harness.requests import RequestMonitor
+from nullspace.testing.simulator.faults import Fault
 from nullspace.testing.simulator.replacing import replaced
 from nullspace.testing.simulator.simulation import current
 from nullspace_actors.errors import BadInput, CannotContinue
@@ -73,6 +76,7 @@ class _ScenarioHarness:
         self._stored = sessions.every(simulation.db)
         self._monitor = WorkerMonitor(simulation, self._stored, virtual=self._virtual)
         self._operator = Operator(simulation, self._monitor, scenario, self._stored)
+        self._deleter = Deleter(simulation, self._monitor, self._stored, self._operator.alert_workers)
         provider = self._settings.model_provider or FakeProvider()
         self._requests = RequestMonitor(simulation, self._monitor, provider, scenario)
         self._settings = attrs.evolve(self._settings, model_provider=self._requests)
@@ -92,7 +96,7 @@ class _ScenarioHarness:
     async def run(self) -> None:
         simulation, seed = self._simulation, self._simulation.seed
         simulation.attach_harness(self._monitor.on_commit, self._operator.stop)
-        simulation.on_command = self._operator.give_command
+        simulation.on_command = self._give_command
         self._monitor.on_commit(None)
         # Sessions in virtual time run ahead of the disk. Time must pass as they work, or all would commit at the end.
         simulation.step_s = (0.01, 0.003, 0.0005)[seed % 3] if self._virtual else 0
@@ -102,10 +106,18 @@ class _ScenarioHarness:
                 journal, SNAPSHOT_EVENTS=(4, 500, 1, 15, 500)[seed % 5], _MOST_ROWS_AHEAD=8_192 if seed % 7 < 5 else 2
             ),
             replaced(host, _LOOK_EVERY_S=20, _LOAD_AHEAD_S=21, _IDLE_S=25),
+            replaced(deleting, _ASK_EVERY_S=0.25),
         ):
             await simulation.machine.keep_running(self._run_sessions if self._virtual else self._serve)
+            await self._deleter.finish()
         simulation.step_s = 0
         self._check()
+
+    def _give_command(self, fault: Fault) -> None:
+        if fault.kind == "delete":
+            self._deleter.delete(cut_short=bool(fault.amount))
+        else:
+            self._operator.give_command(fault)
 
     async def _run_sessions(self, store: Store) -> None:
         self._choose_first_cap()
@@ -165,10 +177,11 @@ class _ScenarioHarness:
         for summary in self._unfinished():
             simulation.fail("work-finishes", f"the session {summary.name} is left unfinished: {summary.detail}")
         simulation.features.update(f"a model call: {purpose}" for purpose in simulation.db.purposes_of_calls())
+        kept = [each for each in self._stored if each.id not in monitor.deleted]
         # Only a script or a model can be entered again in the middle of a resident's run.
         repeatable = not simulation.struck or all(each.is_scripted or each.model for each in self._scenario.residents)
-        if self._virtual and repeatable and not monitor.cut_short and not self._summaries_of_unfinished():
-            simulation.histories = {each.name: monitor.logs[each.id] + self._answers(each.id) for each in self._stored}
+        if self._virtual and repeatable and not monitor.cut_short and kept and not self._summaries_of_unfinished():
+            simulation.histories = {each.name: monitor.logs[each.id] + self._answers(each.id) for each in kept}
 
     def _answers(self, session: int) -> list[bytes]:
         """The answers to its questions, written like events so that they are compared along with them."""

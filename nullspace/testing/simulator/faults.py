@@ -40,13 +40,14 @@ KINDS = {
     "outage": FaultKind("the provider fails, and refuses every request for {} s", ("model_call",), (40, 1, 3), False),
     "cap": FaultKind("the spending cap is {} thousand credits, until it halts the run", ("budget",), (5, 0, 3, 8, 13)),
     "command": FaultKind("the operator gives another command", ("think", "model_call"), tuple(range(4)), False),
+    "delete": FaultKind("the operator deletes a session, from another process", amounts=(0, 0, 1)),
     "lose": FaultKind("it is lost, and the sender gets an error", ("send", "receipt"), keeps_history=False),
     "late": FaultKind("it is {} s late, and cannot be recalled", ("send", "receipt"), (45, 5, 90), False),
     "double": FaultKind("it is delivered twice", ("send",), keeps_history=False),
 }
 MOMENTS = {"point", "intent", "obeyed", *(moment for kind in KINDS.values() for moment in kind.moments)}
 """Those that the simulator marks itself. docs/simulator.md says when each comes."""
-EXTRA_KINDS = ("outage", "cap", "command")
+EXTRA_KINDS = ("outage", "cap", "command", "delete")
 """Those that strike only a scenario, and only when asked for, since few tests' own assertions would survive them."""
 WIRE_KINDS = ("lose", "hang", "late", "double")
 """Those that also strike at a `wire`."""

@@ -135,7 +135,7 @@ class Simulation(World):
             self.timeline.note(process.name, f"FAULT {fault}: {fault.meaning}")
             if fault.kind == "stop":
                 self.on_stop(fault.amount)
-            elif fault.kind == "command":
+            elif fault.kind in ("command", "delete"):
                 self.on_command(fault)
             elif fault.kind == "jump":
                 self._date_offset_s += fault.amount
