@@ -32,6 +32,11 @@ entities:
       - {action: speak, text: Does everyone agree with that?}
       - wait
 """
+CROWD = f"""
+parameters: {{size: 1}}
+until: {{turns: {TURNS // 2}}}
+entities: [{{name: Talker, count: $size, repeat: true, script: [{{action: speak, text: Does everyone agree?}}]}}]
+"""
 
 
 def timed(folder, *arguments, cores=CORES):
@@ -83,6 +88,16 @@ def on_one_session(folder, turns):
     return {name: timed(folder, *command, *db) for name, command in commands.items()}
 
 
+def reports_on_crowds(folder):
+    """Seconds for a report on the same number of public messages, by the number of entities."""
+    seconds = {}
+    for size in (500, 5_000):
+        db = ("--db", f"crowd-{size}.db")
+        timed(folder, "run", "crowd.yaml", "--set", f"size={size}", *db)
+        seconds[size] = timed(folder, "report", *db)[0]
+    return seconds
+
+
 def rounded(figures):
     return {name: round(value, 2) for name, value in figures.items()}
 
@@ -95,6 +110,8 @@ def main():
         result = {"sweep": rounded(sweeps(folder)), "turns": [TURNS, 10 * TURNS]}
         if "--sweep-only" in sys.argv:
             return print(json.dumps(result))
+        Path(folder, "crowd.yaml").write_text(CROWD)
+        result["report_on_crowd_s"] = rounded(reports_on_crowds(folder))
         small, large = on_one_session(folder, TURNS), on_one_session(folder, 10 * TURNS)
     for name, (large_s, large_mb) in large.items():
         small_s, small_mb = small[name]

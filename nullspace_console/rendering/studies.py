@@ -51,7 +51,7 @@ def show_contrast(contrast: Contrast) -> str:
 
 
 def _show_interval(result: Estimate | Contrast) -> str:
-    if result.low is None or result.high is None or math.isclose(result.low, result.high):
+    if result.low is None or result.high is None or math.isclose(result.low, result.high, abs_tol=1e-14):
         return ""
     return f" [{show(result.low)}, {show(result.high)}]"
 

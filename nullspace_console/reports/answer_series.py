@@ -81,9 +81,12 @@ def _wording(versions: Sequence[AskedQuestion]) -> str:
 def _over_time(
     study: Study, splits: Sequence[tuple[Cell, Split]], moments: Sequence[str], measure: str, score: Score
 ) -> Study:
-    cells = []
+    """A point at which no cell was asked at some moment, as when it has fewer rounds, lacks nothing there."""
+    cells, asked = [], {(cell.point, when) for cell, split in splits for when, _ in split}
     for when in moments:
         for cell, split in splits:
+            if (cell.point, when) not in asked:
+                continue
             for group in dict.fromkeys(group for _, group in split):
                 rows = split.get((when, group), [])
                 answered = sum(row.answer is not None for row in rows)

@@ -13,16 +13,22 @@ from nullspace_console.rendering.studies import describe_quality, missing_answer
 from nullspace_console.reports.canvas import COLOURS, SERIES, Size, label
 from nullspace_console.reports.fitting import add_notes
 
-_MOST_CONTRASTS = 24
+_MOST_LINES = 72  # of names and the gaps between them, so that the figure fits on a sheet of paper
 _LINE_CHARS = 36
 _LINE_INCHES = 0.16
 
 
 class ContrastPlot:
     def __init__(self, study: Study, contrasts: Sequence[Contrast]) -> None:
-        self._study, self._all, self._shown = study, contrasts, contrasts[:_MOST_CONTRASTS]
-        labels = GridLabels(study, 24)
-        self._names = [_name_lines(each, labels) for each in self._shown]
+        self._study, self._all = study, contrasts
+        self._names: list[list[str]] = []
+        labels, room = GridLabels(study, 24), _MOST_LINES
+        for contrast in contrasts:
+            lines = _name_lines(contrast, labels)
+            if (room := room - len(lines) - 1) < 0:
+                break
+            self._names.append(lines)
+        self._shown = contrasts[: len(self._names)]
 
     @property
     def size(self) -> Size:

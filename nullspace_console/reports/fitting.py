@@ -40,8 +40,7 @@ def fit(figure: Figure, axes: Axes) -> None:
         return
     least_plot_height = _PLOT_SHARE * figure.bbox.height
     _grow(figure, axes, least_plot_height)
-    if layout := figure.get_layout_engine():
-        layout.execute(figure)
+    figure.draw_without_rendering()  # lays it out
     _separate_ticks(axes, _GAP_POINTS * figure.dpi / 72)
     _grow(figure, axes, least_plot_height)
 

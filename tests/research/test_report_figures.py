@@ -77,6 +77,14 @@ def test_n_counts_only_the_cells_with_a_value(cli):
     assert re.search(r"^n +sometimes\n2 +5 \(1 missing\)", shown)
 
 
+def test_a_round_that_a_point_never_has_is_not_called_missing(cli):
+    cli("sweep", "opinions", "--grid", "until.rounds=1,2", "--set", "shape=ring", "--set", "expect=[]", "--db", "o.db")
+    cli("report", "--db", "o.db", "--measure", "support", "--figure", "f.svg", "--kind", "answers")
+    figure = (cli.folder / "f.svg").read_text("utf-8")
+    assert re.findall(r">(start|round \d)<", figure) == ["start", "round 1", "round 2"]
+    assert "missing" not in figure
+
+
 def test_no_text_collides_or_leaves_its_figure(report):
     figures = report.locator("figure").all()
     assert len(figures) == 6
