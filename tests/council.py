@@ -1,6 +1,7 @@
 """A council that talks, votes and is surveyed, on a model that is slow, dear, flaky and sloppy."""
 
 import zlib
+from functools import partial
 
 from model_server import Disconnect, Say
 
@@ -21,10 +22,14 @@ COUNCIL = """
       - {at: 0s, say: {text: The ferry is for sale., to: [Bo]}}
 """
 PAID = ("--max-spend", "$5", "--price", "openai/m=3/15")
-_FAILED_ONCE = set()
 
 
-def sloppy(request):
+def sloppy():
+    """Makes a `ModelServer`'s answer. Some prompts fail the first time that they are sent."""
+    return partial(_answer, set())
+
+
+def _answer(failed_once, request):
     draw = zlib.crc32((request.system + request.user).encode())
     why = f"I weigh the ferry against the bridge. <b>Thought {draw % 97}</b>. " * (1 + draw % 3)
     said = {"delay_s": draw % 3 / 100, "input_tokens": 900, "output_tokens": 60}
@@ -37,7 +42,7 @@ def sloppy(request):
         return Say("Let me think about that.", **said)
     if draw % 7 == 0:
         return Say('{"reasoning": "First of all', "truncated", **said)
-    if draw % 4 == 0 and draw not in _FAILED_ONCE:
-        _FAILED_ONCE.add(draw)
+    if draw % 4 == 0 and draw not in failed_once:
+        failed_once.add(draw)
         return Disconnect()
     return Say({"reasoning": why, "action": "speak", "text": f"Here is speech {draw % 1000}."}, **said)

@@ -84,7 +84,8 @@ class LocalOperations:
 
     async def detail(self, session: str) -> SessionDetail:
         now = self._host.settings.wall_time() if self._host else time.time()
-        return await self.read_session(session, lambda db, listed: read_detail(db, listed, now))
+        running = self._host.worker.running if self._host else ()
+        return await self.read_session(session, lambda db, listed: read_detail(db, listed, now, running))
 
     async def rows(self, session: str, query: PageQuery) -> RowPage:
         if query.table_names == [CALLS]:

@@ -19,7 +19,7 @@ TRUST = {"entity": "bo", "ask": "Whom do you trust?", "answer": ["Ada", "Cy"]}
 
 @pytest.fixture(scope="module")
 def model():
-    with ModelServer(sloppy) as server:
+    with ModelServer(sloppy()) as server:
         yield server
 
 
@@ -91,6 +91,14 @@ def test_an_observation_is_what_the_mind_was_shown(cli, order):
     assert viewer.get("sessions/room/observation", entity="Cy")["unheard"] >= 3
     assert post(viewer, "room/turns/1/questions", TRUST, expect=405)["error"]["code"] == "READ_ONLY"
     assert post(viewer, "room/turns/1/forks", {}, expect=405)["error"]["code"] == "READ_ONLY"
+
+
+def test_one_who_is_not_in_a_phase_does_not_see_its_prompt(council):
+    night = {"name": "night", "who": "Wolf", "prompt": "Choose a victim."}
+    council.create("village", until={"rounds": 1}, entities=[{"name": "Wolf"}, {"name": "Ada"}], phases=[night])
+    eventually(lambda: council.session("village")["turns"])
+    wolf, ada = (council.get("sessions/village/observation", entity=name, turn=1) for name in ("Wolf", "Ada"))
+    assert (wolf["phase_prompt"], ada["phase_prompt"], ada["actions"]) == ("Choose a victim.", None, [])
 
 
 def test_a_question_sees_just_that_turn_and_is_paid_for_once(council, model):

@@ -74,9 +74,13 @@ def sql(db, statement):
 
 
 def index_wholly(server, db, session):
-    server.rows(session, "memories,turns", limit=1)
     last = server.session(session)["seq"]
-    eventually(lambda: sql(db, f"SELECT count(*) FROM reading_progress WHERE seq > {last - 100}") == [(2,)])
+
+    def is_indexed():
+        server.rows(session, "memories,turns", after=last - 1)
+        return sql(db, f"SELECT count(*) FROM reading_progress WHERE seq > {last - 100}") == [(2,)]
+
+    eventually(is_indexed)
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +127,7 @@ def test_pages_come_from_the_index_only_while_it_fits_the_log(indexed, unread):
     assert len(indexed.rows("another", "messages", q="thread")) == 1
 
 
-def test_the_index_follows_a_session_that_goes_on(cli):
+def test_the_index_follows_a_session_that_goes_on_and_is_deleted_with_it(cli):
     server, db = Served(cli), cli.folder / "worker.db"
     server.create("live", entities=[talker(name, 0.001) for name in ("Ada", "Bo", "Cy")])
     for least in (1_000, 1_200):
@@ -135,3 +139,7 @@ def test_the_index_follows_a_session_that_goes_on(cli):
     for query in ({"tables": "turns,events,messages"}, {"tables": "memories", "entity": "Bo"}):
         assert paged(server, "live", **query) == folded(db, "live", **query)
     assert server.get("sessions/live/balances")["points"][-1]["spent"] == server.session("live")["spent"]
+
+    server.call("DELETE", "sessions/live")
+    for table in ("progress", "blocks", "states"):
+        assert sql(db, f"SELECT count(*) FROM reading_{table}") == [(0,)]

@@ -1,5 +1,6 @@
 """One session in full. Times are seconds from the session's start."""
 
+from collections.abc import Container
 from functools import lru_cache
 from typing import Any
 
@@ -133,13 +134,14 @@ class SessionDetail(SessionRow):
     has_calls: bool
     questions: list[QuestionName]
     answers: int = setting("How many rows its `answers` table has.")
+    runs_here: bool = setting("Whether this worker is running it just now, which may be so of a fork too.")
 
 
 def read_scenario(db: Connection, listed: ListedRow) -> Scenario:
     return _unpack(sessions.scenario(db, listed.stored.scenario_id))
 
 
-def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionDetail:
+def read_detail(db: Connection, listed: ListedRow, wall_time: float, running: Container[int] = ()) -> SessionDetail:
     state, scenario, started_at = Reader(db).state(listed.stored), read_scenario(db, listed), listed.stored.started_at
     summary, specs = Reader(db).summary_at(listed.stored, state), {spec.name: spec for spec in scenario.entities}
     due_ms = next_activity_ms(scenario, state)
@@ -163,6 +165,7 @@ def read_detail(db: Connection, listed: ListedRow, wall_time: float) -> SessionD
         has_calls=any_call(db, listed.stored.id),
         questions=[QuestionName(each.name, each.ask) for each in read_questions(db, listed.stored.id)],
         answers=count_answers(db, listed.stored.id),
+        runs_here=listed.stored.id in running and not summary.finished,
     )
 
 

@@ -32,9 +32,9 @@ class IndexBuilder:
     """Brings one part of an index up to the end of a history, a step at a time."""
 
     def __init__(self, history: StoredHistory, index: ReadingIndex, part: PartName) -> None:
-        self._part, self._last = index_part(history.session_id, part), history.last
+        self._part, self.last = index_part(history.session_id, part), history.last
         self._done = done = index.covered(history.db, self._part)
-        reader = history.folding(RowFilter(tables=",".join(tables_in(part))), done, self._last)
+        reader = history.folding(RowFilter(tables=",".join(tables_in(part))), done, self.last)
         self._state, self._feeds = reader.state, reader.feeds  # for memories, the state may be from before `done`
         self._fillers: dict[str, BlockFiller] = {}
         for table, _ in self._feeds:
@@ -49,7 +49,7 @@ class IndexBuilder:
         """None when there is no more to do."""
         state, step = self._state, IndexStep(self._part, self._done)
         while state.seq <= self._done:
-            most = max(0, min(_STEP_EVENTS, self._last - state.seq))
+            most = max(0, min(_STEP_EVENTS, self.last - state.seq))
             if not (bodies := sessions.log_page(db, self._part.session, state.seq, most)):
                 return None
             for body, (event, brought) in zip(bodies, fold_with_rows(bodies, state), strict=True):

@@ -70,7 +70,7 @@ class Indexer:
                 step = await self._readers.read(builder.next_step)
                 loop_s = time.thread_time() - loop_before
                 step_s = time.process_time() - process_before - loop_s
-                if step is None or not await self._save(step):
+                if step is None or not await self._save(step) or step.last == builder.last:
                     return True
                 # Turns are taken on this thread. If they kept it busy, they need the processor more than the index.
                 if self._store and loop_s > step_s / 2 and not self._waiting:

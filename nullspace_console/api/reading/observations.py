@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from nullspace.live.reading.detail import read_scenario
 from nullspace.live.reading.history import StoredHistory
@@ -63,7 +63,7 @@ class EntityObservation:
     phase_prompt: str | None
     directive: str
     names: tuple[str, ...]
-    actions: tuple[str, ...]
+    actions: tuple[str, ...] = setting("None, if it has no turn to come in the open phase.")
     balance: Credits
     treasury: Credits | None
     last: LastTurn | None
@@ -89,6 +89,9 @@ def read_observation(history: StoredHistory, listed: ListedRow, query: Observati
     reading = [ObservedText(seen.web.request, seen.web.text)] if seen.web else []
     if entry := entity.reading:
         reading.append(ObservedText(entry.path, contents_written(history.event(entry.seq), entry.path)[-1]))
+    takes_part = entity.status != "LEFT" and (not state.open_cycle or entity.name in state.queue)
+    if not takes_part and entity.name != turn_of:  # so no mind was shown the phase's prompt and actions
+        seen = evolve(seen, actions=(), phase_prompt=None)
     same = ("t", "round", "phase", "phase_prompt", "directive", "names", "actions", "balance", "treasury", "last")
     return EntityObservation(
         **{field: getattr(seen, field) for field in (*same, "notes", "heard")},

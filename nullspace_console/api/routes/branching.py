@@ -84,7 +84,7 @@ async def fork_after_turn(request: ApiRequest) -> SessionRef:
     backend, keyed, number = request.backend, request.keyed, request.turn_number
     asked = read_written(TurnFork, request.data)
     if made := await backend.host.store.read(lambda db: earlier_answer(db, keyed)):
-        fork = await backend.forks.go_on(made["name"])
+        fork = await backend.forks.go_on(made[0]["name"])
         return SessionRef(fork.id, fork.name)
     parent, cycle = await request.read_history(
         lambda history, listed: (listed.stored.name, find_turn(history, number)["cycle"])

@@ -42,9 +42,12 @@ export function onResize(element, signal, draw) {
   signal.addEventListener("abort", () => observer.disconnect());
 }
 
-/** `plot(xs, series)` draws series of {name, color, values}. A `stepped` value holds until the next point. */
+/**
+ * `plot(xs, series, range)` draws series of {name, color, values}. A `stepped` value holds until the next point, and
+ * a null is a gap. Without a `range`, the axis covers zero and all the values.
+ */
 export function chart({ label, signal, xLabel, xTicks, stepped = false, height = 220 }) {
-  let [xs, series, picked, x] = [[], [], null, null];
+  let [xs, series, range, picked, x] = [[], [], null, null, null];
   const pick = (index) => {
     picked = index === null ? null : clamp(index, 0, xs.length - 1);
     draw();
@@ -72,21 +75,27 @@ export function chart({ label, signal, xLabel, xTicks, stepped = false, height =
     const width = element.clientWidth;
     if (!width || !xs.length) return;
     const at = Math.min(picked ?? Infinity, xs.length - 1);
-    const least = Math.min(0, ...series.map(({ values }) => Math.min(...values)));
-    const most = Math.max(1, ...series.map(({ values }) => Math.max(...values)));
-    const y = scale(least, most * 1.04, height - MARGIN.bottom, MARGIN.top);
+    const least = range?.[0] ?? Math.min(0, ...series.map(({ values }) => Math.min(...values)));
+    const most = range?.[1] ?? Math.max(1, ...series.map(({ values }) => Math.max(...values)));
+    const y = scale(least, most + (most - least) * 0.04, height - MARGIN.bottom, MARGIN.top);
     x = scale(xs[0], xs.at(-1), MARGIN.left, width - MARGIN.right);
-    const segment = (value, i) =>
-      i && stepped ? `H${x(xs[i])}V${y(value)}` : `${i ? "L" : "M"}${x(xs[i])} ${y(value)}`;
+    const segment = (value, i, values) => {
+      if (value === null) return "";
+      if (!i || values[i - 1] === null) return `M${x(xs[i])} ${y(value)}`;
+      return stepped ? `H${x(xs[i])}V${y(value)}` : `L${x(xs[i])} ${y(value)}`;
+    };
+    const point = (value, i) => value !== null && svg("circle.point", { cx: x(xs[i]), cy: y(value), r: 3.5 });
+    const standsAlone = (values, i) => (values[i - 1] ?? null) === null && (values[i + 1] ?? null) === null;
     const line = ({ color, values }) => {
       const d = values.map(segment).join("");
-      const area = series.length <= 2 && svg("path.area", { d: `${d}V${y(0)}H${x(xs[0])}Z` });
+      const isFilled = series.length <= 2 && series.every((each) => !each.values.includes(null));
+      const area = isFilled && svg("path.area", { d: `${d}V${y(0)}H${x(xs[0])}Z` });
       return svg(
         "g",
         { class: color },
         area,
         svg("path.line", { d }),
-        svg("circle.point", { cx: x(xs[at]), cy: y(values[at]), r: 3.5 }),
+        values.map((value, i) => (i === at || standsAlone(values, i)) && point(value, i)),
       );
     };
     const rule = (value) => [
@@ -95,7 +104,7 @@ export function chart({ label, signal, xLabel, xTicks, stepped = false, height =
     ];
     const tick = (value) => svg("text.tick", { x: x(value), y: height - 6, "text-anchor": "middle" }, xLabel(value));
     const reading = ({ name, color, values }) =>
-      h("span.key", { class: color }, h("bdi", name), h("b", number(values[at])));
+      h("span.key", { class: color }, h("bdi", name), h("b", values[at] === null ? "none" : number(values[at])));
     show(
       element,
       h("figcaption.legend", series.map(reading), h("span.muted.push", `at ${xLabel(xs[at])}`)),
@@ -113,7 +122,7 @@ export function chart({ label, signal, xLabel, xTicks, stepped = false, height =
   return {
     element,
     plot(...given) {
-      [xs, series] = given;
+      [xs, series, range] = given;
       draw();
     },
   };

@@ -48,8 +48,9 @@ async function order(session, verb, target) {
 
 const orderButton = (session, label, target) => commandButton(label, () => order(session, label.toLowerCase(), target));
 
-function stopButton(session, target) {
-  const text = "Work under way is cancelled. Everything is kept, and nothing but your Start undoes a stop.";
+export function stopButton(session, target) {
+  const afterwards = session.live ? "nothing but your Start undoes a stop" : "the fork ends for good";
+  const text = `Work under way is cancelled. Everything is kept, and ${afterwards}.`;
   const submit = () => order(session, "stop", target);
   return button("Stop", () =>
     ask({ title: `Stop ${titleOf(session, target)}?`, text, verb: "Stop", danger: true, submit }),

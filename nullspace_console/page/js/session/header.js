@@ -4,7 +4,7 @@ import { h } from "../kit/dom.js";
 import { clock, dollars, number, words } from "../kit/format.js";
 import { badge, button, stat } from "../kit/parts.js";
 import { worker } from "../shell/worker.js";
-import { askCaps, askFunds, switches } from "./controls.js";
+import { askCaps, askFunds, stopButton, switches } from "./controls.js";
 import { askDeletion } from "./deletion.js";
 import { obstacleOf, stateOf, whyOfSession } from "./standing.js";
 
@@ -27,7 +27,7 @@ function controls(session) {
   return h(
     "div.row.wrap.push",
     { role: "group", "aria-label": "Session controls" },
-    session.live && commands(session),
+    session.live ? commands(session) : session.summary.runs_here && stopButton(session, true),
     button("Delete", () => askDeletion(session), { key: "delete", class: "grave" }),
   );
 }

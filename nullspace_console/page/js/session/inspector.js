@@ -7,6 +7,7 @@ import { coalesced } from "../kit/pacing.js";
 import { badge, facts, iconButton, verbatim } from "../kit/parts.js";
 import { adjust, advance, route } from "../kit/route.js";
 import { callFacts, costLines, numberedCall, prompt, section } from "./turn-calls.js";
+import { turnActions } from "./branching.js";
 import { accountName, eventText, moveText, wakeText } from "./wording.js";
 
 const MOST_EFFECTS = 50;
@@ -58,6 +59,7 @@ function body(session, { turn, rows, note, calls, reply, costs }) {
       ["Phase", turn.phase && `${turn.phase}, in round ${number(turn.round)}`],
       ["Then", turn.next !== null && `Sleeps for ${duration(turn.next - turn.ended)}, unless woken`],
     ]),
+    turnActions(session, turn),
     call?.reasoning && section("Reasoning", verbatim(call.reasoning)),
     reply && section("Reply", verbatim(reply)),
     note && section("Note to self", h("blockquote.text", note)),

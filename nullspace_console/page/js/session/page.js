@@ -6,12 +6,16 @@ import { coalesced, every } from "../kit/pacing.js";
 import { empty } from "../kit/parts.js";
 import { linkTo, route } from "../kit/route.js";
 import { worker } from "../shell/worker.js";
+import { answers } from "../views/answers.js";
 import { artifacts } from "../views/artifacts.js";
 import { balance } from "../views/balance.js";
+import { calls } from "../views/calls.js";
 import { environment } from "../views/environment.js";
 import { lineage } from "../views/lineage.js";
 import { memories } from "../views/memories.js";
+import { observation } from "../views/observation.js";
 import { residents } from "../views/residents.js";
+import { rounds } from "../views/rounds.js";
 import { timeline } from "../views/timeline.js";
 import { transcript } from "../views/transcript.js";
 import { header } from "./header.js";
@@ -34,7 +38,11 @@ const VIEWS = [
   ["environment", "Environment", environment, (summary) => summary.environment],
   ["lineage", "Lineage", lineage, hasEntities],
   ["residents", "Residents", residents, (summary) => summary.residents.length],
-].map(([name, label, open, applies], index) => ({ name, label, open, applies, shortcut: index + 1 }));
+  ["rounds", "Rounds", rounds, (summary) => summary.round],
+  ["answers", "Answers", answers, (summary) => summary.questions.length],
+  ["calls", "Calls", calls, (summary) => summary.has_calls],
+  ["observation", "Observation", observation, hasEntities],
+].map(([name, label, open, applies], index) => ({ name, label, open, applies, shortcut: index < 8 && index + 1 }));
 
 export function sessionPage(signal) {
   const [head, tabs, stage] = [h("header.session-head"), h("nav.tabs", { "aria-label": "Views" }), h("div.stage")];
@@ -85,13 +93,18 @@ export function sessionPage(signal) {
       );
     show(head, header(session));
     show(tabs, offered.map(tab));
-    if (chosen.name !== view?.name) openView(chosen);
+    if (chosen.name !== view?.name) {
+      openView(chosen);
+      tabs.querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
+    }
     members.element.hidden = Boolean(route().params.turn);
     for (const part of [members, turn, view]) part.update();
   }
 
   every(1000, signal, () => {
-    if (!session.summary?.finished && !session.following && !worker.away && element.contains(head)) refresh();
+    // The last answer finishes a session without an event, so the stream does not say so.
+    const isUnwatched = !session.following || session.summary.reason === "questions_open";
+    if (!session.summary?.finished && isUnwatched && !worker.away && element.contains(head)) refresh();
     if (!session.summary || !session.live) return;
     show(head, header(session));
     members.update();

@@ -9,9 +9,11 @@ const OWN_STATES = new Set(["paused", "stopped", "blocked"]);
 
 export function stateOf(session) {
   if (session.finished) return "FINISHED";
+  if (session.runs_here && session.reason === "questions_open") return "ACTIVE";
   if (session.detail) return "HALTED";
   if (session.state !== "ACTIVE") return session.state;
   if (session.stuck) return "STUCK";
+  if (session.runs_here) return "ACTIVE";
   // Nothing says whether some other process is running it.
   return session.started_at === null || worker.read_only ? "UNFINISHED" : "ACTIVE";
 }
@@ -26,6 +28,7 @@ function obstacleText(session, { cause, count, names }) {
 export function whyOfSession(session) {
   const { finished, state, reason, detail, obstacles } = session;
   const texts = (each) => each.map((obstacle) => obstacleText(session, obstacle));
+  if (finished && state === "STOPPED") return "Stopped by the operator";
   if (finished) {
     const causes = texts(obstacles.filter(({ cause }) => !OWN_STATES.has(cause)));
     return [detail && capital(words(detail)), ...causes].filter(Boolean).join(" · ");
