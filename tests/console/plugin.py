@@ -15,28 +15,22 @@ async def asks_twice(observation):
 
 @runtime("late")
 class Late:
-    """A resident whose step is given up on, and goes on until a file appears."""
+    """A resident whose publication gets its receipt only once a file appears."""
 
-    def __init__(self, until, fails=False):
-        self.until, self.fails, self.receivers = trio.Path(until), fails, {"post": self}
+    def __init__(self, until):
+        self.until, self.receivers = trio.Path(until), {"post": self}
 
     async def decide(self, context):
         return Continue("post")
 
     async def execute_step(self, context, step):
-        if self.fails:
-            await self.linger()
-            raise OSError("the pigeon never came back")
         return Done(await context.guard.publish("A letter", key="letter", receiver="post"))
 
     async def send(self, publication):
-        await self.linger()
+        with trio.CancelScope(shield=True):
+            while not await self.until.exists():
+                await trio.sleep(0.05)
         return {"ticket": 4711}
 
     async def look_up(self, publication):
         return CannotSay()
-
-    async def linger(self):
-        with trio.CancelScope(shield=True):
-            while not await self.until.exists():
-                await trio.sleep(0.05)

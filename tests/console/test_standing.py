@@ -68,10 +68,9 @@ def test_the_spending_cap_is_not_taken_for_a_cap_of_the_session(shared):
     expect(shared.controls.locator(".primary")).to_have_count(0)
 
 
-def test_a_late_error_in_a_quiet_session_reaches_the_audit_view(shared, page, tmp_path):
-    runtime = f"{{name: late, options: {{until: '{tmp_path / 'go'}', fails: true}}}}"
-    limits = "{max_step: 100ms, lease: 2s}"
-    shared.host(f"residents: [{{name: Iris, runtime: {runtime}, limits: {limits}}}]", "residents?journal=audit")
-    expect(page.locator(".sheet")).to_contain_text("Expired")  # by now, an idle session would have been unloaded
-    (tmp_path / "go").touch()
+def test_a_late_error_in_a_quiet_session_reaches_the_audit_view(shared, page):
+    """The step outlasts the time after which the worker unloads a session that has nothing due."""
+    step = "{kind: continue, step: {crash: the pigeon never came back}, takes: 2s, ignores_cancel: true}"
+    iris = f"{{name: Iris, script: [{step}], limits: {{max_step: 100ms}}}}"
+    shared.host(f"residents: [{iris}]", "residents?journal=audit")
     expect(page.locator(".sheet tbody")).to_contain_text(re.compile("late error.*the pigeon never came back"))
