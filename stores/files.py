@@ -165,8 +165,7 @@ def _checkpoint(db: sqlite3.Connection, path: Path, *, drop_caches: bool = False
     """Returns whether the store's own file now holds every commit. A reader in mid-transaction can prevent that."""
     with closing(_connect(path, "mode=rw")) as guard:
         guard.execute("BEGIN IMMEDIATE")
-        busy, frames, copied = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
-        if busy or copied != frames:
+        if not _copy_all_commits(db):
             return False
         if deletions.last_number(guard) and (page_size := scrubbing.page_size_to_scrub(guard)):
             scrubbing.scrub(path, page_size, scrubbing.pages_with_leftovers(_wal_of(path), page_size))
@@ -176,12 +175,23 @@ def _checkpoint(db: sqlite3.Connection, path: Path, *, drop_caches: bool = False
     return True
 
 
+def _copy_all_commits(db: sqlite3.Connection) -> bool:
+    """Copies the write-ahead log into the store's own file. Another connection must hold the write lock."""
+    busy, frames, copied = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+    return not busy and copied == frames
+
+
 def scrub_from(db: sqlite3.Connection, first_page: int) -> int | None:
-    """Scrubs a stretch of the store's file. Returns the page to go on from, or None at the end."""
+    """Scrubs a stretch of the store's file. Returns the page to go on from, or None at the end.
+
+    That is the same page if a reader in mid-transaction is in the way.
+    """
     if (path := _path_of(db)) is None:
         return None
-    with db:
-        db.execute("BEGIN IMMEDIATE")
+    with closing(_connect(path, "mode=rw")) as guard:
+        guard.execute("BEGIN IMMEDIATE")
+        if not _copy_all_commits(db):  # another program's checkpoint could then rewrite a page as it is scrubbed
+            return first_page
         if (page_size := scrubbing.page_size_to_scrub(db)) is None:
             log.warning("%s is too large or has auto_vacuum, so only VACUUM erases all traces of deleted text", path)
             return None

@@ -3,7 +3,8 @@
 `PRAGMA secure_delete` overwrites a row as it is deleted. But when SQLite rearranges a page, it can leave an old copy
 of a row in the page's unused space, and only `VACUUM`, which rewrites the whole file, removes that. So this module
 writes to the file itself. It changes only bytes that SQLite never reads, by https://sqlite.org/fileformat2.html, so
-neither a reader nor a crash is affected. The caller holds the write lock, which keeps out every checkpoint.
+neither a reader nor a crash is affected. The caller holds the write lock and has left nothing to checkpoint, so nobody
+else writes to the file meanwhile.
 """
 
 import itertools

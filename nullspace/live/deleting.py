@@ -82,8 +82,8 @@ async def erase_deleted(store: Store, patience_s: float) -> bool:
         unerased, is_first = await store.read(lambda db: (deletions.unerased(db), not deletions.any_erased(db)))
         if asked.isdisjoint(unerased):
             return True
-        if is_first:
-            await _clean_whole_file(store)
+        if is_first and not await _clean_whole_file(store, give_up_at):
+            return False
         for session_id in unerased:
             while not await store.transact(functools.partial(erasing.remove_rows, session_id=session_id)):
                 pass
@@ -95,12 +95,16 @@ async def erase_deleted(store: Store, patience_s: float) -> bool:
     return True
 
 
-async def _clean_whole_file(store: Store) -> None:
+async def _clean_whole_file(store: Store, give_up_at: float) -> bool:
     """Needed once in a store's life. From its first deletion on, each checkpoint scrubs the pages that it writes."""
     await store.transact(erasing.overwrite_free_pages)
     page: int | None = 1
     while page:
-        page = await store.between_commits(functools.partial(files.scrub_from, first_page=page))
+        last, page = page, await store.between_commits(functools.partial(files.scrub_from, first_page=page))
+        if page == last and trio.current_time() >= give_up_at:
+            return False
+        await trio.sleep(_ASK_EVERY_S if page == last else 0)
+    return True
 
 
 async def finish_deletions(writer: Writer, *, any_unerased: bool) -> None:
