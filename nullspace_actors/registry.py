@@ -62,3 +62,8 @@ class Registry(Generic[Entry]):
         for point in points.select(name=load or ""):
             self.entries[point.name] = point.load()
         return sorted({*self.entries, *points.names})
+
+
+def is_shipped(code: object) -> bool:
+    """Whether a function or class is the package's own, which is known not to hang or to call a model."""
+    return str(getattr(code, "__module__", "")).startswith("nullspace_actors.")

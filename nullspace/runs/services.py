@@ -24,6 +24,7 @@ from nullspace_actors.minds.custom import adopt, bind_options, find_mind
 from nullspace_actors.minds.protocol import CallingMind, Mind
 from nullspace_actors.minds.scripted import scripted
 from nullspace_actors.pacing import Pacer
+from nullspace_actors.registry import is_shipped
 from nullspace_actors.scenario.descendants import inherited_spec
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
@@ -95,6 +96,8 @@ class ScenarioServices:
             mind = adopt(self._makers[founder](), in_thread=settings.threads, on_asyncio=wants_asyncio(source))
             if isinstance(mind, CallingMind):
                 return RecordedMind(mind, session, entity.name)
+            if is_shipped(source):
+                return mind
             planner = functools.partial(self._shared.models.agent_planner, session, entity.name)
             return AgentMind(mind, session, planner).take_turn
         if spec.model:

@@ -5,8 +5,6 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, NoReturn
 
-import attrs
-
 from nullspace_actors import limits
 from nullspace_actors.actions.base import ACTIONS, Action
 from nullspace_actors.actions.env_act import TypedAct
@@ -15,7 +13,8 @@ from nullspace_actors.environments.moves import TypedMove
 from nullspace_actors.failures import storable
 from nullspace_actors.history.outcomes import Refusal
 from nullspace_actors.units import quote
-from nullspace_actors.validation import InvalidValue, key_of, read_exact
+from nullspace_actors.validation import InvalidValue, read_exact
+from nullspace_actors.validation.fields import as_data
 
 ENVELOPE = "decision"
 """Providers want an object at the root of a schema, so the flat form may come wrapped under this one key."""
@@ -102,5 +101,5 @@ def output_as_data(output: object) -> object:
     if isinstance(output, TypedMove):
         return output.as_data()
     if isinstance(output, Action):
-        return {"action": output.kind, **{key_of(name): value for name, value in attrs.asdict(output).items()}}
+        return {"action": output.kind, **as_data(output)}
     return dict(output) if type(output) is not dict and isinstance(output, Mapping) else output

@@ -17,6 +17,7 @@ from nullspace_actors.history.environment import EnvironmentChanged, Move, Moved
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.history.patches import Document
 from nullspace_actors.randomness import generator
+from nullspace_actors.registry import is_shipped
 from nullspace_actors.rules import schedule
 from nullspace_actors.state.session import COMPUTE, EntityState, SessionState
 
@@ -130,10 +131,10 @@ class SessionEnvironment:
         narration = self.referee.environment.scripted_narration(Game(state.environment, now_ms), rng)
         return self.narrated(state, narration, None, now_ms)
 
-    @property
+    @functools.cached_property
     def is_shipped(self) -> bool:
         """Whether its code is known not to hang, and so needs no thread."""
-        return type(self.referee.environment).__module__.startswith("nullspace_actors.")
+        return is_shipped(type(self.referee.environment))
 
     def _reveal(self, state: SessionState, actor: str, moves: Document, now_ms: int) -> tuple[Effect, ...]:
         for name in state.environment["asked"]:

@@ -1,7 +1,6 @@
 """Moves with fields. One attrs class gives a move's parser, its schema and its lines in a prompt."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from typing import Any, ClassVar
 
 import attrs
@@ -9,6 +8,7 @@ import orjson
 
 from nullspace_actors.units import quote
 from nullspace_actors.validation import key_of, read_exact
+from nullspace_actors.validation.fields import as_data, field_keys
 
 _CHOICES_LISTED = 100
 
@@ -24,7 +24,7 @@ class TypedMove:
         """This move, with these fields limited to these values."""
         limited = {}
         for name, values in choices.items():
-            if name not in _field_keys(cls):  # type: ignore[arg-type]
+            if name not in field_keys(cls):  # type: ignore[arg-type]
                 raise TypeError(f"the move {cls.kind} has no field {name!r}")
             # A set's order differs from one process to the next.
             limited[name] = tuple(sorted(values) if isinstance(values, (set, frozenset)) else values)
@@ -32,8 +32,7 @@ class TypedMove:
 
     def as_data(self) -> dict[str, Any]:
         """The form in which a mind gives it, and the log keeps it."""
-        keys = _field_keys(type(self))  # type: ignore[arg-type]
-        return {"action": self.kind, **{keys[name]: value for name, value in attrs.asdict(self).items()}}
+        return {"action": self.kind, **as_data(self)}
 
 
 @attrs.frozen
@@ -65,8 +64,3 @@ def describe(moves: Sequence[object]) -> str:
         return f"a whole number from {moves[0]} to {moves[-1]}"
     more = f" and {len(moves) - _CHOICES_LISTED} more" if len(moves) > _CHOICES_LISTED else ""
     return f"one of {orjson.dumps(list(moves[:_CHOICES_LISTED])).decode()}{more}"
-
-
-@cache
-def _field_keys(move_type: Any) -> dict[str, str]:
-    return {name: key_of(name) for name in attrs.fields_dict(move_type)}

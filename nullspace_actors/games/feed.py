@@ -89,21 +89,20 @@ class Feed(Environment):
         for name in players:
             drawn = [other for other in rng.sample(players, min(self.follows + 1, len(players))) if other != name]
             follows = self.following.get(name, drawn[: self.follows])
-            game.records("users")[name] = {"follows": list(follows), "shared": []}
-            game.records("feeds")[name] = {"shown": [], "seen": ""}
+            game.records("users")[name] = {"follows": list(follows), "shown": [], "via": [], "depths": [], "seen": ""}
         game.measures.update(posts=0, reposts=0, likes=0, cascade_size=0, cascade_depth=0, cascade_breadth=0)
         game.set_phases(phase("browse", order="together", actions=["env_act", "wait"], every=self.every))
 
     def view(self, game: Game, player: str) -> Mapping[str, Any]:
-        feed, posts = [], game.records("posts")
-        for post_id, via, _ in game.records("feeds")[player]["shown"]:
+        feed, user, posts = [], game.records("users")[player], game.records("posts")
+        for post_id, via in zip(user["shown"], user["via"], strict=True):
             post = posts[str(post_id)]
             del post["levels"]
             feed.append(post if via == post["author"] else post | {"reposted_by": via})
-        return {"feed": feed, "you_follow": game.records("users")[player]["follows"]}
+        return {"feed": feed, "you_follow": user["follows"]}
 
     def moves(self, game: Game, player: str) -> Sequence[LegalMove | type[TypedMove]]:
-        ids = [post_id for post_id, _, _ in game.records("feeds")[player]["shown"]]
+        ids = game.records("users")[player]["shown"]
         return [WritePost, ReplyTo.where(post=ids), Like.where(post=ids), Repost.where(post=ids), Follow]
 
     def refusal(self, game: Game, player: str, move: Any) -> str | None:
@@ -134,21 +133,20 @@ class Feed(Environment):
 
     def after_phase(self, game: Game, rng: Random) -> None:
         """Draws up every feed for the next round."""
-        feeds, posts = game.records("feeds"), game.records("posts")
-        users = {name: game.records("users")[name] for name in game.players}
+        users, posts, shares = game.records("users"), game.records("posts"), dict(game.records("shares"))
         for name in game.players:
-            feed = feeds[name]
-            seen = feed["seen"].split()  # as one text, which is a single small edit in the log
+            user = users[name]
+            seen = user["seen"].split()  # as one text, which is a single small edit in the log
             seen_ids = set(seen)
-            offered: dict[int, list[Any]] = {}
-            for followed in users[name]["follows"]:
-                for post_id, depth in users[followed]["shared"]:
-                    if str(post_id) not in seen_ids:
-                        offered.setdefault(post_id, [post_id, followed, depth])
-            candidates = [post for post_id in offered if (post := posts[str(post_id)])["author"] != name]
+            via, depths = {}, {}
+            for followed in user["follows"]:
+                for post_id, depth in shares.get(followed, ()):
+                    if str(post_id) not in seen_ids and post_id not in via:
+                        via[post_id], depths[post_id] = followed, depth
+            candidates = [post for post_id in via if (post := posts[str(post_id)])["author"] != name]
             best = [post["id"] for post in self.rank(game, name, candidates, rng)[: self.shown]]
-            feed["shown"] = [offered[post_id] for post_id in best]
-            feed["seen"] = " ".join([*seen, *map(str, best)][-_SEEN_KEPT:])
+            user.update(shown=best, via=[via[each] for each in best], depths=[depths[each] for each in best])
+            user["seen"] = " ".join([*seen, *map(str, best)][-_SEEN_KEPT:])
 
 
 def _engagement(post: Mapping[str, int]) -> int:
@@ -163,7 +161,8 @@ def _publish(game: Game, author: str, content: dict[str, Any]) -> None:
 
 
 def _repost(game: Game, player: str, post_id: int) -> None:
-    depth = 1 + next(depth for shown, _, depth in game.records("feeds")[player]["shown"] if shown == post_id)
+    user = game.records("users")[player]
+    depth = 1 + user["depths"][user["shown"].index(post_id)]
     post = game.records("posts")[str(post_id)]
     if depth == len(post["levels"]):
         post["levels"].append(0)
@@ -174,7 +173,7 @@ def _repost(game: Game, player: str, post_id: int) -> None:
 
 
 def _share(game: Game, player: str, post_id: int, depth: int) -> None:
-    user, levels = game.records("users")[player], game.records("posts")[str(post_id)]["levels"]
-    user["shared"] = [*user["shared"], [post_id, depth]][-_SHARES_KEPT:]
+    shares, levels = game.records("shares"), game.records("posts")[str(post_id)]["levels"]
+    shares[player] = [*shares.get(player, ()), [post_id, depth]][-_SHARES_KEPT:]
     cascade = {"cascade_size": sum(levels), "cascade_depth": len(levels) - 1, "cascade_breadth": max(levels)}
     game.measures.update({name: value for name, value in cascade.items() if value > game.measures[name]})

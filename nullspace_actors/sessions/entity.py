@@ -26,6 +26,7 @@ from nullspace_actors.loops import loop_advice
 from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.minds.observation import Observation, observe
 from nullspace_actors.minds.protocol import Call, CallingMind, Mind, NoAnswer, Reply, TurnFailed
+from nullspace_actors.registry import is_shipped
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
 from nullspace_actors.scenario.action_lists import allowed_actions
@@ -51,6 +52,7 @@ class EntityActor:
 
     __slots__ = (
         "_entity",
+        "_may_hang",
         "_mind",
         "_observed_ms",
         "_observed_state",
@@ -72,6 +74,7 @@ class EntityActor:
         self.mailbox: Mailbox[Grant | EarlyCall | OpenTurn | None] = Mailbox(3)  # None dismisses it
         self._session, self._entity, self._services, self._on_report = session, entity, services, report
         self._mind: Mind | None = None
+        self._may_hang = True
         self._turn: RunningTurn | None = None
         self._observed_ms: int | None = None  # when it observed for a call that it made ahead of its next turn
         self._observed_state: SessionState | None = None  # from before the operator's commands, for a resumed turn
@@ -196,7 +199,8 @@ class EntityActor:
             reply = Reply(Wait())
         else:
             assert callable(self._mind)
-            self._start_timing()
+            if self._may_hang:
+                self._start_timing()
             answer = await self._mind(turn.observation)
             reply = answer if isinstance(answer, Reply) else Reply(answer)
         return reply
@@ -266,6 +270,7 @@ class EntityActor:
     async def _make_mind(self) -> Mind:
         if self._mind is None:
             self._mind = self._services.mind_for(self._session, self._entity)
+            self._may_hang = not is_shipped(self._mind)
             if isinstance(self._mind, CallingMind):
                 await self._services.pacer.pace()  # sessions start together too
         return self._mind

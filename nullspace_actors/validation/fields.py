@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Annotated, Any
 
 import attrs
@@ -125,3 +126,20 @@ def require_at_most_one(spec: object, *keys: str) -> None:
     chosen = [key for key in keys if getattr(spec, key) not in (None, False)]
     if len(chosen) > 1:
         raise InvalidValue(f"choose one of {' and '.join(chosen)}", chosen[-1])
+
+
+def as_data(instance: Any) -> dict[str, Any]:
+    """An attrs instance's fields under their keys, as they would be written."""
+    data = {key: getattr(instance, name) for name, key in field_keys(type(instance)).items()}  # type: ignore[arg-type]
+    if _SIMPLE.issuperset(map(type, data.values())):
+        return data
+    return dict(zip(data, attrs.asdict(instance).values(), strict=True))  # which goes into nested values, and is slow
+
+
+@cache
+def field_keys(cls: Any) -> dict[str, str]:
+    """The key of each field, by its name."""
+    return {name: key_of(name) for name in attrs.fields_dict(cls)}
+
+
+_SIMPLE = frozenset({str, int, float, bool, type(None)})
