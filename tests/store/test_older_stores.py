@@ -29,6 +29,9 @@ def test_commands_that_read_leave_it_as_it_was(cli, name):
     session = nullspace.read_run(db).sessions[0]
     assert viewer.session(session.name)["turns"] == session.turns
     viewer.get("worker")
+    for part in ("rows", "turns/1", "balances", "rounds", "models"):
+        viewer.get(f"sessions/{session.name}/{part}")
+    viewer.get(f"sessions/{session.name}/observation", entity=session.entities[0].name, turn=1)
     viewer.end(signal.SIGTERM)
     assert contents(db) == before
 

@@ -45,7 +45,7 @@ function select(label, name) {
 
 export function answers(session, signal) {
   const [which, who, when] = [select("Question", "question"), select("Whose", "entity"), select("When", "when")];
-  const [head, figures, list] = [h("div.stack"), h("div.stack"), h("div.stack.loose")];
+  const [head, figures, list] = [h("div.stack"), h("div.courses"), h("div.stack.loose")];
   const paging = h("div.row.push");
   const charts = [];
   let moments = [];
@@ -54,7 +54,7 @@ export function answers(session, signal) {
     const title = h("h3.label");
     const xLabel = (index) => moments[index] ?? "";
     const drawn = chart({ label: "Answers over time", signal, xLabel, xTicks: wholeTicks, height: 180 });
-    charts.push({ title, ...drawn });
+    charts.push({ title, plot: drawn.plot, element: h("div.stack", title, drawn.element) });
     return charts.at(-1);
   }
 
@@ -62,7 +62,7 @@ export function answers(session, signal) {
     const shown = moments.length > 1 ? courses.slice(0, MOST_CHARTS) : [];
     const drawn = shown.map((_, index) => charts[index] ?? addChart());
     const note = shown.length > 0 && courses.length > shown.length;
-    const parts = drawn.flatMap(({ title, element }) => [title, element]);
+    const parts = drawn.map(({ element }) => element);
     if (note) parts.push(h("p.muted", `${shown.length} of ${number(courses.length)} choices are drawn.`));
     if (parts.length !== figures.childElementCount) figures.replaceChildren(...parts);
     figures.hidden = !parts.length;
