@@ -19,6 +19,14 @@ def crowd(size):
     return {"until": {"turns": 10_000}, "entities": entities}
 
 
+def public_talk(size):
+    script = [{"action": "speak", "text": "I have been thinking about the route that we should take."}]
+    return {
+        "until": {"turns": 10_000},
+        "entities": [{"name": "P", "count": 500 * size, "repeat": True, "script": script}],
+    }
+
+
 def long_scripts(size):
     script = [
         {"action": "speak", "text": f"Line {number} of a long part.", "takes": "1s"} for number in range(2_000 * size)
@@ -38,6 +46,7 @@ def many_sessions(size):
 
 CASES = {
     "10,000 turns among 50 and 500 entities": (crowd, ["run"]),
+    "10,000 public messages among 500 and 5,000 entities": (public_talk, ["run", "export", "verify", "report"]),
     "scripts of 10,000 and 100,000 steps": (long_scripts, ["check", "run", "export", "verify"]),
     "200 writes and reads of 0.1 and 1 MB": (large_files, ["run", "export"]),
     "1,000 and 10,000 sessions of 10 turns": (many_sessions, ["run", "status", "export", "verify"]),
@@ -48,6 +57,7 @@ ARGUMENTS = {
     "export": ["--db", "run.db", "--table", "turns"],
     "status": ["--db", "run.db"],
     "verify": ["--db", "run.db"],
+    "report": ["--db", "run.db"],
 }
 
 

@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 import nullspace
+from nullspace.testing import verify
 
 NAMES = [f"P{number}" for number in range(20)]
 
@@ -34,6 +35,7 @@ def test_a_crowd_is_woken_as_if_each_were_visited(seed, tmp_path, monkeypatch):
 
     def history(db):
         run = nullspace.run(scenario, db=tmp_path / db, minds={"restless": restless})
+        assert verify(run.db).violations == []
         return run.sessions[0].digest, list(run.history().rows("wakeups"))
 
     quick = history("quick.db")

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from attrs import define
 
@@ -33,6 +33,7 @@ class ScheduledEntity:
     founder: str | None = None  # of a descendant, its first ancestor
     fewest_tries: int = 0  # with `most_tries`, the turns that it has left for its latest wake-up
     most_tries: int = 0
+    on_change: Callable[[str], None] = lambda name: None  # told when its next turn may have been put off
 
     def note_wake_up(self, *, maybe: bool = True, surely: bool = True) -> None:
         self.fewest_tries = _TRIES if surely else self.fewest_tries
@@ -41,6 +42,7 @@ class ScheduledEntity:
     def set_status(self, status: str, until_ms: float = NEVER) -> None:
         self.status, self.earliest_ms, self.latest_ms = status, until_ms, until_ms
         self.refusal, self.refused_outside = None, False
+        self.on_change(self.name)
 
 
 class ScheduleCheck:
@@ -61,6 +63,9 @@ class ScheduleCheck:
         self._slack_ms = slack_ms
         self._waiting: list[str] = []
         self._woken_in_turn = self._maybe_woken_in_turn = False
+        # For speech to all and for what is overheard: those who have changed since it last woke everyone else.
+        self._changed: dict[bool, set[str]] = {True: set(), False: set()}
+        self._by_length: dict[int, dict[str, list[str]]] = {}  # the names, by their caseless forms
 
     def take_out_of_cycle(self, entity: ScheduledEntity, status: str, until_ms: float = NEVER) -> None:
         entity.set_status(status, until_ms)
@@ -68,7 +73,11 @@ class ScheduleCheck:
             self._waiting.remove(entity.name)
 
     def join(self, name: str, base_ms: float, account: str, due_ms: float) -> ScheduledEntity:
-        entity = self.entities[name] = ScheduledEntity(name, base_ms, account, due_ms, due_ms)
+        entity = self.entities[name] = ScheduledEntity(
+            name, base_ms, account, due_ms, due_ms, on_change=self._note_change
+        )
+        self._by_length.setdefault(len(_caseless(name)), {}).setdefault(_caseless(name), []).append(name)
+        self._note_change(name)
         if due_ms != NEVER:
             entity.note_wake_up()
         return entity
@@ -148,6 +157,7 @@ class ScheduleCheck:
         entity = self.acting
         assert entity is not None
         self.acting, self.free_since_ms = None, t_ms
+        self._note_change(entity.name)
         entity.idle_turns = entity.idle_turns + 1 if idled else 0
         entity.failures = entity.failures + 1 if failed else 0
         entity.fewest_tries = max(entity.fewest_tries - 1, 0) if failed or rejected else 0
@@ -183,21 +193,39 @@ class ScheduleCheck:
     def overhear(self, source: str, t_ms: int) -> None:
         if self.has_phases:
             return
-        for entity in self.entities.values():
-            if entity.name != source:
+        for name in self._take_changed(source, is_overheard=True):
+            if name != source:
+                entity = self.entities[name]
                 self.wake(entity, t_ms + entity.base_ms, t_ms + entity.base_ms)
 
     def hear(self, sender: str, text: str, to: Collection[str], audience: Iterable[str] | None, t_ms: int) -> None:
         if self.has_phases:
             return
         caseless = _caseless(text)
-        for name in self.entities if audience is None else audience:
+        if audience is None:
+            audience = {*self._take_changed(sender, is_overheard=bool(to)), *to, *self._names_within(caseless)}
+        for name in audience:
             if name == sender or (entity := self.entities.get(name)) is None:
                 continue
             delay_ms = min(entity.base_ms, self.gap_ms if name in to else NEVER if to else 3 * self.gap_ms)
             sooner_ms = min(delay_ms, 2 * self.gap_ms)
             maybe, surely = _mentions(caseless, _caseless(name))
             self.wake(entity, t_ms + (sooner_ms if maybe else delay_ms), t_ms + (sooner_ms if surely else delay_ms))
+
+    def _note_change(self, name: str) -> None:
+        for names in self._changed.values():
+            names.add(name)
+
+    def _take_changed(self, source: str, *, is_overheard: bool) -> set[str]:
+        """Those to whom a wake-up for all can make a difference. The caller wakes them, but for the source."""
+        names = self._changed[is_overheard] | ({self.acting.name} if self.acting else set())
+        self._changed[is_overheard] = names & {source}
+        return names
+
+    def _names_within(self, text: str) -> Iterator[str]:
+        for length, by_form in self._by_length.items():
+            pieces = by_form if len(by_form) < len(text) else {text[at : at + length] for at in range(len(text))}
+            yield from (name for piece in pieces if piece in by_form and piece in text for name in by_form[piece])
 
 
 def _due(entity: ScheduledEntity) -> str:
