@@ -10,6 +10,7 @@ from nullspace.live.reading.detail import (
     SessionDetail,
     TurnUnderWay,
 )
+from nullspace.live.reading.obstacles import Obstacle
 from nullspace.live.reading.pages import RowPage
 from nullspace.live.reading.sessions import ListedMember, ListedSession, SessionList
 from nullspace_actors.state.session import Caps
@@ -20,6 +21,7 @@ __all__ = [
     "EnvironmentDetail",
     "ListedMember",
     "ListedSession",
+    "Obstacle",
     "OpenPublication",
     "PaidExecution",
     "QuestionName",

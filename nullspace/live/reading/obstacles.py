@@ -14,6 +14,8 @@ _HALTED_RESIDENTS = ("blocked", "stopped")
 
 @frozen
 class Obstacle:
+    """Something that keeps some of a session's entities or residents from acting."""
+
     cause: str = setting("A reason of the gate's, or account_empty, spending_cap, paused, suspended, stopped, blocked.")
     count: int = setting("How many members it keeps from acting.")
     names: list[str] = setting(f"The first {_NAMES_GIVEN} of them.")
