@@ -43,7 +43,8 @@ until: {rounds: %d}
 session: {window: 4}
 entities:
   - {name: Pro, model: MODEL}
-  - {name: Voter, count: 4, group: voters, model: MODEL}
+  - {name: Voter, count: 3, group: voters, model: MODEL}
+  - {name: Agent, group: voters, mind: asker}
 residents:
   - {name: Iris, model: MODEL}
 phases:
@@ -84,7 +85,7 @@ class TormentedStore:
         server.answer(self._model)
 
     def run_and_kill(self, *, with_command: bool) -> None:
-        """Gives the process so little to spend that it may halt at its cap before it is killed."""
+        """A process on models gets little to spend, and one in six is left to run until it halts at its cap."""
         random, totals, is_new = self._random, self._totals, not self.db.exists()
         counted = 0 if is_new else nullspace.read_run(self.db).counted
         self._cap = max(self._cap, counted + random.randrange(10_000, 80_000))
@@ -101,7 +102,9 @@ class TormentedStore:
                 if with_command:
                     trio.run(self._add_one_credit)
                 time.sleep(random.random() * (0.3 if self._on_models else 0.1))
-                if self._on_models and not blind and random.random() < 0.6:
+                if self._on_models and random.random() < 1 / 6:
+                    process.wait(60)
+                elif self._on_models and not blind and random.random() < 0.7:
                     while process.poll() is None and not self._server.at_once:
                         time.sleep(0.002)
             finally:

@@ -105,8 +105,9 @@ def _game(random: Random, entities: list[Written]) -> Written:
 
 
 def _network(random: Random, entities: list[Written]) -> Written:
-    """Only Ada and Bo hear each other."""
-    environment = {"name": "network", "options": {"links": {"Ada": ["Bo"]}}}
+    """Of three entities, only Ada and Bo hear each other. Of two, neither hears the other."""
+    options = {"links": {"Ada": ["Bo"]}} if len(entities) > 2 else {"shape": "none"}
+    environment = {"name": "network", "options": options}
     return {"entities": entities, "environment": environment, "until": {"turns": random.randint(3, 5)}}
 
 

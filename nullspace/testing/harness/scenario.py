@@ -11,6 +11,7 @@ from nullspace.live import deleting
 from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import open_host
 from nullspace.models.setup import is_hosted
+from nullspace.runs import services
 from nullspace.runs.preparing import check_runnable
 from nullspace.runs.running import new_sessions
 from nullspace.runs.worker import assemble_worker
@@ -107,6 +108,7 @@ class _ScenarioHarness:
             ),
             replaced(host, _LOOK_EVERY_S=20, _LOAD_AHEAD_S=21, _IDLE_S=25),
             replaced(deleting, _ASK_EVERY_S=0.25),
+            replaced(services, check_runnable=lambda scenario, settings: None),  # done once above, for every process
         ):
             await simulation.machine.keep_running(self._run_sessions if self._virtual else self._serve)
             await self._deleter.finish()
