@@ -49,3 +49,7 @@ class NoReply(CannotContinue):
     def __init__(self, message: str, reason: str | None = None) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+class Forbidden(BadInput):
+    """The worker knows the token, which does not allow the request."""

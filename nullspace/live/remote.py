@@ -19,7 +19,7 @@ from nullspace.live.reading.detail import SessionDetail
 from nullspace.live.reading.pages import PageQuery, RowPage
 from nullspace.live.reading.sessions import SessionList
 from nullspace.live.tokens import IssuedToken, Person
-from nullspace_actors.errors import BadInput, CannotContinue, CommandRefused, Conflict, UnknownSession
+from nullspace_actors.errors import BadInput, CannotContinue, CommandRefused, Conflict, Forbidden, UnknownSession
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.tables.rows import row_as_data
@@ -37,7 +37,7 @@ _ERRORS: dict[str, type[Exception]] = {
     "BAD_INPUT": BadInput,
     "TOO_LARGE": BadInput,
     "UNAUTHORIZED": BadInput,
-    "FORBIDDEN": BadInput,
+    "FORBIDDEN": Forbidden,
     "NOT_FOUND": UnknownSession,
     "CONFLICT": Conflict,
     "REFUSED": CommandRefused,

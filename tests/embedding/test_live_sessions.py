@@ -415,3 +415,27 @@ async def test_the_messages_of_a_run_in_virtual_time_come_from_its_log(tmp_path)
     await nullspace.run_async(scenario, db=tmp_path / "worker.db")
     async with InProcess(tmp_path).open() as worker:
         assert [each.id async for each in worker.session("run").messages(after=600)] == list(range(601, 1_201))
+
+
+@on_asyncio
+async def test_a_person_with_a_token_can_wait_for_a_slow_reply(over_http):
+    async with over_http.open() as worker:
+        session = await new(worker, nullspace.amend_scenario(CHAT, session={"wake_gap": 0.4}))
+        async with nullspace.connect(over_http.served.url, await session.token("Ann")) as own:
+            mine = own.session(session.name)
+            assert (await mine.reply_to(await mine.say("hi", to="Bot"))).text == "you said hi"
+
+
+@on_asyncio
+async def test_a_viewer_follows_what_another_process_commits(over_http):
+    viewer = Served(over_http.cli, command="view")
+    async with over_http.open() as worker, nullspace.connect(viewer.link) as viewed:
+        session = await new(worker, QUIET)
+        with contextlib.closing(viewer.stream(session.name, tables="messages")) as events:
+            assert next(events)[1] == "session"
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(session.say, "hello")
+                assert await texts(viewed.session(session.name).messages(), 1) == ["hello"]
+            assert [row["text"] for row in next(events)[2]["rows"]] == ["hello"]
+        with pytest.raises(nullspace.CannotContinue, match="only reads"):
+            await viewed.session(session.name).say("hello")
