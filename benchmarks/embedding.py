@@ -81,6 +81,8 @@ class App:
             for _ in range(CREATED_AT_ONCE):
                 start(self.sign_up, worker, numbers, start)
             await self.until(lambda: len(self.users) == self.options.sessions)
+            for _ in range(2):  # reads are served in order, so after these every listener has caught up
+                await self.users[-1].session.status()
             created_s = time.perf_counter() - began
             await self.loop.sleep(1)
             began, cpu_s, trips = time.perf_counter(), time.process_time(), Trips.count

@@ -44,7 +44,7 @@ class MessageReader:
         """The session's next messages. If there are none and it has not ended, waits for some."""
         deadline, session_id = trio.current_time() + wait_s, id_in(session)
         if session_id is None or not wait_s:
-            page = await self._readers.read(lambda db: read_messages(db, session, after))
+            page = await self._read_session(session, after)
             if page.messages or page.ended or not wait_s:
                 return page
             session_id = page.session_id
@@ -75,7 +75,14 @@ class MessageReader:
     async def _next_of_session(self, session_id: int, after: int) -> MessagePage:
         if self._recent and (entries := self._recent.of_session(session_id, after)) is not None:
             return MessagePage(session_id, [entry.message() for entry in entries], ended=False)
-        return await self._readers.read(lambda db: read_messages(db, f"~{session_id}", after))
+        return await self._read_session(f"~{session_id}", after)
+
+    async def _read_session(self, session: str, after: int) -> MessagePage:
+        read_at = self._recent.position if self._recent else 0
+        page = await self._readers.read(lambda db: read_messages(db, session, after))
+        if self._recent and not (page.messages or page.ended):
+            self._recent.note_caught_up(page.session_id, after, read_at)
+        return page
 
     async def _next_of_all(self, position: int, *, may_lag: bool) -> list[FeedEntry]:
         """What is in memory lags behind other processes' commits by one poll."""

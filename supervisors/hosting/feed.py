@@ -15,6 +15,7 @@ from stores import Writer
 from stores.feed import PAGE, FeedEntry
 
 _KEPT = 4_096
+_KEPT_COUNTS = 65_536
 
 
 class RecentFeed:
@@ -25,6 +26,7 @@ class RecentFeed:
         self._entries: deque[FeedEntry] = deque()
         self._by_session: dict[int, list[FeedEntry]] = {}
         self._floor = self.position = position  # the entries are all those above the floor, up to the position
+        self._caught_up: dict[int, int] = {}  # by session, its number of messages, from a read that found no more
         self._waiting: dict[int | None, set[trio.Event]] = {}  # by session, or under None for all of them
         writer.follower = self
 
@@ -42,10 +44,17 @@ class RecentFeed:
     def of_session(self, session_id: int, after: int) -> list[FeedEntry] | None:
         """A page of the session's messages whose ids are above `after`, or None if only the store can tell."""
         if not (entries := self._by_session.get(session_id)):
-            return None
+            return [] if self._caught_up.get(session_id) == after else None
         assert entries[0].message_id is not None
         start = after + 1 - entries[0].message_id
         return entries[start : start + PAGE] if 0 <= start <= len(entries) else None
+
+    def note_caught_up(self, session_id: int, after: int, read_at: int) -> None:
+        """A read that began at position `read_at` found no message above `after`, so the next need not look again."""
+        if read_at >= self._floor and session_id not in self._by_session:
+            if len(self._caught_up) >= _KEPT_COUNTS:
+                self._caught_up.clear()
+            self._caught_up[session_id] = after
 
     @contextmanager
     def watching(self, session_id: int | None) -> Iterator[trio.Event]:
@@ -70,6 +79,7 @@ class RecentFeed:
     def take(self, entries: list[FeedEntry]) -> None:
         for entry in entries:
             self.position = entry.position
+            self._caught_up.pop(entry.session_id, None)
             if entry.message_id is None:
                 self._forget_all()
             else:
