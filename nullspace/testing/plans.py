@@ -37,27 +37,42 @@ def guided_sweep(search: FaultSearch, without: Collection[str]) -> Iterator[Plan
             if site.struck_before >= len(faults) and site.place not in seen and len(faults) < _MOST_FAULTS:
                 seen.add(site.place)
                 waiting += [(*faults, fault) for fault in site.faults]
-        if retry := _retry_after(faults, sites):
-            place, fault = retry
-            if (attempt := (place, fault.kind, len(faults))) not in seen:
+        if retry := _retry_after(faults, sites, by_any_task=baseline.runs_tasks):
+            site, again = retry
+            if (attempt := (site.place, again.kind, len(faults))) not in seen:
                 seen.add(attempt)
-                waiting.append((*faults, fault))
+                waiting += [(*faults, fault) for fault in (*_cancellations_during(site, sites), again)]
 
 
-def _retry_after(faults: tuple[Fault, ...], sites: list[Site]) -> tuple[Hashable, Fault] | None:
-    """The last fault again, where its task next uses the same wire. Repeated, this uses up a loop's retries."""
+def _retry_after(faults: tuple[Fault, ...], sites: list[Site], *, by_any_task: bool) -> tuple[Site, Fault] | None:
+    """The next use of the wire that has failed so far, and the same fault there. Repeated, this uses up retries.
+
+    The failed task's own next use comes first. With `by_any_task`, another's will do if there is none.
+    """
     last = faults[-1]
     if len(faults) >= _MOST_RETRIES or any((each.kind, each.moment) != (last.kind, last.moment) for each in faults):
         return None
-    sender = None
-    for site in sites:
-        if last in site.faults:
-            sender = site.sender
-        elif sender and site.sender is sender:
-            for fault in site.faults:
-                if (fault.kind, fault.moment) == (last.kind, last.moment):
-                    return site.place, fault
-    return None
+    uses = [
+        (site, fault)
+        for site in sites
+        for fault in site.faults
+        if site.is_wire and (fault.kind, fault.moment) == (last.kind, last.moment)
+    ]
+    sender = next((site.task for site, fault in uses if fault == last), None)
+    later = [(site, fault) for site, fault in uses if fault.occurrence > last.occurrence]
+    own = [(site, fault) for site, fault in later if site.task is sender]
+    candidates = own or (later if by_any_task else [])
+    return candidates[0] if candidates else None
+
+
+def _cancellations_during(use: Site, sites: list[Site]) -> list[Fault]:
+    """Cancellations at the sender's next two points: before its message arrives, and after.
+
+    A retry runs the same lines as the first attempt, but the failures may have left another state behind, such as a
+    circuit breaker that is half open.
+    """
+    points = [site for site in sites[sites.index(use) :] if site.task is use.task]
+    return [fault for site in points for fault in site.faults if fault.kind == "cancel"][:2]
 
 
 def affordable_seeds(search: FaultSearch) -> int:

@@ -3,6 +3,10 @@
 import asyncio
 import contextlib
 import inspect
+import itertools
+import os
+import random
+import uuid
 
 import anyio
 import outcome
@@ -558,3 +562,46 @@ def test_the_tests_own_time_out_cancels_a_server():
 def test_a_mistake_in_the_test_is_named(search, complaint):
     with pytest.raises(nullspace.BadInput, match=complaint):
         search()
+
+
+def test_the_seed_decides_what_the_code_draws_and_only_during_the_run():
+    def drawn_with(seed):
+        drawn = []
+
+        async def draw():
+            drawn[:] = [random.random(), uuid.uuid4(), uuid.uuid4()]
+            kept.append(os.urandom)
+
+        simulate(lambda: run_task(draw), seed=seed)
+        return drawn
+
+    kept, state = [], random.getstate()
+    assert drawn_with(1) == drawn_with(1)
+    assert len({*drawn_with(1), *drawn_with(2)}) == 6
+    assert random.getstate() == state
+    assert kept[0](16) != kept[1](16)
+
+
+@pytest.mark.parametrize("harness", [as_task, as_resident, as_mind])
+def test_the_timeline_shows_once_the_line_that_a_fault_interrupts(harness):
+    async def trial():
+        lock = trio.Lock()
+
+        async def code():
+            await lock.acquire()
+            lock.release()
+
+        async def notice():
+            try:
+                await code()
+            except trio.Cancelled:
+                interrupted.append(True)
+                raise
+
+        interrupted = []
+        await harness(notice)()
+        assert not interrupted
+
+    timeline = failure_of(trial).timeline
+    assert any(line.endswith("in code: await lock.acquire()") for line in timeline), timeline
+    assert all(line != following for line, following in itertools.pairwise(timeline)), timeline

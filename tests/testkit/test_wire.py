@@ -108,3 +108,31 @@ def test_the_transport_raises_the_clients_own_errors(library, fault, served, err
 
     simulate(trial, fault)
     assert seen == [[b"lamp"] * served, getattr(library, error) if error else "thanks"]
+
+
+@pytest.mark.parametrize("in_one_task", [True, False])
+@pytest.mark.parametrize("counted", [ConnectionError, trio.TooSlowError])
+def test_the_attempt_after_many_failures_is_cancelled(in_one_task, counted):
+    async def trial():
+        failures = []
+
+        async def call():
+            try:
+                with trio.fail_after(1):
+                    await wire("call", lambda: None)
+            except counted as error:
+                failures.append(error)
+            except trio.Cancelled:
+                assert len(failures) < 5
+                raise
+
+        async def call_often():
+            for _ in range(6):
+                await call()
+
+        for code in [call_often] if in_one_task else [call] * 6:
+            await run_task(code)
+
+    with pytest.raises(TrialFailed) as found:
+        under_faults(seeds=0)(trial)()
+    assert [fault.kind == "cancel" for fault in found.value.failure.faults] == [False] * 5 + [True]

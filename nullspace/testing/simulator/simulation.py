@@ -17,6 +17,7 @@ from nullspace.testing.simulator.disk import SimulatedDriver
 from nullspace.testing.simulator.faults import KINDS, MOMENTS, TASK_KINDS, Fault
 from nullspace.testing.simulator.isolation import isolated
 from nullspace.testing.simulator.processes import SHUTDOWN_S, Machine, Process
+from nullspace.testing.simulator.randomness import seeded_randomness
 from nullspace.testing.simulator.replacing import replaced
 from nullspace.testing.simulator.scheduler import Scheduler
 from nullspace.testing.simulator.sites import Sites
@@ -132,6 +133,8 @@ class Simulation(World):
                 continue
             self.struck.append(fault)
             self.faults_end_s = max(self.faults_end_s, self.clock.current_time()) + abs(fault.amount)
+            if moment == "point" and not process.is_task:
+                self._note_callbacks(process)
             self.timeline.note(process.name, f"FAULT {fault}: {fault.meaning}")
             if fault.kind == "stop":
                 self.on_stop(fault.amount)
@@ -142,6 +145,12 @@ class Simulation(World):
             elif not self.machine.inflict(fault, process):
                 left = fault
         return left
+
+    def _note_callbacks(self, process: Process) -> None:
+        """Adds to the timeline the line at which each of the user's callbacks waits."""
+        for task in process.tasks:
+            if self.cancellations.watches(task) and (stack := stack_of(task)):
+                self.timeline.note_line(process.name, stack)
 
     def strike_wire(
         self, name: str, process: Process, tried: Mapping[str, int], possible: Collection[str]
@@ -158,7 +167,12 @@ class Simulation(World):
             raise BadInput("a simulation runs trio itself, so start it from a plain `def` test")
         _running.append(self)
         try:
-            with isolated(self._on_log_record, self._on_outside_call), self.cancellations.installed(), self._patches:
+            with (
+                isolated(self._on_log_record, self._on_outside_call),
+                seeded_randomness(self.seed),
+                self.cancellations.installed(),
+                self._patches,
+            ):
                 self.scheduler.run(lambda: self._main(trial), self.clock, self.cancellations)
         except (trio.TrioInternalError, ExceptionGroup) as error:
             cause = first_leaf(error.__cause__ or error)
@@ -225,7 +239,7 @@ class Simulation(World):
         if stack:
             self.timeline.note_line(process.name, stack)
         if not process.is_ending:
-            self.sites.at_task_point(self.reached["point"] + 1, stack)
+            self.sites.at_task_point(self.reached["point"] + 1, stack, task if is_its_own else None)
         self.strike("point", process)
 
     def _on_write(self, process: Process) -> None:

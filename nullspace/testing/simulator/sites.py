@@ -31,12 +31,9 @@ class Site:
     place: Hashable
     """Where in the user's code it is. Two runs that pass the same place give the same value."""
     struck_before: int
-    sender: Task | None = None
-    """At a wire, the task that uses it."""
-
-    @property
-    def is_wire(self) -> bool:
-        return self.sender is not None
+    task: Task | None = None
+    """The task that uses the wire, or whose own step led to the point."""
+    is_wire: bool = False
 
 
 class Sites:
@@ -53,12 +50,12 @@ class Sites:
         if self.has_changed or user_code_ran or self._entries_and_exits != self._watch.entries_and_exits:
             # With no callback to cancel, a shutdown is to the user's code what a crash is.
             kinds = ("cancel", "stop", "crash") if self._watch.is_watching else ("stop", "crash")
-            self._add(kinds, "point", occurrence, stack)
+            self._add(kinds, "point", occurrence, stack, task)
         self._stacks[task], self._entries_and_exits = stack, self._watch.entries_and_exits
         self.has_changed = False
 
-    def at_task_point(self, occurrence: int, stack: Stack) -> None:
-        self._add(["cancel"], "point", occurrence, stack)
+    def at_task_point(self, occurrence: int, stack: Stack, task: Task | None) -> None:
+        self._add(["cancel"], "point", occurrence, stack, task)
 
     def at_moment(self, moment: str, occurrence: int) -> None:
         if moment not in _CHANGE_NOTHING:
@@ -67,8 +64,10 @@ class Sites:
             self._add(_TRIED_AT_FIRST[moment], moment, occurrence, moment)
 
     def at_wire(self, faults: Iterable[Fault], place: Hashable, sender: Task) -> None:
-        self.found.append(Site(tuple(faults), place, len(self._struck), sender))
+        self.found.append(Site(tuple(faults), place, len(self._struck), sender, is_wire=True))
 
-    def _add(self, kinds: Iterable[str], moment: str, occurrence: int, place: Hashable) -> None:
+    def _add(
+        self, kinds: Iterable[str], moment: str, occurrence: int, place: Hashable, task: Task | None = None
+    ) -> None:
         faults = tuple(Fault(kind, moment, occurrence, KINDS[kind].amounts[0]) for kind in kinds)
-        self.found.append(Site(faults, place, len(self._struck)))
+        self.found.append(Site(faults, place, len(self._struck), task))

@@ -41,7 +41,8 @@ class Timeline:
 
     def note_line(self, who: str, stack: Stack) -> None:
         """Adds the line that the user's code has reached, unless the last entry says the same."""
-        entry = (self._clock.current_time(), who, stack[-2:])
+        lines = tuple((code, 0, line) for code, _, line in stack[-2:])  # two instructions of a line read the same
+        entry = (self._clock.current_time(), who, lines)
         if self._open and self._entries[-1:] != [entry]:
             self._entries.append(entry)
 
