@@ -36,3 +36,16 @@ def without_addresses(text: str) -> str:
 def storable(text: str) -> str:
     """Half of a surrogate pair cannot be encoded, so it is written as an escape."""
     return text.encode(errors="backslashreplace").decode()
+
+
+def loop_advice(error: BaseException) -> str:
+    """The end of a message, if the error is what asyncio code gives when it is run on trio."""
+    signs = (
+        "no running event loop",
+        "no current event loop",
+        "unrecognized yield message",
+        "should be used inside a task",
+    )
+    return (
+        '; asyncio code needs loop="asyncio" where it is registered' if any(map(str(error).__contains__, signs)) else ""
+    )

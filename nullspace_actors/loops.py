@@ -47,11 +47,3 @@ class AcrossLoops:
             return await self._call(functools.partial(value, *arguments, **keywords))
 
         return call_across
-
-
-def loop_advice(error: BaseException) -> str:
-    """The end of a message, if the error is what asyncio code gives when it is run on trio."""
-    signs = ("no running event loop", "no current event loop", "unrecognized yield message", "inside a task")
-    return (
-        '; asyncio code needs loop="asyncio" where it is registered' if any(map(str(error).__contains__, signs)) else ""
-    )

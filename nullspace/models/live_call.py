@@ -12,7 +12,7 @@ from nullspace.models.pool import ProviderPool
 from nullspace.models.retries import CallRetries
 from nullspace_actors.minds.protocol import Call, NoAnswer, Reply
 from nullspace_actors.models.call_records import CallOutcome, CallRecord
-from nullspace_actors.models.exchange import ProviderFailure, Request, Send
+from nullspace_actors.models.exchange import Completion, ProviderFailure, Request, Send, Usage
 from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.randomness import derive
 from nullspace_actors.rules.gate import GateRefusal
@@ -31,7 +31,11 @@ class LiveCall:
         record: CallRecord,
         prompt: Prompt,
         on_answer: Callable[[CallRecord], None],
+        *,
+        is_inner: bool = False,
     ) -> None:
+        """To an inner call, a request that would always be refused is an answer, which the agent may deal with."""
+        self._is_inner = is_inner
         self._pool, self._log, self._model, self._request, self._record = pool, log, spec.model, request, record
         self._spec, self._prompt, self._on_answer = spec, prompt, on_answer
         self._answers_before = pool.answers[self._model]
@@ -68,7 +72,9 @@ class LiveCall:
         try:
             completion = await self._send(self._request)
         except ProviderFailure as failure:
-            raise self._no_answer(failure, _ms_since(sent_at)) from None
+            if not (self._is_inner and failure.retry == "never" and not failure.outage and not failure.maybe_billed):
+                raise self._no_answer(failure, _ms_since(sent_at)) from None
+            completion = Completion(str(failure), "refused", Usage(0, 0))
         cost = pool.bill(model, completion, self.worst_case)
         outcome = CallOutcome.answered(completion, cost, _ms_since(sent_at), self._prompt)
         outcome = evolve(outcome, answered_on=time.strftime("%Y-%m-%d", time.gmtime(pool.settings.wall_time())))

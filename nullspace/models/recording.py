@@ -73,7 +73,7 @@ class RecordedSession(SessionExtension):
         self._advance()
         while self.next_event and self._digest != session.state.digest:
             self._advance()
-        session.ends_open_runs = self.next_event is not None and _is_death(self.next_event)
+        session.ends_open_runs = self.next_event is not None and is_death(self.next_event)
 
     def differs(self, what: str, how: str) -> GateRefusal:
         when = f"{seconds(self._session.clock.now_ms())}s"
@@ -98,7 +98,7 @@ class RecordedSession(SessionExtension):
             return None
         if expected is None:
             return session.halt(self.ends(f"turn {session.state.turns + 1}"))
-        if _is_death(expected) and not _is_death(event) and self._digest not in self._recording.relived:
+        if is_death(expected) and not is_death(event) and self._digest not in self._recording.relived:
             # The recorded process did not live to write this event, so the replay is restored as that one was.
             self._recording.relived.add(self._digest)
             return session.restart()
@@ -126,7 +126,7 @@ class RecordedSession(SessionExtension):
                 return
 
 
-def _is_death(event: Event) -> bool:
+def is_death(event: Event) -> bool:
     return (
         isinstance(event, ResidencyChanged) and isinstance(event.fact, RunEnded) and event.fact.reason == "process_died"
     )

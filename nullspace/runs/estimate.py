@@ -10,6 +10,7 @@ from nullspace.settings import Settings
 from nullspace_actors.actions.base import Changes
 from nullspace_actors.actions.env_act import move_types_of
 from nullspace_actors.environments.moves import LegalMove
+from nullspace_actors.minds.custom import find_mind
 from nullspace_actors.minds.observation import observe
 from nullspace_actors.models.prices import FRAMING_TOKENS, most_tokens
 from nullspace_actors.models.prompts.entity import GROWTH_BYTES, TEMPLATE, EntityPrompt
@@ -18,6 +19,7 @@ from nullspace_actors.models.prompts.quoting import as_json
 from nullspace_actors.models.resident.prompt import TEMPLATE as FOR_RESIDENTS
 from nullspace_actors.models.resident.prompt import ResidentPrompts
 from nullspace_actors.questions.asking import TRIES
+from nullspace_actors.registry import is_shipped
 from nullspace_actors.scenario.action_lists import allowed_in_phase
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.scenario.opening import opening_state
@@ -146,3 +148,9 @@ def _session_bounds(scenario: Scenario, dearest_turn: int) -> Iterator[tuple[str
 
 def _most_turns(phase: Phase, rounds: int, entity_count: int) -> int:
     return phase.cycles_in(rounds) * phase.rules.attempts * (entity_count if phase.who is None else len(phase.who))
+
+
+def runs_own_code(scenario: Scenario, settings: Settings) -> bool:
+    """Whether it has a mind or a runtime of the user's, which may call models as it likes."""
+    minds = (find_mind(each.mind.name, settings.minds) for each in scenario.entities if each.mind)
+    return not all(map(is_shipped, minds)) or any(resident.runtime for resident in scenario.residents)

@@ -11,7 +11,7 @@ import trio
 
 from nullspace_actors.clocks import Rank
 from nullspace_actors.errors import CannotContinue
-from nullspace_actors.failures import first_leaf
+from nullspace_actors.failures import first_leaf, loop_advice
 from nullspace_actors.residency.decisions import check_decision, check_step_result
 from nullspace_actors.residency.limits import Limits, to_ms
 from nullspace_actors.residency.results import Blocked, Refused, Result, Waiting, Yielded
@@ -159,7 +159,7 @@ class RunLoop:
             raise NurseryCancelled("the nursery that runs the resident's callbacks was cancelled")
         if isinstance(cause := first_leaf(call.error), Refused):
             raise cause
-        raise Refused(Blocked("error", f"{what} raised {describe(cause)}"))
+        raise Refused(Blocked("error", f"{what} raised {describe(cause)}{loop_advice(cause)}"))
 
     def _start(self, callback: Callback, context: Context) -> CallbackTask:
         runtime = self._setup.runtime

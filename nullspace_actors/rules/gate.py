@@ -31,7 +31,7 @@ class Hold:
 
 def check(state: SessionState, now_ms: int, wanted: Hold, others: Collection[Hold] = ()) -> GateRefusal | None:
     """Why the hold cannot be placed beside the others, if it cannot."""
-    if state.switch != "ACTIVE":
+    if state.switch != "ACTIVE" and not (wanted.inner and state.switch == "PAUSED"):  # work under way ends as usual
         return GateRefusal("not_active", f"the session is {state.switch.lower()}")
     from_account = by_spender = in_all = wanted.amount
     for hold in others:

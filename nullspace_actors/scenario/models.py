@@ -9,7 +9,7 @@ from nullspace_actors.scenario.extra_fields import check_extra
 from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.validation import inside, setting
 
-USUAL_OUTPUT_TOKENS = 2048
+LEAST_OUTPUT_TOKENS, USUAL_OUTPUT_TOKENS, MOST_OUTPUT_TOKENS = 16, 2048, 128_000
 MOST_THINKING_TOKENS = 32_768
 """Unless the scenario states a limit, a model whose thinking uses up the usual one is given more, up to this."""
 
@@ -22,8 +22,8 @@ class ModelSpec:
     max_output_tokens: int | None = setting(
         "The longest reply, with any reasoning. Left out, it is 2048, and more for a model that needs it to think.",
         None,
-        least=16,
-        most=128_000,
+        least=LEAST_OUTPUT_TOKENS,
+        most=MOST_OUTPUT_TOKENS,
     )
     temperature: float | None = setting("Left to the provider unless given.", None, least=0, most=2)
     top_p: float | None = setting("Left to the provider unless given.", None, least=0, most=1)

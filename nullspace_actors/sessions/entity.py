@@ -22,7 +22,6 @@ from nullspace_actors.errors import CannotContinue
 from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.history.base import Effect
 from nullspace_actors.history.outcomes import Outcome, Refusal
-from nullspace_actors.loops import loop_advice
 from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.minds.observation import Observation, observe
 from nullspace_actors.minds.protocol import Call, CallingMind, Mind, NoAnswer, Reply, TurnFailed
@@ -248,9 +247,7 @@ class EntityActor:
             session.withdraw_turn(turn)
             return error.refusal
         if not isinstance(error, TurnFailed | CannotContinue):  # a store's failure is reported once, by the worker
-            log.warning(
-                "a turn of %s in %s failed%s", self._entity.name, session.state.name, loop_advice(error), exc_info=error
-            )
+            log.warning("a turn of %s in %s failed", self._entity.name, session.state.name, exc_info=error)
         elif isinstance(error, TurnFailed) and error.takes_ms:
             await self._pass_time(turn, error)
         session.fail_turn(turn, replies.describe_failure(error))

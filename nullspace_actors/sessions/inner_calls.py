@@ -1,6 +1,7 @@
 """The spending of the calls that a user's own code makes inside one turn, answer or callback of a resident.
 
-Each is a `MeteredCall`. What the answered ones cost stays held until the one event that charges them all.
+Each is a `MeteredCall`. What they cost stays held until the one event that charges them all. One that the code itself
+abandons costs its worst case, since the provider may bill it and the session's caps must hold.
 """
 
 import math
@@ -37,6 +38,9 @@ class InnerCalls:
         self._gate, self._session_pays, self._record_start = gate, account is not None, record_start
         self._spent = Hold(spender, account or COMPUTE, 0, topped_up=gate.tops_up and account == COMPUTE)
         self._open: dict[MeteredCall, trio.CancelScope] = {}
+        self._held: set[MeteredCall] = set()  # those of them that have passed the gate
+        self._at_the_gate = trio.StrictFIFOLock()
+        self._gate_refusal: GateRefusal | None = None
         self._one_ended = trio.Event()
         self._time_out, self._time_left_s = time_out, math.inf
 
@@ -51,6 +55,8 @@ class InnerCalls:
     async def make(self, call: Call | GateRefusal) -> Reply:
         """Holds, sends and settles one call. Raises `CallFailed`."""
         try:
+            if self._time_out and self._time_out.cancel_called:
+                self.end()
             if not self.is_over:
                 with trio.CancelScope() as scope:
                     return await self._make(call, scope)
@@ -68,6 +74,13 @@ class InnerCalls:
         self._gate.holds[self._spent] = None
         self.input_tokens += input_tokens
         self.output_tokens += output_tokens
+
+    def end(self) -> None:
+        """The code has ended, and abandons the calls that are still open."""
+        if not self.is_over:
+            for metered in self._held:
+                self.count(metered.hold.amount, 0, 0)
+        self.cancel()
 
     def cancel(self) -> None:
         """No call leaves after this, from whichever task or thread. One in flight is the operator's loss."""
@@ -93,10 +106,15 @@ class InnerCalls:
         try:
             await (self._hold(metered) if self._session_pays else metered.hold_ahead())
             reply = await metered.send(self._record_start)
-            if self._session_pays and not self.is_over:
+            if metered in self._held and not self.is_over:
                 self.count(metered.charge, reply.input_tokens, reply.output_tokens)
             return reply
+        except trio.Cancelled:
+            if metered in self._held and not self.is_over:
+                self.count(metered.hold.amount, 0, 0)
+            raise
         finally:
+            self._held.discard(metered)
             metered.settle(answered=False)
             del self._open[metered]
             self._one_ended.set()
@@ -105,14 +123,25 @@ class InnerCalls:
                 self._time_out.deadline = trio.current_time() + self._time_left_s
 
     async def _hold(self, metered: MeteredCall) -> None:
-        """Waits only for other inner calls, which end in real time. To wait for a turn could be to wait for ever."""
+        """Admits calls in the order in which they came, and refuses one only when those before it have ended.
+
+        Those after it are refused too. Which of them fit thus does not depend on which replies are quick.
+        """
+        async with self._at_the_gate:
+            while (held := self._gate_refusal or await self._try_hold(metered)) is not True:
+                if isinstance(held, GateRefusal) and not self._held:
+                    self._gate_refusal = held
+                    raise NoAnswer(held)
+                with trio.move_on_after(_LOOK_AGAIN_S):
+                    await self._one_ended.wait()
+            self._held.add(metered)
+
+    async def _try_hold(self, metered: MeteredCall) -> GateRefusal | bool:
+        """False if other inner calls are in the way. They end in real time, whereas a turn might wait for ever."""
         gate = self._gate
         while True:
             await trio.lowlevel.checkpoint_if_cancelled()
-            if (held := gate.lasting_refusal(metered.hold) or metered.try_hold()) is True:
-                return
-            if not held and not gate.fits_now(metered.hold):
-                with trio.move_on_after(_LOOK_AGAIN_S):
-                    await self._one_ended.wait()
-            elif refusal := held or await gate.wait_for_cap(metered.cap_hold):
-                raise NoAnswer(refusal)
+            if (held := gate.lasting_refusal(metered.hold) or metered.try_hold()) or not gate.fits_now(metered.hold):
+                return held
+            if refusal := await gate.wait_for_cap(metered.cap_hold):
+                return refusal

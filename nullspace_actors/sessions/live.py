@@ -222,10 +222,10 @@ class LiveSession:
         others_go_on = refusal.reason == "paid_disabled" and self._has_free_minds and not self.gate.cap.has_paid_before
         return refusal.outside and self.clock.virtual and not others_go_on
 
-    def halt(self, refusal: GateRefusal) -> None:
+    def halt(self, refusal: GateRefusal, callback: str | None = None) -> None:
         """Ends this run of the session, unfinished. Nothing recorded after this is stored."""
-        if self.state.halt != (refusal.reason, refusal.detail):
-            self.record(Halted(self.clock.now_ms(), refusal.reason, refusal.detail))
+        if (self.state.halt, self.state.halted_callback) != ((refusal.reason, refusal.detail), callback):
+            self.record(Halted(self.clock.now_ms(), refusal.reason, refusal.detail, callback))
         self.halted = True
         self.journal.release(self.state)
         self.journal.seal()

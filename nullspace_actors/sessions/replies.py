@@ -12,7 +12,7 @@ from nullspace_actors.actions.env_act import EnvAct, TypedAct, move_types_of
 from nullspace_actors.actions.speak import Speak
 from nullspace_actors.actions.tidying import Tidied, read_action, tidy_fields, tidy_move
 from nullspace_actors.environments.referee import EnvironmentView
-from nullspace_actors.failures import first_leaf, storable, without_addresses
+from nullspace_actors.failures import first_leaf, loop_advice, storable, without_addresses
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.minds.protocol import Reply, TurnFailed
@@ -94,7 +94,7 @@ def conclude(
 def describe_failure(error: BaseException) -> str:
     error = first_leaf(error)
     text = str(error) if isinstance(error, TurnFailed) else f"{type(error).__name__}: {error}".removesuffix(": ")
-    return storable(without_addresses(text)[:_REASON_CHARS])
+    return storable(without_addresses(text)[:_REASON_CHARS] + loop_advice(error))
 
 
 def _raw_text(output: object) -> str:

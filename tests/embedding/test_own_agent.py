@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
+from random import Random
 
 import pytest
 import trio
@@ -200,3 +201,104 @@ def test_a_resident_pays_for_the_calls_of_its_decisions_and_steps(play, loop):
     assert " at 5: " in message.text and run.sessions[0].spent == 2 * BILL
     assert digest(play(scenario, silent := Provider(), "again.db", replay=run.db)) == digest(run)
     assert not silent.requests
+
+
+@pytest.mark.parametrize("at", [1, 2, 3])
+def test_a_resident_whose_call_halted_the_run_goes_on_where_it_stood(play, at):
+    @runtime("drafter", loop="asyncio")
+    class Drafter:
+        async def decide(self, context):
+            return Wait() if context.previous else Continue(await context.ask("What next?", model=MODEL))
+
+        async def execute_step(self, context, step):
+            draft = await context.ask(f"Draft {step}", model=MODEL)
+            await context.guard.publish({"text": await context.ask(f"Polish {draft}", model=MODEL)})
+            return Done("done")
+
+    scenario = nullspace.build_scenario(until={"time": "1m"}, residents=[{"name": "Cy", "runtime": "drafter"}])
+    provider = Provider({at: ProviderFailure("no key", outage="bad_key")})
+    assert not play(scenario, provider).ok
+    resumed = play(scenario, provider)
+    assert (digest(resumed), provider.answered) == (digest(play(scenario, Provider(), "calm.db")), 3)
+    assert play(scenario, Provider(), "again.db", replay=resumed.db).ok
+
+
+def test_a_call_that_the_agent_abandons_costs_its_worst_case_and_is_replayed(play):
+    class Hanging(Provider):
+        async def complete(self, model, request, session):
+            if request.user.startswith("Slow"):
+                await trio.sleep_forever()
+            return await super().complete(model, request, session)
+
+    async def hedger(observation):
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(lambda: observation.ask("Slow?", model=MODEL))
+            answer = await observation.ask("Quick?", model=MODEL)
+            answer = await observation.ask(f"And {answer}?", model=MODEL)
+            nursery.cancel_scope.cancel()
+        return nullspace.Speak(text=answer)
+
+    scenario, minds = room(1, session={"turn_cost": 0}), {"agent": hedger}
+    run = play(scenario, Hanging(), minds=minds)
+    (lost,) = [call.cost for call in run.history().calls if call.status == "interrupted"]
+    assert run.sessions[0].spent == 2 * BILL + lost
+    assert digest(play(scenario, Provider(), "again.db", minds, replay=run.db)) == digest(run)
+
+
+def test_many_calls_at_once_stay_within_the_sessions_compute_and_are_replayed(play):
+    class Uneven(Provider):
+        async def complete(self, model, request, session):
+            for _ in range(self.chance.choice([0, 5, 200])):
+                await trio.lowlevel.checkpoint()
+            return await super().complete(model, request, session)
+
+    @nullspace.mind("fan_out", loop="asyncio")
+    async def fan_out(observation):
+        await asyncio.gather(*(observation.ask("?" * (300 - 10 * number), model=MODEL) for number in range(20)))
+
+    scenario, minds = room(2, session={"compute": 3_000}), {"agent": fan_out}
+    for seed in range(4):
+        (provider := Uneven()).chance = Random(seed)
+        run = play(scenario, provider, f"{seed}.db", minds)
+        assert 5 < provider.answered < 20 and provider.answered * BILL <= run.sessions[0].spent <= 3_000
+        assert digest(play(scenario, Provider(), f"{seed}-again.db", minds, replay=run.db)) == digest(run)
+
+
+def test_a_request_that_is_always_refused_is_the_agents_to_handle(play):
+    async def shortens(observation):
+        try:
+            await observation.ask("A long prompt.", model=MODEL)
+        except nullspace.CallFailed as failure:
+            return nullspace.Speak(text=str(failure))
+
+    run = play(room(1), Provider({1: ProviderFailure("too long", retry="never")}), minds={"agent": shortens})
+    assert run.ok and "too long" in run.history().messages[0].text
+
+
+def test_no_call_leaves_after_the_time_out(play):
+    @nullspace.mind("overtime", loop="asyncio")
+    async def overtime(observation):
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        await observation.ask("Still there?", model=MODEL)
+
+    run = play(room(1, session={"turn_timeout": 0.3}), provider := Provider(), minds={"agent": overtime})
+    assert run.history().turns[0].reason.startswith("timed out") and not provider.requests
+
+
+async def test_a_pause_lets_the_turn_under_way_make_its_calls(tmp_path):
+    async def paused_meanwhile(observation):
+        await worker.session("user").pause()
+        return nullspace.Speak(text=await observation.ask("Well?", model=MODEL))
+
+    settings = {"minds": {"agent": paused_meanwhile}, "model_provider": Provider(), **PAID}
+    async with nullspace.open_worker(tmp_path / "app.db", **settings) as worker:
+        session = await worker.create(room(1), name="user")
+        assert len([message async for message in session.messages()]) == 1
+
+
+def test_asyncio_code_on_trio_is_told_what_it_needs(play):
+    async def unmarked(observation):
+        await asyncio.sleep(1)
+
+    assert 'loop="asyncio"' in play(room(1), Provider(), minds={"agent": unmarked}).history().turns[0].reason

@@ -190,6 +190,31 @@ def test_a_client_that_is_kept_charges_whoever_uses_it(tmp_path, server):
     assert sorted(call.caller for call in run.history().calls) == ["Ada", "Bo"]
 
 
+def test_a_thread_that_no_turn_started_is_refused(speak, server):
+    async def from_a_pool(client):
+        return await asyncio.get_running_loop().run_in_executor(None, asyncio.run, chat(client))
+
+    assert "copy_context" in speak(from_a_pool).history().turns[0].reason and not server.requests
+
+
+@pytest.mark.parametrize(
+    ("talk", "events"),
+    [
+        (messages_stream, [*MESSAGE_EVENTS[:3], {**MESSAGE_EVENTS[3], "usage": {}}, MESSAGE_EVENTS[4]]),
+        (chat_stream, [CHAT_CHUNKS[0] | {"usage": {"prompt_tokens": 100, "completion_tokens": 1}}, CHAT_CHUNKS[1]]),
+    ],
+)
+def test_a_stream_with_no_final_count_costs_its_worst_case(speak, server, talk, events):
+    server.answer(stream(*events))
+    (call,) = speak(talk).history().calls
+    assert (call.status, call.output_tokens) == ("answered", None) and call.cost > 500
+
+
+def test_a_very_short_limit_is_sent_as_it_is(speak, server):
+    assert speak(lambda client: chat(client, max_tokens=5)).ok
+    assert server.requests[0].body["max_tokens"] == 5
+
+
 async def stop_in_mid_call(db, scenario, server):
     async with nullspace.open_worker(db, **PAID) as worker:
         session = await worker.create(scenario, name="stopped")

@@ -27,7 +27,7 @@ from nullspace_actors.questions.asking import TRIES
 from nullspace_actors.questions.reading import find_answer
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.answer_forms import AnswerForm
-from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.scenario.models import LEAST_OUTPUT_TOKENS, MOST_OUTPUT_TOKENS, ModelSpec
 from nullspace_actors.sessions.inner_calls import OVER, InnerCalls
 from nullspace_actors.tables.answers import AnswerValue
 from nullspace_actors.validation import InvalidValue, inside, read_written
@@ -36,6 +36,7 @@ from nullspace_actors.validation.fields import whole_text
 CURRENT: ContextVar["AgentAccess"] = ContextVar("model_access")
 """That of the running code, so that the calls of a client which is kept or shared go to the right turn."""
 
+_REFUSAL_CHARS = 500
 _USUAL_SYSTEM = "You answer one question."
 
 
@@ -54,7 +55,7 @@ class AgentAccess:
     def end(self) -> None:
         self._is_over = True
         if self.calls:
-            self.calls.cancel()
+            self.calls.end()
 
     async def ask(self, prompt: str, model: Model, answer: AnswerKinds, system: str) -> AnswerValue:
         if not (isinstance(prompt, str) and isinstance(system, str)):
@@ -68,6 +69,8 @@ class AgentAccess:
         asked = first = asking_for(form, form.values, whole_text(system) or _USUAL_SYSTEM, whole_text(prompt), spec)
         for _ in range(TRIES):
             outcome = await self._loop.call(self._call, spec, asked)
+            if outcome.finish == "refused":
+                raise CallFailed(f"the request was refused: {outcome.text[:_REFUSAL_CHARS]}")
             try:
                 return form.read(find_answer(outcome.reply(), []))
             except InvalidValue as error:
@@ -79,7 +82,7 @@ class AgentAccess:
         from nullspace.adapters.providers.forwarding import clients  # httpx2 is slow to import
 
         make = clients.blocking_client if blocking else clients.async_client
-        return make(self._loop, lambda: CURRENT.get(self)._forward)
+        return make(self._loop, lambda: _of_running_code()._forward)
 
     async def _forward(self, method: str, url: str, headers: Mapping[str, str], body: bytes) -> ForwardedResponse:
         planner = self._planner()
@@ -101,7 +104,9 @@ class AgentAccess:
             raise BadInput("a stand-in for the providers answers `ask`, but no SDK; point the SDK at a test server")
         provider = "local" if planner.is_replay else provider_at(request, os.environ)
         name = f"{provider}/{request.body['model']}"
-        spec = ModelSpec(name=name, max_output_tokens=stated_length(request), recall="none")
+        if tokens := stated_length(request):
+            tokens = min(max(tokens, LEAST_OUTPUT_TOKENS), MOST_OUTPUT_TOKENS)
+        spec = ModelSpec(name=name, max_output_tokens=tokens, recall="none")
         if not planner.is_replay and not planner.pool.is_free(spec.model):
             require_bounded_cost(request)
         return spec
@@ -115,7 +120,7 @@ class AgentAccess:
         if calls.is_over:
             raise CallFailed(OVER)
         answered: list[CallRecord] = []
-        await calls.make(self.cause_to_halt() or planner.plan(spec, prompt, forwarded, answered.append))
+        await calls.make(self.cause_to_halt() or await planner.plan(spec, prompt, forwarded, answered.append))
         assert answered[0].outcome is not None
         return answered[0].outcome
 
@@ -129,3 +134,13 @@ class AgentAccess:
         """In virtual time, nothing that follows a fault from outside is kept, so no more is paid for."""
         refusal = self.calls.refusal if self.calls else None
         return refusal if refusal and refusal.outside and self._planner().session.clock.virtual else None
+
+
+def _of_running_code() -> AgentAccess:
+    """The client's maker will not do in its place: the client may be shared, and the call another user's."""
+    if (access := CURRENT.get(None)) is None:
+        raise CallFailed(
+            "this thread or task was not started by a turn, so nobody can be charged for its call; "
+            "start it with asyncio.to_thread, or with contextvars.copy_context().run"
+        )
+    return access

@@ -22,7 +22,7 @@ from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.runtime import Context, Runtime
 from nullspace_actors.sessions.inner_calls import InnerCalls
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
-from nullspace_actors.sessions.resident_budget import refuse_run
+from nullspace_actors.sessions.resident_budget import open_callback, refuse_run
 from nullspace_actors.state.residents import residents_of
 from nullspace_actors.state.session import COMPUTE
 
@@ -113,7 +113,7 @@ class AgentRuntime(_Agent):
         try:
             return await _with_access(access, method, attrs.evolve(context, access=access), *rest)
         except NoAnswer as failure:
-            refuse_run(self._session, failure.refusal)
+            refuse_run(self._session, failure.refusal, open_callback(self._session, self._name))
         finally:
             spending.charge()
 

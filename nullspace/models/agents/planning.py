@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Callable
 
+import trio
 from attrs import evolve
 
 from nullspace.models.call_log import CallLog, answered_from
 from nullspace.models.live_call import LiveCall
 from nullspace.models.pool import ProviderPool
-from nullspace.models.recording import Recording, recorded_session_of
+from nullspace.models.recording import Recording, is_death, recorded_session_of
 from nullspace.models.replay import reason_refused
+from nullspace_actors.minds.model_access import CallFailed
 from nullspace_actors.minds.protocol import Call, NoAnswer, Reply
 from nullspace_actors.models.call_records import (
     CallRecord,
@@ -28,6 +30,8 @@ from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.tables.calls import Purpose
 from stores.calls import records
 
+_LEFT_OVER_S = 0.5  # a replay's replies come at once, so a task that the turn leaves behind may get further
+
 
 class AgentPlanner:
     """Plans the calls of one caller, a turn or decision at a time.
@@ -44,6 +48,7 @@ class AgentPlanner:
         self._logs: dict[int, CallLog] = {}
         self._number: int | None = None
         self._stored: dict[int, CallRecord] = {}  # by place, those that have not been asked for again yet
+        self._one_taken = trio.lowlevel.ParkingLot()
         self._next_place = 0
         self._times_asked: Counter[str] = Counter()
 
@@ -63,7 +68,7 @@ class AgentPlanner:
             self._next_place, self._times_asked = max(found, default=-1) + 1, Counter()
             self._stored = {place: _best(attempts) for place, attempts in found.items()}
 
-    def plan(
+    async def plan(
         self,
         spec: ModelSpec,
         prompt: Prompt,
@@ -73,15 +78,14 @@ class AgentPlanner:
         """`on_answer` has been given the record by the time that the call's `send` returns."""
         asked = encode_request(spec, prompt)
         key = _content(asked, is_forwarded=forwarded is not None)
-        self._times_asked[key] += 1
-        same = [
-            place for place, call in self._stored.items() if _content(call.asked, is_forwarded=bool(forwarded)) == key
-        ]
-        for place in same:
-            if self._stored[place].is_answered:
-                return self._answer_again(place, on_answer)
         if self._recording:
-            return self._refuse_again(same[-1]) if same else self._differs(prompt)
+            await self._let_earlier_calls_pass(key, is_forwarded=forwarded is not None)
+        self._times_asked[key] += 1
+        same = self._places_of(key, is_forwarded=forwarded is not None)
+        if answered := [place for place in same if self._stored[place].is_answered]:
+            return self._answer_again(answered[0], on_answer)
+        if self._recording:
+            return self._refuse_again(same[0]) if same else self._differs(prompt)
         session, now_ms = self.session, self.session.clock.now_ms()
         assert self._number is not None
         if refusal := self.pool.refusal_before_the_gate(spec.model, now_ms, forwarded):
@@ -94,7 +98,20 @@ class AgentPlanner:
         log = self._log(self._next_place)
         self._next_place += 1
         log.planned(record)
-        return LiveCall(self.pool, log, spec, request, record, prompt, on_answer).as_call()
+        return LiveCall(self.pool, log, spec, request, record, prompt, on_answer, is_inner=True).as_call()
+
+    def _places_of(self, key: str, *, is_forwarded: bool) -> list[int]:
+        return [place for place, call in self._stored.items() if _content(call.asked, is_forwarded=is_forwarded) == key]
+
+    async def _let_earlier_calls_pass(self, key: str, *, is_forwarded: bool) -> None:
+        """Calls made at once meet the gate in the order in which they did then, so that the same ones fit."""
+        with trio.move_on_after(_LEFT_OVER_S):
+            while (same := self._places_of(key, is_forwarded=is_forwarded)) and same[0] != min(self._stored):
+                await self._one_taken.park()
+
+    def _take(self, place: int) -> CallRecord:
+        self._one_taken.unpark_all()
+        return self._stored.pop(place)
 
     def _log(self, place: int) -> CallLog:
         if place not in self._logs:
@@ -102,7 +119,7 @@ class AgentPlanner:
         return self._logs[place]
 
     def _answer_again(self, place: int, on_answer: Callable[[CallRecord], None]) -> Call:
-        call = self._stored.pop(place)
+        call = self._take(place)
         assert call.outcome is not None
         if self._recording:  # so that the new store can be replayed too
             self._log(place).planned(evolve(call, outcome=None))
@@ -111,24 +128,33 @@ class AgentPlanner:
         return answered_from(call)
 
     def _refuse_again(self, place: int) -> Call:
-        """A call that got no reply then. It meets the gate with the same worst case, and fails if it gets past."""
-        call = self._stored.pop(place)
+        """A call that got no reply then. It meets the gate with the same worst case, and gets no reply now."""
+        call = self._take(place)
         self._log(place).planned(evolve(call, outcome=None))
+        refusal = GateRefusal("replay_ended", f"the recording has no reply to {self._what()}", outside=True)
+        return self._unanswered(refusal, call.worst_case, self.session.scenario.session.turn_timeout_ms / 1000)
+
+    def _unanswered(self, refusal: GateRefusal, worst_case: int, patience_s: float) -> Call:
+        """A call that halts the replay, unless the agent abandons it in time, as it may have done then."""
+        recorded = recorded_session_of(self.session)
+        expected = recorded.next_event if recorded else None
 
         async def send() -> Reply:
-            raise NoAnswer(GateRefusal("replay_ended", f"the recording has no reply to {self._what()}", outside=True))
+            if expected and is_death(expected):  # the replay is about to be restored, as the recorded process was
+                raise CallFailed(refusal.detail)
+            await trio.sleep(patience_s if expected else 0)
+            raise NoAnswer(refusal)
 
-        recorded = recorded_session_of(self.session)
-        is_paid = bool(recorded and recorded.next_event and reason_refused(recorded.next_event) == "paid_disabled")
-        return Call(send, call.worst_case, is_paid, outward=False)
+        return Call(send, worst_case, bool(expected and reason_refused(expected) == "paid_disabled"), outward=False)
 
-    def _differs(self, prompt: Prompt) -> GateRefusal:
+    def _differs(self, prompt: Prompt) -> Call:
         how = "no such call was made then"
         if self._stored:
             then = decode_request(next(iter(self._stored.values())).asked)[1]
             how = first_difference(f"{then.system}\n{then.user}", f"{prompt.system}\n{prompt.user}")
             how = "its model or options have changed" if then == evolve(prompt, asks_reasoning=False) else how
-        return GateRefusal("replay_differs", f"{self._what()} differs from the recording: {how}", outside=True)
+        refusal = GateRefusal("replay_differs", f"{self._what()} differs from the recording: {how}", outside=True)
+        return self._unanswered(refusal, 0, _LEFT_OVER_S)
 
     def _what(self) -> str:
         name = self._caller.partition("\n")[0]

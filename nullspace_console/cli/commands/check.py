@@ -7,7 +7,7 @@ import click
 
 from nullspace.models.setup import unknown_providers
 from nullspace.runs.call_estimate import estimate_calls
-from nullspace.runs.estimate import estimate_cases
+from nullspace.runs.estimate import estimate_cases, runs_own_code
 from nullspace.runs.live_check import ModelTrial, try_models
 from nullspace.runs.preparing import prepare_cases, prepare_scenario
 from nullspace.settings import Settings
@@ -51,6 +51,8 @@ def command(file: Path, values: dict[str, object], limit: int | None, live: bool
         terminal.say(
             f"It can cost at most {dollars(cost.most)} ({count(cost.most, 'credit')}), set by {cost.bound_by}."
         )
+    if runs_own_code(scenario, settings) and cost.most is not None and cost.bound_by != "--max-spend":
+        terminal.say("Any model calls of your own minds and runtimes come on top of that. --max-spend bounds it all.")
     if cost.dearest_turn > scenario.session.turn_cost:
         terminal.say(
             f"One turn can cost up to {dollars(cost.dearest_turn)}. Its own worst case is held before each call."

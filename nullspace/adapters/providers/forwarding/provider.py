@@ -12,7 +12,7 @@ from nullspace.adapters.providers.connections import HttpResponse
 from nullspace.adapters.providers.endpoint import Endpoint
 from nullspace.adapters.providers.errors import Differs, Verdict
 from nullspace.adapters.providers.forwarding import streams
-from nullspace.adapters.providers.forwarding.requests import CHAT, MESSAGES, RESPONSES, length_fields
+from nullspace.adapters.providers.forwarding.requests import CHAT, MESSAGES, RESPONSES, length_fields, stated_length
 from nullspace.adapters.providers.openai_chat import OpenAIChat, read_usage
 from nullspace.adapters.providers.provider import LENGTH_DIFFERENCES, Provider, read_response
 from nullspace.adapters.providers.secrets import Secrets, secrets_in_url
@@ -50,7 +50,8 @@ class ForwardingProvider(Provider):
         self, model: str, request: Request, differences: Set[ServerDifference]
     ) -> tuple[Mapping[str, str], dict[str, Any]]:
         assert request.forwarded
-        names, tokens = length_fields(self._path), request.max_output_tokens
+        names = length_fields(self._path)
+        tokens = min(request.max_output_tokens, stated_length(request.forwarded) or request.max_output_tokens)
         body = {name: value for name, value in request.forwarded.body.items() if name not in names}
         # Under the name that this server heeds, whichever the SDK chose.
         body |= self._chat.length_fields(tokens, differences) if self._path == CHAT else {names[0]: tokens}

@@ -15,11 +15,13 @@ def join_chat(stream: bytes) -> dict[str, Any]:
     whole: dict[str, Any] = {}
     text, thinking, finish = [], [], None
     for chunk in _events(stream):
-        whole |= {name: chunk[name] for name in ("model", "usage") if chunk.get(name)}
         for choice in chunk.get("choices") or ():
             delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
             text += [delta.get("content") or "", *map(describe_tool_call, delta.get("tool_calls") or ())]
             thinking.append(delta.get("reasoning_content") or delta.get("reasoning") or "")
+        whole["model"] = chunk.get("model") or whole.get("model")
+        if finish and chunk.get("usage"):  # any before the end is only the count so far
+            whole["usage"] = chunk["usage"]
     if finish is None:
         raise _broke_off()
     message = {"content": "".join(text), "reasoning": "".join(thinking)}
@@ -40,6 +42,7 @@ def join_messages(stream: bytes) -> dict[str, Any]:
         match event.get("type"):
             case "message_start":
                 whole = event["message"]
+                (whole.get("usage") or {}).pop("output_tokens", None)  # only the count so far
             case "content_block_start" if event["content_block"]["type"] == "tool_use":
                 text.append(f"\n{event['content_block']['name']} ")
             case "content_block_delta":
