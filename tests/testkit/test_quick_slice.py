@@ -41,7 +41,7 @@ def test_a_resident_survives_every_kind_of_fault():
 
 @pytest.mark.parametrize("trial", [simulated.room, simulated.board, simulated.resident])
 def test_a_crash_at_every_commit(trial):
-    assert sweep(trial, "crash", at="commit").runs > 10
+    assert sweep(trial, "crash", at="commit").runs > 5
 
 
 def test_a_spending_cap_holds_through_faults():

@@ -117,10 +117,11 @@ class AgentAccess:
         if self._count > limits.CALLS_IN_TURN:
             raise CallFailed(f"one turn or step may make at most {limits.CALLS_IN_TURN} calls")
         await planner.load(self._number)
+        await planner.await_its_place(spec, prompt, is_forwarded=forwarded is not None)
         if calls.is_over:
             raise CallFailed(OVER)
         answered: list[CallRecord] = []
-        await calls.make(self.cause_to_halt() or await planner.plan(spec, prompt, forwarded, answered.append))
+        await calls.make(self.cause_to_halt() or planner.plan(spec, prompt, forwarded, answered.append))
         assert answered[0].outcome is not None
         return answered[0].outcome
 

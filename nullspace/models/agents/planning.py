@@ -68,7 +68,7 @@ class AgentPlanner:
             self._next_place, self._times_asked = max(found, default=-1) + 1, Counter()
             self._stored = {place: _best(attempts) for place, attempts in found.items()}
 
-    async def plan(
+    def plan(
         self,
         spec: ModelSpec,
         prompt: Prompt,
@@ -78,8 +78,6 @@ class AgentPlanner:
         """`on_answer` has been given the record by the time that the call's `send` returns."""
         asked = encode_request(spec, prompt)
         key = _content(asked, is_forwarded=forwarded is not None)
-        if self._recording:
-            await self._let_earlier_calls_pass(key, is_forwarded=forwarded is not None)
         self._times_asked[key] += 1
         same = self._places_of(key, is_forwarded=forwarded is not None)
         if answered := [place for place in same if self._stored[place].is_answered]:
@@ -103,11 +101,16 @@ class AgentPlanner:
     def _places_of(self, key: str, *, is_forwarded: bool) -> list[int]:
         return [place for place, call in self._stored.items() if _content(call.asked, is_forwarded=is_forwarded) == key]
 
-    async def _let_earlier_calls_pass(self, key: str, *, is_forwarded: bool) -> None:
-        """Calls made at once meet the gate in the order in which they did then, so that the same ones fit."""
-        with trio.move_on_after(_LEFT_OVER_S):
-            while (same := self._places_of(key, is_forwarded=is_forwarded)) and same[0] != min(self._stored):
-                await self._one_taken.park()
+    async def await_its_place(self, spec: ModelSpec, prompt: Prompt, *, is_forwarded: bool) -> None:
+        """In a replay, has calls meet the gate in the order in which they did then, so that the same ones fit.
+
+        One that was not made then waits too, since its turn may be about to end.
+        """
+        if self._recording:
+            key = _content(encode_request(spec, prompt), is_forwarded=is_forwarded)
+            with trio.move_on_after(_LEFT_OVER_S):
+                while not (same := self._places_of(key, is_forwarded=is_forwarded)) or same[0] != min(self._stored):
+                    await self._one_taken.park()
 
     def _take(self, place: int) -> CallRecord:
         self._one_taken.unpark_all()
@@ -154,7 +157,7 @@ class AgentPlanner:
             how = first_difference(f"{then.system}\n{then.user}", f"{prompt.system}\n{prompt.user}")
             how = "its model or options have changed" if then == evolve(prompt, asks_reasoning=False) else how
         refusal = GateRefusal("replay_differs", f"{self._what()} differs from the recording: {how}", outside=True)
-        return self._unanswered(refusal, 0, _LEFT_OVER_S)
+        return self._unanswered(refusal, 0, patience_s=0)
 
     def _what(self) -> str:
         name = self._caller.partition("\n")[0]
