@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import trio
@@ -155,7 +156,11 @@ def test_a_run_in_virtual_time_goes_on_without_the_deleted_session(cli):
         "endless.yaml", "{until: 999d, entities: [{name: Ada, repeat: true, script: [{action: speak, text: okapi}]}]}"
     )
     run, db = cli.start("run", "endless.yaml", "--db", "run.db"), cli.folder / "run.db"
-    eventually(lambda: db.exists() and b"okapi" in stored_bytes(db) and query(db, "SELECT 1 FROM log WHERE seq = 9"))
+    eventually(
+        lambda: (
+            Path(f"{db}-wal").exists() and b"okapi" in stored_bytes(db) and query(db, "SELECT 1 FROM log WHERE seq = 9")
+        )
+    )
     assert trio.run(delete, db, "endless")[0].erased
     assert "Traceback" not in run.communicate(timeout=30)[1]
     assert b"okapi" not in stored_bytes(db)
