@@ -68,6 +68,7 @@ class TurnEnded(Event):
     inner_charge: int = (
         0  # the part of `charge` for calls that a user's own mind made, which is all that a failure pays
     )
+    excused: bool = False  # a failure that does not count towards a suspension
 
     def apply(self, state: SessionState) -> None:
         entity, opened, cycle = state.entities[self.entity], state.turn, state.open_cycle
@@ -86,10 +87,10 @@ class TurnEnded(Event):
         entity.input_tokens += self.input_tokens
         entity.output_tokens += self.output_tokens
         ledger.charge(state, entity.name, entity.account, self.charge, self.top_up)
-        if self.status == "failed":
-            self._count_failure(state, entity)
-        else:
+        if self.status != "failed":
             self._take_effect(state, entity, seen)
+        elif not self.excused:
+            self._count_failure(state, entity)
         if cycle:
             schedule.end_turn_in_cycle(state, cycle, entity, rejected=self.status == "rejected")
         if state.rows is not None:

@@ -62,6 +62,10 @@ class TurnFailed(Exception):
         self.takes_ms = takes_ms
 
 
+class FailedOutside(TurnFailed):
+    """A turn has failed for a cause outside the session, such as a provider's fault, and not through its mind."""
+
+
 class NoAnswer(TurnFailed):
     """A call got no answer, for a cause outside the session.
 

@@ -24,7 +24,7 @@ from nullspace_actors.history.base import Effect
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.minds.observation import Observation, observe
-from nullspace_actors.minds.protocol import Call, CallingMind, Mind, NoAnswer, Reply, TurnFailed
+from nullspace_actors.minds.protocol import Call, CallingMind, FailedOutside, Mind, NoAnswer, Reply, TurnFailed
 from nullspace_actors.registry import is_shipped
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
@@ -250,7 +250,8 @@ class EntityActor:
             log.warning("a turn of %s in %s failed", self._entity.name, session.state.name, exc_info=error)
         elif isinstance(error, TurnFailed) and error.takes_ms:
             await self._pass_time(turn, error)
-        session.fail_turn(turn, replies.describe_failure(error))
+        outside = error.refusal.outside if isinstance(error, NoAnswer) else isinstance(error, FailedOutside)
+        session.fail_turn(turn, replies.describe_failure(error), outside=outside)
         return None
 
     async def _load_mind(self, reading: Artifact | None) -> Callable[[Observation], Call | GateRefusal] | None:

@@ -292,11 +292,11 @@ class LiveSession:
             turn.settle(answered=event.status != "failed")
             self._append(event, body)
 
-    def fail_turn(self, turn: RunningTurn, reason: str) -> None:
+    def fail_turn(self, turn: RunningTurn, reason: str, *, outside: bool = False) -> None:
+        """A cause `outside` the session never suspends an entity with no heartbeat, whose tries are bounded anyway."""
         now_ms, token = self.clock.now_ms(), turn.token
-        event = TurnEnded(
-            now_ms, token.entity, token.cycle, token.followers, now_ms - turn.started_ms, "failed", reason=reason
-        )
+        excused = outside and self.state.entities[token.entity].heartbeat_ms is None and not self.state.phases
+        event = TurnEnded(now_ms, *token, now_ms - turn.started_ms, "failed", reason=reason, excused=excused)
         self.end_turn(turn, event)
 
     def recover(self) -> None:

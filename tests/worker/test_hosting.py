@@ -9,6 +9,7 @@ import nullspace
 from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import open_host
 from nullspace.live.steering import steer, switch_paid
+from nullspace.models import Completion, ProviderFailure, Usage
 from nullspace_actors.tables import read_tables
 from stores import Reader, commands, open_memory_store, sessions
 from stores.store import InlineDriver
@@ -74,6 +75,45 @@ async def test_a_session_stays_in_memory_for_a_while_after_a_person_speaks(world
             assert host.held
         await trio.sleep(10)
         assert not host.held
+
+
+class Provider:
+    def __init__(self, failure, reply=""):
+        self.failure, self.reply = failure, reply
+
+    async def complete(self, model, request, session):
+        if self.failure is not None:
+            raise ProviderFailure("down", **self.failure)
+        return Completion(self.reply, "complete", Usage(5, 5))
+
+
+async def asks(observation):
+    return nullspace.Speak(text=await observation.ask("Well?", model="local/m"))
+
+
+@pytest.mark.parametrize(
+    ("thinker", "failure"),
+    [({"model": "local/m"}, {}), ({"model": "local/m"}, {"outage": "unreachable"}), ({"mind": "asks"}, {})],
+)
+async def test_a_bot_answers_the_first_message_after_any_outage(world, autojump_clock, thinker, failure):
+    provider = Provider(failure, '{"action": "speak", "text": "back"}' if "model" in thinker else '{"answer": "back"}')
+    world.create(entities=[{"name": "Bot", "heartbeat": "never", **thinker}])
+    async with world.host(model_provider=provider, minds={"asks": asks}, poll_s=60) as host:
+        await steer(host, "s", {"say": "hello?"}, None)
+        await trio.sleep(1800 if failure else 700)
+        provider.failure = None
+        await steer(host, "s", {"say": "hello again"}, None)
+        await trio.sleep(10)
+    assert [turn.status for turn in world.rows("turns")] == ["failed"] * 5 + ["executed"]
+    assert world.rows("messages")[-1].sender == "Bot"
+
+
+async def test_an_outage_suspends_an_entity_whose_heartbeat_would_try_for_ever(world, autojump_clock):
+    provider = Provider({"maybe_billed": True})
+    world.create(entities=[{"name": "Ada", "model": "local/m"}])
+    async with world.host(model_provider=provider):
+        await trio.sleep(300)
+    assert (len(world.rows("turns")), world.summary().entities[0].state) == (5, "SUSPENDED")
 
 
 async def test_sessions_that_people_spoke_in_make_room_for_others(world, autojump_clock):

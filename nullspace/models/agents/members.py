@@ -16,7 +16,7 @@ from nullspace_actors.bridge import TrioLoop
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.residents import DecisionCharged
 from nullspace_actors.minds.observation import Observation
-from nullspace_actors.minds.protocol import Answer, NoAnswer, Think, TurnFailed
+from nullspace_actors.minds.protocol import Answer, FailedOutside, NoAnswer, Think, TurnFailed
 from nullspace_actors.residency.decisions import Decision, Done
 from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.runtime import Context, Runtime
@@ -79,7 +79,8 @@ class AgentMind(_Agent):
             # One that has cost nothing yet is withdrawn, as if the gate had refused it.
             has_spent = turn.inner_calls is not None and turn.inner_calls.charge > 0
             if (has_spent or turn.logged) and not session.must_halt_for(failure.refusal):
-                raise TurnFailed(f"{failure.refusal.reason}: {failure}") from None
+                kind = FailedOutside if failure.refusal.outside else TurnFailed
+                raise kind(f"{failure.refusal.reason}: {failure}") from None
             raise
 
     async def answer(self, seen: Any, number: int, time_out: trio.CancelScope) -> Answer:

@@ -153,13 +153,14 @@ class ScheduleCheck:
                 if entity.latest_ms + self._slack_ms < t_ms:
                     raise Broken("no-lost-wake-up", f"{_due(entity)}, and no turn started then")
 
-    def end_turn(self, t_ms: int, *, idled: bool, failed: bool, rejected: bool) -> None:
+    def end_turn(self, t_ms: int, *, idled: bool, failed: bool, rejected: bool, excused: bool = False) -> None:
         entity = self.acting
         assert entity is not None
         self.acting, self.free_since_ms = None, t_ms
         self._note_change(entity.name)
         entity.idle_turns = entity.idle_turns + 1 if idled else 0
-        entity.failures = entity.failures + 1 if failed else 0
+        if not (excused and entity.base_ms == NEVER):
+            entity.failures = entity.failures + 1 if failed else 0
         entity.fewest_tries = max(entity.fewest_tries - 1, 0) if failed or rejected else 0
         entity.most_tries = max(entity.most_tries - 1, 0) if failed or rejected else 0
         if entity.status == "ACTIVE":

@@ -95,7 +95,8 @@ class SessionCheck(EffectCheck):
             raise Broken("rejected-has-no-effect", f"a rejected turn of {name} has {traces[0]}")
         self.open_turn, self.turns, self._unblocked_ms = None, self.turns + 1, self.now_ms
         idled = status == "executed" and event.get("action") in ("wait", "rest")
-        self.schedule.end_turn(self.now_ms, idled=idled, failed=status == "failed", rejected=status == "rejected")
+        failed, rejected, excused = status == "failed", status == "rejected", event.get("excused", False)
+        self.schedule.end_turn(self.now_ms, idled=idled, failed=failed, rejected=rejected, excused=excused)
         self.pay("operator", entity.account, event.get("top_up", 0))
         self.ledger.charge(name, entity.account, charge, began_ms, self.now_ms)
         self.take_effects(event, name)
