@@ -38,7 +38,7 @@ from nullspace_actors.scenario.expectations import Unmet
 from nullspace_actors.scenario.keywords import ScenarioKeywords
 from nullspace_actors.scenario.loading import amend_scenario, build_scenario, load_scenario
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.state.rows import Artifact, ArtifactEntry, Happening, Memory, Message, Transfer, Turn
+from nullspace_actors.state.rows import Artifact, ArtifactEntry, Happening, LiveMessage, Memory, Message, Transfer, Turn
 from nullspace_actors.state.session import LastTurn
 from nullspace_actors.state.summary import EntitySummary, SessionSummary
 from nullspace_actors.tables.answers import Answer
@@ -66,6 +66,7 @@ __all__ = [
     "History",
     "LastTurn",
     "Leave",
+    "LiveMessage",
     "LiveWorker",
     "Memory",
     "Message",

@@ -44,7 +44,10 @@ class Unanswered(CannotContinue):
 
 
 class NoReply(CannotContinue):
-    """Nothing more is due in a session, so no reply will come. `reason` is the session's, if it has one."""
+    """Nothing more is due in a session, so no reply will come.
+
+    `reason` is the session's, or else `not_active`, `out_of_tries` or `deleted`. It is None if nobody chose to speak.
+    """
 
     def __init__(self, message: str, reason: str | None = None) -> None:
         super().__init__(message)

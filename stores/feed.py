@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.state.serialization import converter
 from stores.bulk import fetch_rows, insert_rows
 
@@ -23,11 +23,11 @@ class FeedEntry(NamedTuple):
     message_id: int | None
     body: str
 
-    def message(self) -> Message:
-        return converter.structure(orjson.loads(self.body), Message)
+    def message(self) -> LiveMessage:
+        return converter.structure(orjson.loads(self.body), LiveMessage)
 
 
-def add(db: sqlite3.Connection, by_session: Mapping[int, Iterable[Message]]) -> None:
+def add(db: sqlite3.Connection, by_session: Mapping[int, Iterable[LiveMessage]]) -> None:
     values: list[object] = []
     for session_id, messages in by_session.items():
         for message in messages:

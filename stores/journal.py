@@ -10,7 +10,7 @@ from attrs import Factory, define, evolve
 
 from nullspace_actors.history import fold
 from nullspace_actors.sessions.ports import Job
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import SessionSummary, summarize
@@ -38,7 +38,7 @@ class Batch:
     rows: list[object] = Factory(list)  # flat: session, seq, balance, body
     size_bytes: int = 0
     jobs: list[tuple[int, Job]] = Factory(list)
-    messages: dict[int, list[Message]] = Factory(dict)  # for the feed, by session
+    messages: dict[int, list[LiveMessage]] = Factory(dict)  # for the feed, by session
     snapshots: dict[int, tuple[int, bytes]] = Factory(dict)
     summaries: dict[int, tuple[int, bool, bytes]] = Factory(dict)
     fenced: dict[int, int] = Factory(dict)  # by session, the last command known at its first fenced write
@@ -117,7 +117,7 @@ class SessionJournal:
         self._rows: list[object] = []
         self._size_bytes = 0
         self._jobs: list[Job] = []
-        self._messages: list[Message] = []
+        self._messages: list[LiveMessage] = []
         self._fenced_after: int | None = None
         self._batch: Batch | None = None
         self._summary: tuple[int, SessionSummary] | None = None  # the last that was stored, with the log's length
@@ -128,7 +128,7 @@ class SessionJournal:
         self._rows += (self.session_id, state.seq, state.balances[state.last_payer], body)
         self._size_bytes += len(body)
 
-    def announce(self, messages: Iterable[Message]) -> None:
+    def announce(self, messages: Iterable[LiveMessage]) -> None:
         self._messages += messages
 
     def attach(self, job: Job) -> None:

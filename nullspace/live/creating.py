@@ -9,7 +9,7 @@ from nullspace_actors.history import fold
 from nullspace_actors.history.codec import decode
 from nullspace_actors.scenario.loading import pack_scenario
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.state.session import SessionState
 from stores import Connection, NewSession, feed
 from stores.hosting import due_times, listing
@@ -24,7 +24,7 @@ class PlannedSessions:
     packed: bytes
     opened: list[NewSession]
     summaries: list[tuple[int, bool, bytes]]
-    messages: list[list[Message]]  # what an environment tells its players at the start
+    messages: list[list[LiveMessage]]  # what an environment tells its players at the start
     first_need_ms: int
 
     @classmethod

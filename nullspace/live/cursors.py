@@ -8,7 +8,7 @@ from typing import TypeVar
 from nullspace.live.listening import FeedMessage
 from nullspace.live.operations import Operations
 from nullspace_actors.errors import BadInput, UnknownSession
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.units import quote
 
 Item = TypeVar("Item")
@@ -45,7 +45,7 @@ class _Cursor(AsyncIterator[Item]):
             self._after, self._has_ended = next_after, is_last or not (items or self._wait_s)
 
 
-class SessionCursor(_Cursor[Message]):
+class SessionCursor(_Cursor[LiveMessage]):
     def __init__(self, call: CallInTrio, operations: Operations, name: str, after: int, follow: bool) -> None:
         super().__init__(call, operations, after, follow)
         self._name = name

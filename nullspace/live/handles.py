@@ -1,5 +1,6 @@
 """The Python interface to live sessions. It is the same for a worker in this process and for one over HTTP."""
 
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, Literal, TypeVar
 
@@ -19,7 +20,7 @@ from nullspace_actors.errors import BadInput, CannotContinue, Conflict, Unanswer
 from nullspace_actors.failures import storable
 from nullspace_actors.scenario.loading import load_scenario
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.tables.catalog import TableName
 from nullspace_actors.units import quote
 from nullspace_actors.validation import read_written
@@ -43,8 +44,10 @@ class LiveWorker:
         A name that is taken raises `Conflict` or, with `exist_ok`, gives the session that has it.
         A call that repeats a `key` takes effect once.
         """
-        if not isinstance(scenario, Scenario):
+        if isinstance(scenario, str | os.PathLike):
             scenario = load_scenario(scenario)
+        elif not isinstance(scenario, Scenario):
+            raise BadInput(f"give a file's path, or a scenario from `build_scenario`, not {quote(scenario)}")
         if scenario.copies > 1 or (scenario.template and scenario.template.has_many_cases):
             raise BadInput("the scenario has copies or cases, and `create` makes one session; call it once for each")
         session = self.session(scenario.name if name is None else name)
@@ -133,14 +136,15 @@ class Session:
         status = await self._send(commands.say(text, to, sender, reply_to), key)
         return status.message or 0  # a key that was used in a store of format 1 has no id
 
-    async def reply_to(self, message_id: int) -> Message:
-        """Waits for the first message after this one from someone other than its sender.
+    async def reply_to(self, message_id: int) -> LiveMessage:
+        """Waits for the first message after this one from someone else who had seen it.
 
-        Raises `NoReply` once nothing more is due in the session, as when it is stopped or has run out of compute.
+        What a turn that was already under way says is no reply to it. Raises `NoReply` once nothing more is due in the
+        session, as when it is stopped or has run out of compute.
         """
         return await self._call(await_reply, self._operations, self.name, check_cursor(message_id, least=1))
 
-    def messages(self, *, after: int = 0, follow: bool = True) -> AsyncIterator[Message]:
+    def messages(self, *, after: int = 0, follow: bool = True) -> AsyncIterator[LiveMessage]:
         """The messages whose ids are above `after`: those that are stored and then, if you `follow`, each new one.
 
         None is skipped or repeated. The iterator ends when the session finishes or is deleted, and needs no closing.
@@ -185,6 +189,8 @@ class Session:
 
         A cap that is not given stays as it is or, with `clear`, is lifted.
         """
+        if (entity, session, hour, clear) == (None, None, None, False):
+            raise BadInput("no cap was given, and None leaves a cap as it is; to lift caps, pass clear=True")
         await self._send(commands.set_caps({"entity": entity, "session": session, "hour": hour}, clear), key)
 
     async def status(self) -> SessionDetail:

@@ -7,7 +7,7 @@ import trio
 from attrs import frozen
 
 from nullspace_actors.errors import BadInput, CannotContinue
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.validation import setting
 from stores import Connection, feed
 from stores.feed import FeedEntry
@@ -20,7 +20,7 @@ _LOOK_EVERY_S = 0.5  # in a process that only reads, and so has no commits to be
 
 
 @frozen(kw_only=True)
-class FeedMessage(Message):
+class FeedMessage(LiveMessage):
     """A message in the feed of all sessions, with its session's name. Pass its `cursor` as `after` to go on."""
 
     session: str
@@ -111,4 +111,4 @@ def _read_feed(db: Connection, position: int) -> list[FeedEntry]:
 
 
 def _feed_message(entry: FeedEntry) -> FeedMessage:
-    return FeedMessage(*attrs.astuple(entry.message(), recurse=False), session=entry.session, cursor=entry.position)
+    return FeedMessage(**attrs.asdict(entry.message(), recurse=False), session=entry.session, cursor=entry.position)

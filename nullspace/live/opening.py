@@ -12,6 +12,7 @@ from nullspace.live.operations import Operations
 from nullspace.runs.preparing import StrPath
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import open_trio_loop
+from nullspace_actors.errors import BadInput
 from nullspace_actors.tasks import open_service_nursery
 from stores import open_store
 
@@ -22,6 +23,8 @@ def open_worker(path: StrPath, **settings: Unpack[SettingKeywords]) -> AbstractA
     The store is made if it is not there. The keywords are the fields of `Settings`.
     Leaving the block is a shutdown, not a stop: the sessions go on when the store is next opened.
     """
+    if path == ":memory:":
+        raise BadInput("a worker's store is a file; for one that does not last, give a path in a temporary folder")
     return _as_worker(_open_local(Path(path), Settings(**settings)))
 
 

@@ -4,23 +4,34 @@ import math
 
 from nullspace.live.operations import Operations
 from nullspace.live.reading.detail import SessionDetail
-from nullspace_actors.errors import BadInput, Forbidden, NoReply
-from nullspace_actors.state.rows import Message
+from nullspace.live.reading.pages import PageQuery
+from nullspace_actors.errors import BadInput, Forbidden, NoReply, UnknownSession
+from nullspace_actors.state.rows import LiveMessage
+from nullspace_actors.validation import read_written
+from stores.hosting.messages import MessagePage
 
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.125, 2.0  # between looks at whether anything is still due
 
 
-async def await_reply(operations: Operations, name: str, message_id: int) -> Message:
-    """The first message after this one from someone other than its sender. Raises `NoReply`."""
+async def await_reply(operations: Operations, name: str, message_id: int) -> LiveMessage:
+    """The first message after this one from someone else who had seen it. Raises `NoReply`."""
     page = await operations.messages(name, message_id - 1, 0)
     if not page.messages or page.messages[0].id != message_id:
         raise BadInput(f"the session has no message {message_id}")
-    session, asker, after = f"~{page.session_id}", page.messages[0].sender, message_id - 1
-    wait_s = _FIRST_WAIT_S
+    try:
+        return await _reply_to_first(operations, page)
+    except UnknownSession:
+        raise NoReply("no reply will come: the session was deleted", "deleted") from None
+
+
+async def _reply_to_first(operations: Operations, page: MessagePage) -> LiveMessage:
+    session, asked = f"~{page.session_id}", page.messages[0]
+    after, wait_s = asked.id, _FIRST_WAIT_S
     idle: SessionDetail | None = None
     while True:
-        if reply := next((message for message in page.messages if message.sender != asker), None):
-            return reply
+        for message in page.messages:
+            if message.sender != asked.sender and message.seen >= asked.id:
+                return message
         if page.messages:
             after = page.messages[-1].id
         elif page.ended:
@@ -33,14 +44,21 @@ async def await_reply(operations: Operations, name: str, message_id: int) -> Mes
             else:
                 wait_s, idle = min(2 * wait_s, _LONGEST_WAIT_S), status if status.next_due is None else None
         if idle and idle.messages <= after:  # or else its last words have yet to be read
-            raise NoReply(f"no reply will come: {_why_silent(idle)}", idle.reason)
+            why, reason = await _why_silent(operations, idle, asked)
+            raise NoReply(f"no reply will come: {why}", reason)
         page = await operations.messages(session, after, wait_s)
 
 
-def _why_silent(status: SessionDetail) -> str:
+async def _why_silent(operations: Operations, status: SessionDetail, asked: LiveMessage) -> tuple[str, str | None]:
+    """The cause in words, and as a `NoReply`'s reason."""
     if status.finished:
-        return "the session has finished"
+        return "the session has finished", status.reason
     if status.reason:
-        return f"the session is {status.state} ({status.reason})"
-    inactive = [f"{each.name} is {each.state}" for each in status.entities if each.state != "ACTIVE"]
-    return ", ".join(inactive[:3]) or "nobody chose to speak, and no turn is due"
+        return f"the session is {status.state} ({status.reason})", status.reason
+    if inactive := [f"{each.name} is {each.state}" for each in status.entities if each.state != "ACTIVE"]:
+        return ", ".join(inactive[:3]), "not_active" if len(inactive) == len(status.entities) else None
+    latest = await operations.rows(f"~{status.id}", read_written(PageQuery, {"tables": "turns", "limit": 1}))
+    for turn in latest.rows:
+        if turn["status"] != "executed" and turn["t"] >= asked.t:
+            return f"{turn['entity']} has used up its tries; the table `turns` says why", "out_of_tries"
+    return "nobody chose to speak, and no turn is due", None

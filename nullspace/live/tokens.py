@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from nullspace.live.listening import MessageReader
 from nullspace_actors import names
 from nullspace_actors.errors import BadInput
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.units import quote
 from nullspace_actors.validation import InvalidValue, resolve, setting
@@ -116,11 +116,11 @@ def _is_member(state: SessionState, name: str) -> bool:
     return state.find(name) not in (None, *state.people)
 
 
-def _reaches(message: Message, folded: str) -> bool:
+def _reaches(message: LiveMessage, folded: str) -> bool:
     return message.audience is None or folded in map(names.fold, (message.sender, *message.audience))
 
 
-def _without_bystanders(message: Message) -> Message:
+def _without_bystanders(message: LiveMessage) -> LiveMessage:
     """A person does not learn who else was within earshot."""
     if message.audience is None:
         return message

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from hashlib import sha256
 
+import attrs
 import orjson
 
 from nullspace_actors.history.base import Event
@@ -11,7 +12,7 @@ from nullspace_actors.history.effects import Said, Wrote
 from nullspace_actors.history.events import PersonSpoke
 from nullspace_actors.history.residents import Published
 from nullspace_actors.history.turns import TurnEnded
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage, Message
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
 
@@ -38,12 +39,17 @@ def _keep_track_of_waking(state: SessionState, event: Event) -> None:
         state.not_woken.clear()
 
 
-def apply_for_messages(state: SessionState, event: Event, body: bytes) -> list[Message]:
+def apply_for_messages(state: SessionState, event: Event, body: bytes) -> list[LiveMessage]:
     """Folds one event into the state, and gives the messages that it brought about."""
     rows = state.rows = []
     apply(state, event, body)
     state.rows = None
-    return [row for row in rows if type(row) is Message]
+    return [_as_live(state, row) for row in rows if type(row) is Message]
+
+
+def _as_live(state: SessionState, message: Message) -> LiveMessage:
+    entity = state.entities.get(message.sender)
+    return LiveMessage(*attrs.astuple(message, recurse=False), seen=entity.seen if entity else message.id - 1)
 
 
 def chain(digest: str, body: bytes) -> str:

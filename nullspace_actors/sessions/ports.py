@@ -7,7 +7,7 @@ from attrs import Factory, define
 
 from nullspace_actors.models.call_records import CallOutcome, CallRecord
 from nullspace_actors.rules.gate import GateRefusal, Hold
-from nullspace_actors.state.rows import Message
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.state.session import SessionState
 
 Result = TypeVar("Result")
@@ -26,7 +26,7 @@ class Journal(Protocol):
 
     def append(self, state: SessionState, body: bytes) -> None: ...
 
-    def announce(self, messages: Iterable[Message]) -> None:
+    def announce(self, messages: Iterable[LiveMessage]) -> None:
         """Adds what the appended events said to the feed of all sessions."""
 
     def attach(self, job: Job) -> None: ...

@@ -68,6 +68,14 @@ class Message(Timed):
     phase: str | None = None
 
 
+@frozen(kw_only=True)
+class LiveMessage(Message):
+    """A message as a listener to a live session gets it."""
+
+    seen: int
+    """The id of the last message that its sender could have seen. Later ones came while it was thinking."""
+
+
 @frozen
 class Artifact(Timed):
     """One version of a shared text file. A row of the table `artifacts`."""

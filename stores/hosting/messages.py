@@ -5,8 +5,9 @@ import sqlite3
 from attrs import frozen
 
 from nullspace_actors.errors import BadInput
-from nullspace_actors.state.rows import Message
-from nullspace_actors.tables import fold_with_rows
+from nullspace_actors.history.codec import decode
+from nullspace_actors.history.fold import apply_for_messages
+from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.validation import setting
 from stores import feed, sessions
 from stores.hosting import checkpoints, listing
@@ -15,7 +16,7 @@ from stores.hosting import checkpoints, listing
 @frozen
 class MessagePage:
     session_id: int
-    messages: list[Message] = setting("Oldest first. Pass the last one's `id` as `after` for the next page.")
+    messages: list[LiveMessage] = setting("Oldest first. Pass the last one's `id` as `after` for the next page.")
     ended: bool = setting("Whether no later message will come.")
 
 
@@ -36,12 +37,13 @@ def read_messages(db: sqlite3.Connection, session: str, after: int) -> MessagePa
     return MessagePage(stored.id, messages[1:] if after else messages, is_over and len(messages) < feed.PAGE)
 
 
-def _from_log(db: sqlite3.Connection, session_id: int, first_id: int) -> list[Message]:
+def _from_log(db: sqlite3.Connection, session_id: int, first_id: int) -> list[LiveMessage]:
     """For what the feed lacks: runs in virtual time, and all that was said in a store of format 1."""
     start = checkpoints.latest_within(db, session_id, "messages", first_id - 1)
-    messages: list[Message] = []
-    for _, rows in fold_with_rows(sessions.log(db, session_id, start), checkpoints.state_at(db, session_id, start)):
-        messages += [row for row in rows if type(row) is Message and row.id >= first_id]
+    messages: list[LiveMessage] = []
+    state = checkpoints.state_at(db, session_id, start)
+    for body in sessions.log(db, session_id, start):
+        messages += [each for each in apply_for_messages(state, decode(body), body) if each.id >= first_id]
         if len(messages) >= feed.PAGE:
             break
     return messages

@@ -117,7 +117,7 @@ async def test_a_person_speaks_under_their_own_name_and_hears_the_reply(worker):
     session = await new(worker)
     sent = await session.say("<b>héllo</b>", to="Bot", sender="Zoë")
     reply = await anext(session.messages(after=sent))
-    assert (type(reply), reply.id, reply.sender, reply.reply_to) == (nullspace.Message, 2, "Bot", 1)
+    assert (type(reply), reply.id, reply.sender, reply.reply_to) == (nullspace.LiveMessage, 2, "Bot", 1)
     first, second = [message async for message in worker.session(session.name).messages(follow=False)]
     assert (first.sender, first.to, first.text, second) == ("Zoë", ("Bot",), "<b>héllo</b>", reply)
     rows = (await session.rows("messages", after=0)).rows
@@ -183,6 +183,54 @@ async def test_no_reply_comes_from_a_bot_that_chooses_to_wait(worker):
 
 
 @on_asyncio
+async def test_a_turn_that_was_under_way_gives_no_reply_to_a_later_message(worker):
+    script = [{"action": "speak", "text": "first answer", "takes": 1}, {"action": "speak", "text": "second answer"}]
+    session = await new(worker, nullspace.amend_scenario(CHAT, entities=[{**BOT, "mind": None, "script": script}]))
+    first = await session.say("one")
+    await anyio.sleep(0.3)  # the start of a free turn is not stored, so there is nothing to wait for
+    second = await session.say("two")
+    assert [(await session.reply_to(sent)).text for sent in (second, first)] == ["second answer", "first answer"]
+    assert [message.seen async for message in session.messages(follow=False)] == [0, 1, 1, 3]
+
+
+@on_asyncio
+async def test_no_reply_says_that_the_bot_is_paused_or_the_session_deleted(worker):
+    session = await new(worker, nullspace.amend_scenario(CHAT, session={"wake_gap": "1h"}))
+    await session.pause("Bot")
+    sent = await session.say("hello?")
+
+    async def expect(reason):
+        with pytest.raises(nullspace.NoReply) as raised:
+            await session.reply_to(sent)
+        assert raised.value.reason == reason
+
+    await expect("not_active")
+    await session.resume("Bot")
+    await session.reply_to(sent)
+    sent = await session.say("again")
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(expect, "deleted")
+        await anyio.sleep(0.5)
+        await session.delete()
+
+
+@on_asyncio
+async def test_no_reply_says_that_the_tries_are_used_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("nullspace_actors.rules.schedule.RETRY_DELAYS_MS", (0, 0, 0, 0))
+    sloppy = {**BOT, "mind": None, "repeat": True, "script": [{"raw": "nonsense"}]}
+    async with InProcess(tmp_path).open() as worker:
+        session = await new(worker, nullspace.amend_scenario(CHAT, entities=[sloppy]))
+        with pytest.raises(nullspace.NoReply, match="Bot has used up its tries") as raised:
+            await session.reply_to(await session.say("hello?"))
+    assert raised.value.reason == "out_of_tries"
+
+
+def test_a_store_in_memory_is_refused():
+    with pytest.raises(nullspace.BadInput, match="is a file"):
+        nullspace.open_worker(":memory:")
+
+
+@on_asyncio
 async def test_errors_have_the_same_types_in_both_places(worker):
     session, nobody = await new(worker), worker.session("nobody")
     lacking = nullspace.amend_scenario(CHAT, name="lacking", entities=[BOT | {"mind": "absent"}])
@@ -202,6 +250,8 @@ async def test_errors_have_the_same_types_in_both_places(worker):
         (nullspace.BadInput, "no message 1", lambda: session.reply_to(1)),
         (nullspace.BadInput, "whole number", lambda: session.messages(after="3")),
         (nullspace.BadInput, "not from this store", lambda: anext(worker.messages(after=10**9))),
+        (nullspace.BadInput, "build_scenario", lambda: worker.create({"until": "1h"})),
+        (nullspace.BadInput, "clear=True", lambda: session.caps(session=None)),
         (nullspace.BadInput, "absent", lambda: worker.create(lacking)),
         (nullspace.BadInput, "copies", lambda: worker.create(nullspace.amend_scenario(CHAT, copies=2))),
         (nullspace.BadInput, "a session's id", lambda: worker.session("~1")),
