@@ -134,7 +134,7 @@ def target(worker):
         ("GET sessions/target/environment", b"", 404, "no environment"),
         ("GET sessions/target/stream?after=999", b"", 400, "no event 999"),
         ("GET nothing", b"", 404, "openapi.json"),
-        ("DELETE sessions/target", b"", 405, "DELETE"),
+        ("PUT sessions/target", b"", 405, "PUT"),
     ],
     ids=lambda value: str(value)[:40],
 )
