@@ -95,8 +95,10 @@ def draw_figure(study: Study, measure: str | None, x: str | None, kind: str | No
 
 def _of_run(run: Run) -> Iterator[str]:
     """What makes a run not `ok`, and what its results should be read with."""
-    if halted := [each for each in run.sessions if not each.finished]:
-        yield f"{count(len(halted), 'session')} did not finish; nullspace.resume({str(run.db)!r}) goes on."
+    if run.live:
+        yield f"It has {count(len(run.live), 'live session')}, which nullspace.open_worker({str(run.db)!r}) runs."
+    if halted := sum(not each.finished for each in run.sessions) - len(run.live):
+        yield f"{count(halted, 'session')} did not finish; nullspace.resume({str(run.db)!r}) goes on."
     if any(each.reason == "paid_disabled" for each in run.sessions):
         yield "Entities on paid models took no turns. To let them, give max_spend."
     for change in run.code_changes:

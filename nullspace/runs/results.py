@@ -51,6 +51,8 @@ class Run:
     """The sessions whose narrator was asked, and never gave a valid reply."""
     code_changes: tuple[str, ...] = field(default=(), kw_only=True)
     """The changes to the user's code that were accepted after the store began, each as a sentence."""
+    live: tuple[str, ...] = field(default=(), kw_only=True)
+    """The unfinished sessions on the wall clock. A worker runs those, and `resume` does not."""
 
     @property
     def turns(self) -> int:
@@ -119,6 +121,7 @@ def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: 
         "none_executed": {each.name: why for each in chosen if (why := sessions.why_none_executed(db, each.id))},
         "none_narrated": tuple(each.name for each in chosen if never_narrated(each)),
         "code_changes": code_changes(db),
+        "live": tuple(each.name for each in chosen if each.started_at is not None and not each.finished),
     }
     if with_cap:
         counted = budget.spent(db)

@@ -189,7 +189,7 @@ async def finish_run(store: Store, settings: Settings, watch: Watch | None = Non
         raise BadInput(f"{store.name} holds no run; if one was stopped before it began, run its scenario again")
     unfinished = [each for each in stored if not each.finished and each.started_at is None]
     if not unfinished and any(each.started_at is not None for each in stored):
-        raise BadInput(f"{store.name} holds sessions on the wall clock, which `nullspace serve` runs")
+        raise BadInput(f"{store.name} holds sessions on the wall clock, which `nullspace serve` or `open_worker` runs")
     if not unfinished:
         return
     if settings.replay:

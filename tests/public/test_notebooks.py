@@ -99,6 +99,15 @@ def test_a_study_gives_its_figure(study):
         study.figure(kind="answers")
 
 
+async def test_a_store_of_live_sessions_is_not_said_to_need_resuming(tmp_path):
+    idle = nullspace.build_scenario(until={"forever": True}, entities=[{"name": "Bot", "heartbeat": "never"}])
+    async with nullspace.open_worker(tmp_path / "live.db") as worker:
+        await worker.create(idle)
+    shown = Displayed(nullspace.read_run(tmp_path / "live.db"))
+    assert "1 live session, which nullspace.open_worker(" in shown
+    assert "nullspace.resume(" not in shown
+
+
 def test_running_again_says_how_to_go_on(tmp_path):
     class Paid(nullspace.CallingMind):
         def plan(self, observation):
