@@ -14,6 +14,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -72,9 +73,10 @@ def prose(page):
 
 @functools.cache
 def anchors(page):
-    """The anchors that GitHub gives a page's headings."""
+    """The anchors that GitHub gives a page's headings. It numbers those that repeat, from the second on."""
     headings = re.findall(r"^#+ (.+)$", prose(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    counts = Counter(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)
+    return {f"{name}-{number}" if number else name for name, count in counts.items() for number in range(count)}
 
 
 def links(page):
