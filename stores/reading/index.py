@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 from threading import RLock
@@ -59,6 +59,7 @@ class ReadingIndex:
         """One that no other process can open, and that is gone when this one ends."""
         db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         db.execute("PRAGMA cache_size = -64000")
+        db.execute("PRAGMA journal_mode = MEMORY")  # a journal on disk would keep erased text
         db.executescript(_SCRIPT.read_text("utf-8"))
         return cls(db)
 
@@ -90,6 +91,16 @@ class ReadingIndex:
             progress = (*key, step.last, step.stamp, step.totals)
             db.execute("INSERT OR REPLACE INTO reading_progress VALUES (?,?,?,?,?)", progress)
         return True
+
+    def erase(self, sessions: Iterable[int]) -> None:
+        """Takes these sessions out of a temporary index, and leaves no copy of their text in its file."""
+        keys = [(each,) for each in sessions]
+        with self._lock:
+            changes_before = self._db.total_changes
+            for table in ("reading_progress", "reading_blocks", "reading_states"):
+                self._db.executemany(f"DELETE FROM {table} WHERE session = ?", keys)
+            if self._db.total_changes > changes_before:
+                self._db.execute("VACUUM")
 
     def blocks(
         self, session: int, table: str, criteria: RowCriteria, after: int, last: int, *, backwards: bool = False

@@ -6,8 +6,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import trio
 from served import Served, eventually, talker
 
+from nullspace.live.local import LocalOperations
+from nullspace.live.reading.pages import PageQuery
 from nullspace.live.reading.rows import RowFilter, RowReader
 from stores import open_reader
 
@@ -143,3 +146,22 @@ def test_the_index_follows_a_session_that_goes_on_and_is_deleted_with_it(cli):
     server.call("DELETE", "sessions/live")
     for table in ("progress", "blocks", "states"):
         assert sql(db, f"SELECT count(*) FROM reading_{table}") == [(0,)]
+
+
+def test_a_temporary_index_loses_a_session_that_another_process_deletes(cli, unread):
+    db = shutil.copy(unread, cli.folder / "viewed.db")
+
+    async def main():
+        async with trio.open_nursery() as nursery:
+            with closing(LocalOperations(db, None, nursery)) as viewer, open_reader(db) as reader:
+                session_id = reader.session("busy").id
+                await viewer.rows("busy", PageQuery(tables="messages"))
+                await viewer.indexer.wait_for(session_id)
+                # No request can reach a deleted session, so only the index itself shows what it still holds.
+                held = viewer.indexer._temporary._db
+                assert b"needle" in held.serialize()
+                await trio.to_thread.run_sync(cli, "session", "delete", "busy", "--db", db)
+                await trio.to_thread.run_sync(eventually, lambda: b"needle" not in held.serialize())
+                nursery.cancel_scope.cancel()
+
+    trio.run(main)

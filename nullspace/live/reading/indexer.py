@@ -7,7 +7,7 @@ import trio
 
 from nullspace.live.reading.history import PartName, StoredHistory
 from nullspace.live.reading.index_builder import IndexBuilder
-from stores import Connection, Store
+from stores import Connection, Store, deletions
 from stores.reader import ReaderPool
 from stores.reading.index import IndexStep, ReadingIndex
 
@@ -17,6 +17,7 @@ MOST_ENTITIES_FOR_MEMORIES = 50
 """Every entity remembers what it heard, so a crowd's memories would be many times the size of its log."""
 
 _RETRY_S = 300.0
+_LOOK_FOR_DELETIONS_S = 1.0
 _REST_WHEN_BUSY = 20  # times as long as the step before it
 _LONGEST_REST_S = 5.0
 
@@ -29,6 +30,9 @@ class Indexer:
         self._builds: dict[tuple[int, PartName], trio.Event] = {}  # each is set when that build is over
         self._one_at_a_time = trio.StrictFIFOLock()
         self._waiting = 0
+        self._last_deletion = 0
+        if self._temporary:
+            nursery.start_soon(self._follow_deletions)
 
     def history(self, db: Connection, session_id: int) -> StoredHistory:
         return StoredHistory(db, session_id, self._temporary)
@@ -48,6 +52,20 @@ class Indexer:
                 await over.wait()
             finally:
                 self._waiting -= 1
+
+    async def _follow_deletions(self) -> None:
+        """The process that deletes a session erases the store's own index, and cannot reach a temporary one."""
+        while True:
+            await trio.sleep(_LOOK_FOR_DELETIONS_S)
+            try:
+                await self._readers.read(self._erase_deleted)
+            except Exception as error:
+                log.debug("cannot look for deleted sessions", extra={"cause": str(error)})
+
+    def _erase_deleted(self, db: Connection) -> None:
+        if found := deletions.after(db, self._last_deletion):
+            self._index(db).erase(each.session_id for each in found)
+            self._last_deletion = found[-1].number
 
     async def _keep_building(self, session_id: int, part: PartName) -> None:
         """Pages can always be read from the log, so a failure here only makes them slower."""
