@@ -47,6 +47,8 @@ class Study(Run):
     faults: Mapping[str, int] = Factory(dict)  # in how many cells each of a user's measures failed, and how
     paired: bool = False
     baselines: Mapping[str, Any] = Factory(dict)  # the first value of each of the sweep's axes
+    deleted_cells: int = 0
+    """How many of a sweep's cells have been deleted since it ran."""
 
     @property
     def varied(self) -> list[str]:
@@ -161,7 +163,8 @@ def assemble(measurer: Measurer) -> Study:
     sweep = stored_settings.get(measurer.reader.db, "sweep") or {}
     results = tuple(cells), tuple(estimate(cells)), dict(faults), sweep.get("paired", False), sweep.get("baselines", {})
     standing = read_standing(measurer.reader, chosen)
-    return Study(measurer.db, tuple(summaries), checked, tuple(unmet), *results, **standing)
+    deleted = max(sweep.get("cells", 0) - len(cells), 0)
+    return Study(measurer.db, tuple(summaries), checked, tuple(unmet), *results, deleted_cells=deleted, **standing)
 
 
 def _by_point(stored: Sequence[StoredSession]) -> list[tuple[int, StoredSession]]:

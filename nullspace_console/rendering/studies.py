@@ -24,7 +24,7 @@ Rows = tuple[list[str], list[list[object]]]
 
 QUALITY_LEGEND = {
     "missing": "cells with no value",
-    "unfinished": "cells that halted, which are in no mean",
+    "unfinished": "cells that have not finished, which are in no mean",
     "short": "cells that ended early through dormancy, suspension or a stop",
     "rejected": "the share of turns that were rejected",
     "missed": "the share of moves that were not made",
@@ -43,11 +43,19 @@ def show(value: Any) -> str:
 
 
 def show_estimate(estimate: Estimate) -> str:
-    return show(estimate.mean) + _show_interval(estimate)
+    return show(_without_noise(estimate.mean, estimate)) + _show_interval(estimate)
 
 
 def show_contrast(contrast: Contrast) -> str:
-    return ("+" if (contrast.difference or 0) > 0 else "") + show(contrast.difference) + _show_interval(contrast)
+    difference = _without_noise(contrast.difference, contrast)
+    return ("+" if (difference or 0) > 0 else "") + show(difference) + _show_interval(contrast)
+
+
+def _without_noise(value: float | None, result: Estimate | Contrast) -> float | None:
+    """Zero, for what rounding has left of values that cancel."""
+    if value is None or result.low is None or result.high is None:
+        return value
+    return 0 if abs(value) < 1e-12 * (result.high - result.low) else value
 
 
 def _show_interval(result: Estimate | Contrast) -> str:
@@ -78,6 +86,8 @@ def describe_mean_quality(point: GridPoint, measure: str) -> str:
 def study_warnings(study: Study) -> list[str]:
     """What a reader should know before trusting any of its figures."""
     warnings = [f"Mixed code: {change}" for change in study.code_changes]
+    if study.deleted_cells:
+        warnings.append(f"No figure counts the {count(study.deleted_cells, 'cell')} deleted from this sweep.")
     for names, trouble in (
         ([cell.session for cell in study.cells if not cell.finished], "did not finish, and no mean counts them"),
         (list(dict.fromkeys(each.session for each in study.unmet)), "did not meet the scenario's expectations"),
@@ -162,16 +172,24 @@ def summary_rows(study: Study, measures: Sequence[str]) -> Rows:
     labels, points, rows = GridLabels(study), study.by_point(), []
     qualities = [quality_columns(point.cells) for point in points]
     noted = [key for key in QUALITY_LEGEND if any(quality.get(key) for quality in qualities)]
+    # In a worker's store, parameters need not tell the rows apart.
+    has_names = len({labels.point(point.cells[0].parameters, labels.varied) for point in points}) < len(points)
     for point, quality in zip(points, qualities, strict=True):
         by_name = {each.measure: each for each in point.estimates if each.measure in measures}
         values = [labels.value(key, point.cells[0].parameters.get(key)) for key in labels.varied]
+        values += [_name_of_point(point)] if has_names else []
         most = max((each.n for each in by_name.values()), default=0)
         means = [
             _show_with_notes(by_name[name], most, missing_answers([point], name)) if name in by_name else ""
             for name in measures
         ]
         rows.append([*values, most, *(show_quality(quality[key]) for key in noted), *means])
-    return [*labels.varied, "n", *noted, *measures], rows
+    return [*labels.varied, *(["session"] if has_names else []), "n", *noted, *measures], rows
+
+
+def _name_of_point(point: GridPoint) -> str:
+    first, *others = point.cells
+    return f"{first.session} and {len(others):,} more" if others else first.session
 
 
 def contrast_rows(study: Study, measures: Sequence[str]) -> Rows:

@@ -48,7 +48,8 @@ def _design(measurer: Measurer, study: Study) -> str:
     pairing = ", paired so that the conditions shared their randomness" if study.paired else ""
     seeds = _listed(str(seed) for seed in sorted({each.seed for each in study.sessions}))
     runtime = f"Nullspace Actors {version}" if version else "Nullspace Actors"
-    return f"We ran {count(len(study.cells), 'session')} in {runtime}, from seed {seeds}{design}{pairing}."
+    ran = count(len(study.cells) + study.deleted_cells, "session")
+    return f"We ran {ran} in {runtime}, from seed {seeds}{design}{pairing}."
 
 
 def _models(measurer: Measurer, stored: Sequence[StoredSession]) -> Iterator[str]:
@@ -100,8 +101,10 @@ def _describe_options(stated: dict[str, Any]) -> str:
 def _quality(measurer: Measurer, study: Study, stored: Sequence[StoredSession]) -> Iterator[str]:
     each = [cell.quality for cell in study.cells]
     finished, short = sum(cell.finished for cell in study.cells), sum(one.short for one in each)
+    if study.deleted_cells:
+        yield f"We deleted {count(study.deleted_cells, 'session')} afterwards, leaving {len(each):,}."
     if finished < len(each):
-        yield f"{count(len(each) - finished, 'session')} halted and counted in no mean, leaving {finished:,}."
+        yield f"{count(len(each) - finished, 'session')} had not finished and counted in no mean, leaving {finished:,}."
     if short:
         yield f"{count(short, 'session')} ended early through dormancy or suspension."
     answers = Counter(row.status for session in stored for row in read_answers(measurer.reader.db, session.id))

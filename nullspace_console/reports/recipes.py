@@ -13,7 +13,7 @@ from nullspace.runs.stored_code import own_code
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.spelling import spell_scenario
 from nullspace_console.rendering.labels import shortest_endings
-from stores import StoredSession
+from stores import StoredSession, deletions
 from stores import settings as stored_settings
 from stores.calls.records import any_call
 
@@ -21,6 +21,11 @@ _MOST_FILES = 60
 _MOST_CHARS = 8_000_000
 _CHARS_SHOWN = 20_000
 _UNNAMED_PLUGIN = "your_code.py"
+_RECORDING = "the store that this report is of, which has the recorded replies"
+_SINCE_DELETED = (
+    ". Sessions have been deleted from it, with their replies. If these commands make one of those, "
+    "they need a copy of the store from before the deletion"
+)
 
 
 @frozen
@@ -118,7 +123,7 @@ class RecipeWriter:
             needed[_UNNAMED_PLUGIN] = f"a plug-in that registers what this run had from Python: {', '.join(code)}"
         flags = [word for file in needed for word in ("--plugin", file)]
         if _was_answered_from_outside(self._measurer, stored, scenarios):
-            needed[self._measurer.db.name] = "the store that this report is of, which has the recorded replies"
+            needed[self._measurer.db.name] = _RECORDING + (_SINCE_DELETED if deletions.last_number(db) else "")
             flags += ["--replay", self._measurer.db.name]
         return needed, flags
 

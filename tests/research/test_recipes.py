@@ -2,6 +2,7 @@
 
 import hashlib
 import html
+import re
 import shutil
 
 from click.testing import CliRunner
@@ -139,6 +140,7 @@ def test_a_served_session_gets_no_command(cli, play):
     db = play(CHAT, db=cli.folder / "worker.db").db
     worker = Served(cli)
     worker.create("live", entities=[talker("Ada")])
+    worker.create("other", entities=[{"name": "Bo"}])
     eventually(lambda: worker.session("live")["cycles"] > 2)
     worker.end(15)
     research.fork(db, "live", cycle=1, name="branch", values={"until.cycles": 3})
@@ -146,6 +148,24 @@ def test_a_served_session_gets_no_command(cli, play):
     assert list(follow(cli, page)) == [([], {"scenario": digests["scenario"]}), ([], {})]
     assert all(f"{digests[name]}  {name}  (on the wall clock)" in page for name in ("live", "branch"))
     assert "so no command gives it again" in page
+    assert "halted" not in page
+    assert re.search(r"<th[^>]*>session</th>\s*<th[^>]*>n</th>.*?>live<.*?>other<", page, re.S)
+
+
+def test_a_sweep_on_a_model_from_which_a_cell_was_deleted(cli):
+    scenario = cli.write("a.yaml", "until: {turns: 2}\nentities: [{name: Ada, model: local/m}]")
+    with ModelServer(Say()) as server:
+        cli("sweep", scenario, "--seeds", 3, "--jobs", 1, "--db", "a.db", env=server.environment)
+    (cli.folder / "backup").mkdir()
+    backup = shutil.copy(cli.folder / "a.db", cli.folder / "backup")
+    assert "deleted" not in report(cli, "a.db")
+    cli("session", "delete", "a-2", "--db", "a.db")
+    page = report(cli, "a.db")
+    assert "No figure counts the 1 cell deleted from this sweep." in page
+    assert re.search("We ran 3 sessions .* We deleted 1 session afterwards, leaving 2", page)
+    assert "a copy of the store from before the deletion" in page
+    ((_, found),) = follow(cli, page, {"a.db": [backup]})
+    assert found.items() > digests_in(cli.folder / "a.db").items()
 
 
 def test_what_the_recipe_leaves_out_is_said(cli):

@@ -2,6 +2,7 @@
 
 import random
 from statistics import NormalDist, fmean
+from types import SimpleNamespace
 
 import numpy
 import pytest
@@ -12,6 +13,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 from nullspace.research import Cell, Study
 from nullspace.research.measures.intervals import t_quantile
 from nullspace.research.measures.summary import estimate
+from nullspace_console.rendering.studies import show_estimate
 
 
 def study_of(*arms, paired=False):
@@ -143,3 +145,11 @@ def test_intervals_cover_the_truth(cases, replicates, level, chance, paired):
     print(f"coverage: {means / trials:.3f} {differences / trials:.3f}")
     for covered in (means, differences):
         assert 0.92 <= covered / trials <= (0.999 if chance else 0.98)
+
+
+def test_values_that_cancel_are_shown_as_zero():
+    def shown(mean, low, high):
+        return show_estimate(SimpleNamespace(mean=mean, low=low, high=high))
+
+    assert shown(0.1 + 0.2 - 0.3, -2, 2) == "0 [-2, 2]"
+    assert shown(2e-15, 2e-15, 2e-15) == "2e-15"

@@ -106,12 +106,12 @@ def store_plan(db: Connection, plan: Plan, settings: Settings, store_name: str) 
     else:
         keep_settings(db, settings)
     record_code(db, plan.points, settings)
-    stored_settings.put(db, "sweep", plan.origin)
     if plan.phrases or MEASURES.entries:
         measured.forget(db)  # the user's code may have changed
     cells = list(held.values())
     for packed, planned in plan.points.items():
         cells += sessions.create(db, packed, [cell for cell in planned if cell.name not in held])
+    stored_settings.put(db, "sweep", plan.origin | {"cells": len(cells)})
     done = measured.sessions(db)
     return [cell for cell in cells if not (cell.finished and cell.id in done)]
 
