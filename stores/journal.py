@@ -13,7 +13,7 @@ from nullspace_actors.sessions.ports import Job
 from nullspace_actors.state.rows import LiveMessage
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
-from nullspace_actors.state.summary import SessionSummary, summarize
+from nullspace_actors.state.summary import SessionSummary, is_stuck, summarize
 from stores import commands, feed, sessions
 from stores.bulk import RowJob, insert_rows, run_row_jobs
 from stores.files import StoreFailed
@@ -78,9 +78,11 @@ def summary_row(state: SessionState) -> tuple[int, bool, bytes]:
 
 
 def _row_of(seq: int, summary: SessionSummary, unanswered: tuple[str, str] | None) -> tuple[int, bool, bytes]:
+    is_halted = not summary.finished and summary.detail is not None
+    marks = {"stuck": True} if summary.state == "ACTIVE" and (is_halted or is_stuck(summary)) else {}  # for listing
     if unanswered and summary.finished:
         summary = evolve(summary, finished=False, reason=unanswered[0], detail=unanswered[1])
-    return seq, summary.finished, orjson.dumps(converter.unstructure(summary))
+    return seq, summary.finished, orjson.dumps(converter.unstructure(summary) | marks)
 
 
 class Committer(Protocol):

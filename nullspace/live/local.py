@@ -1,7 +1,7 @@
 """A worker's operations, carried out in this process."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -49,6 +49,11 @@ class LocalOperations:
             raise CannotContinue("this process only reads the store")
         return self._host
 
+    @property
+    def running(self) -> Container[int]:
+        """The ids of the sessions that this process is running."""
+        return self._host.worker.running if self._host else ()
+
     def close(self) -> None:
         self.listening.close()
         self.readers.close()
@@ -80,12 +85,11 @@ class LocalOperations:
         return PaidExecution(on=own.allows_paid, allowed=allowed, cap=own.limit.cap, spent=budget.spent(db))
 
     async def sessions(self, query: ListQuery) -> SessionList:
-        return await self.readers.read(lambda db: list_sessions(db, query))
+        return await self.readers.read(lambda db: list_sessions(db, query, self.running))
 
     async def detail(self, session: str) -> SessionDetail:
         now = self._host.settings.wall_time() if self._host else time.time()
-        running = self._host.worker.running if self._host else ()
-        return await self.read_session(session, lambda db, listed: read_detail(db, listed, now, running))
+        return await self.read_session(session, lambda db, listed: read_detail(db, listed, now, self.running))
 
     async def rows(self, session: str, query: PageQuery) -> RowPage:
         if query.table_names == [CALLS]:

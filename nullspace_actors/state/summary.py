@@ -10,6 +10,8 @@ from nullspace_actors.state.rows import Timed
 from nullspace_actors.state.session import COMPUTE, TREASURY, EntityState, EntityStatus, SessionState, SessionStatus
 from nullspace_actors.units import Credits, Millis
 
+HALTED_RESIDENTS = ("blocked", "stopped")
+
 
 @frozen
 class EntitySummary:
@@ -97,6 +99,13 @@ def summarize(state: SessionState) -> SessionSummary:
         round=state.round,
         phase=state.phase,
     )
+
+
+def is_stuck(summary: SessionSummary) -> bool:
+    """Whether no member can act, although the session has not ended."""
+    entity_can = any(each.state == "ACTIVE" and each.reason is None for each in summary.entities)
+    resident_can = any(each.state not in HALTED_RESIDENTS for each in summary.residents)
+    return not (summary.finished or entity_can or resident_can)
 
 
 def _summarize_entity(state: SessionState, entity: EntityState) -> EntitySummary:

@@ -1,5 +1,6 @@
 """What the operator's commands share."""
 
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -7,7 +8,9 @@ from typing import Any, TypeVar
 import click
 import trio
 
-from nullspace_actors.errors import BadInput
+from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.names import fold
+from nullspace_actors.state.summary import ResidentSummary, SessionSummary, is_stuck
 from nullspace_actors.units import parse_credits
 from nullspace_console.cli import options
 from nullspace_console.rendering import terminal
@@ -16,6 +19,8 @@ from stores import Connection, Store, open_reader, open_store
 from supervisors.inbox import send_command
 
 Result = TypeVar("Result")
+
+_SETTLE_S = 0.5  # a resident that is let go meets the gate a moment later, and may be refused at once
 
 key_flag = click.option("--key", help="An idempotency key: run again with it, the command takes effect once.")
 steering_flags = options.together(click.argument("session"), options.existing_store, key_flag)
@@ -43,8 +48,26 @@ def steer(written: Mapping[str, Any], *, db: Path, session: str, key: str | None
     """Sends a command to a session, waits until it is durable, and prints the session's state."""
     if not with_store(db, lambda store: send_command(store, session, written, key=key)):
         return terminal.say("The command is stored. The session's worker has not answered yet, and will carry it out.")
-    with open_reader(db) as reader:
-        now = reader.summary(reader.session(session))
+    now = _read_summary(db, session)
+    if any(each.state in ("ready", "running") for each in _started_residents(written, now)):
+        time.sleep(_SETTLE_S)
+        now = _read_summary(db, session)
+    if blocked := [each for each in _started_residents(written, now) if each.state == "blocked"]:
+        raise CannotContinue("; ".join(f"{each.name} is blocked ({each.reason}: {each.detail})" for each in blocked))
+    state = "STUCK" if standing(now) == "ACTIVE" and is_stuck(now) else standing(now)
     why = f" ({now.reason})" if now.reason not in (None, "not_active") else ""
     money = f"compute {now.compute:,}, treasury {now.treasury:,}"
-    terminal.say(terminal.one_line(f"Done. {now.name} is {standing(now)}{why}; {money}"))
+    terminal.say(terminal.one_line(f"Done. {now.name} is {state}{why}; {money}"))
+
+
+def _read_summary(db: Path, session: str) -> SessionSummary:
+    with open_reader(db) as reader:
+        return reader.summary(reader.session(session))
+
+
+def _started_residents(written: Mapping[str, Any], now: SessionSummary) -> list[ResidentSummary]:
+    """The residents that this command was meant to start, if it is a start."""
+    target = written.get("start")
+    if not isinstance(target, str):
+        return list(now.residents) if target else []
+    return [each for each in now.residents if fold(each.name) == fold(target)]

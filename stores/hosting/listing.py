@@ -14,10 +14,11 @@ from stores import sessions
 from stores.bulk import insert_rows
 from stores.sessions import NewSession, StoredSession
 
-ListedState = Literal["ACTIVE", "DORMANT", "PAUSED", "STOPPED", "FINISHED"]
+ListedState = Literal["ACTIVE", "STUCK", "DORMANT", "PAUSED", "STOPPED", "FINISHED"]
 
 _STATE = "iif(finished, 'FINISHED', json_extract(body, '$.state'))"  # as in the index summaries_by_state
 _BY_STATE = "FROM summaries INDEXED BY summaries_by_state"
+_STUCK = "FROM summaries WHERE json_extract(body, '$.stuck')"  # as in the index stuck_summaries
 _ROW = """SELECT id, name, scenario, started_at, labels, coalesce(finished, 0), iif(holder, body, NULL), trouble
     FROM sessions LEFT JOIN summaries ON summaries.session = id LEFT JOIN alarms ON alarms.session = id"""
 
@@ -28,7 +29,7 @@ class ListQuery:
     after: int | None = setting("The `next` of the page before.", None, least=0, most=2**62)
     offset: int = setting("How many to skip.", 0, least=0, most=2**62)
     q: str = setting("Only names that hold this text, in any case.", "")
-    state: ListedState | None = setting("Only sessions in this state. A finished one is in no other.", None)
+    state: ListedState | None = setting("Only sessions in this state. A finished or stuck one is in no other.", None)
     order: Literal["newest", "oldest"] = setting("Which come first.", "newest")
 
 
@@ -60,6 +61,9 @@ def page(db: sqlite3.Connection, query: ListQuery) -> tuple[list[ListedRow], int
         matches.append(f"instr({'lower' if query.q.isascii() else 'casefold'}(name), :text)")
     if query.state == "ACTIVE":  # a run that is under way has no summary yet
         matches.append(f"id NOT IN (SELECT session {_BY_STATE} WHERE {_STATE} > 'ACTIVE')")
+        matches.append(f"id NOT IN (SELECT session {_STUCK})")
+    elif query.state == "STUCK":
+        matches.append(f"id IN (SELECT session {_STUCK})")
     elif query.state:
         matches.append(f"id IN (SELECT session {_BY_STATE} WHERE {_STATE} = :state)")
     newest = query.order == "newest"
@@ -74,7 +78,8 @@ def page(db: sqlite3.Connection, query: ListQuery) -> tuple[list[ListedRow], int
 
 def counts(db: sqlite3.Connection) -> dict[str, int]:
     found = dict(db.execute(f"SELECT {_STATE}, count(*) {_BY_STATE} GROUP BY 1"))
-    resting = {state: found.get(state, 0) for state in ("DORMANT", "PAUSED", "STOPPED", "FINISHED")}
+    (found["STUCK"],) = db.execute(f"SELECT count(*) {_STUCK}").fetchone()
+    resting = {state: found.get(state, 0) for state in ("STUCK", "DORMANT", "PAUSED", "STOPPED", "FINISHED")}
     total = sessions.count(db)
     return {"total": total, "ACTIVE": total - sum(resting.values()), **resting}
 

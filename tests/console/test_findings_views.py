@@ -58,7 +58,7 @@ def test_calls_show_cost_and_latency(council, server, page):
     calls, (total,) = server.rows("council", "calls"), server.get("sessions/council/models")["models"]
     council.tab("Calls")
     sheet = page.get_by_role("region", name="Calls")
-    expect(sheet.locator(".stats")).to_contain_text(f"Calls{len(calls)}{total['failed']} unanswered")
+    expect(sheet.locator(".stats")).to_contain_text(f"Calls{len(calls)}of which {total['failed']} unanswered")
     expect(sheet.locator(".stats")).to_contain_text(f"Cost${total['cost'] / 1e6:g}")
     expect(sheet.locator("tbody .badge")).to_have_text([call["status"].capitalize() for call in calls[:-51:-1]])
     expect(sheet.locator("tbody tr", has_text="Answered").first).to_contain_text(re.compile(r"60 out\$0.0036[\d.]+m?s"))
@@ -111,6 +111,9 @@ def test_a_fork_that_is_under_way_can_be_stopped(shared, page):
     shared.answer("Fork", cycles="1000000")
     expect(page.get_by_role("heading", level=1)).to_contain_text("fork1")
     expect(shared.state).to_contain_text("Active")
+    page.get_by_role("link", name="Sessions").click()
+    expect(page.locator("tbody tr", has_text=f"{shared.name}-fork1").locator(".badge")).to_have_text("Active")
+    page.go_back()
     shared.press("Stop", page.locator(".session-head"))
     shared.answer("Stop")
     expect(shared.state).to_contain_text("Stopped by the operator")
@@ -122,3 +125,10 @@ def test_view_offers_neither(console, shared_cli, server, page):
     page.get_by_role("link", name="Turn 2", exact=True).click()
     expect(console.turn.get_by_role("link", name="What it could see")).to_be_visible()
     expect(console.turn.get_by_role("button", name=re.compile("Ask|Fork"))).to_have_count(0)
+
+
+def test_a_session_whose_tokens_the_operator_pays_for_says_so(shared, page):
+    scenario = "session: {operator_pays_tokens: true}\nentities: [{name: Ada, model: local/m, first_turn: 0}]"
+    shared.host(scenario)
+    page.get_by_role("link", name="Paid by the operator").click()
+    expect(page.locator(".calls tbody tr")).to_contain_text(["Ada"])

@@ -74,3 +74,34 @@ def test_a_late_error_in_a_quiet_session_reaches_the_audit_view(shared, page):
     iris = f"{{name: Iris, script: [{step}], limits: {{max_step: 100ms}}}}"
     shared.host(f"residents: [{iris}]", "residents?journal=audit")
     expect(page.locator(".sheet tbody")).to_contain_text(re.compile("late error.*the pigeon never came back"))
+
+
+def test_the_active_filter_leaves_out_a_stuck_session(shared, page):
+    shared.host(QUIET)
+    for name in ("Ada", "Bo"):
+        shared.command(pause=name)
+    page.goto(f"{shared.worker.url}#/?q={shared.name}&state=STUCK")
+    expect(page.locator("tbody .badge")).to_have_text("Stuck")
+    for state in ("ACTIVE", "STUCK"):
+        assert shared.worker.get("sessions", state=state)["total"] == shared.worker.get("worker")["sessions"][state]
+    page.get_by_role("button", name=re.compile("^Active")).click()
+    expect(page.get_by_text("No session matches")).to_be_visible()
+    shared.command(resume="Bo")
+    expect(page.locator("tbody .badge")).to_have_text("Active")
+
+
+def test_a_finished_session_that_is_deleted_elsewhere_leaves_the_page(shared, page):
+    shared.run("greeting")
+    expect(shared.state).to_contain_text("Finished")
+    shared.worker.call("DELETE", f"sessions/{shared.name}")
+    expect(page.get_by_text("The session has been deleted")).to_be_visible()
+
+
+def test_the_command_line_does_not_call_it_done_if_a_resident_is_blocked_again(shared):
+    shared.host("session: {compute: 0}\nresidents: [{name: Iris, script: [wait]}]")
+    expect(shared.state).to_have_text("StuckIris: blocked")
+    start = ("session", "start", shared.name, "iris", "--db", shared.db)
+    refused = shared.cli(*start, expect=1)
+    assert "Iris is blocked (out_of_compute" in refused.stderr and "Done" not in refused.stdout
+    shared.command(add_compute=10)
+    assert f"Done. {shared.name} is ACTIVE" in shared.cli(*start).stdout

@@ -132,9 +132,9 @@ class SessionDetail(SessionRow):
     environment: EnvironmentDetail | None
     round: int | None = setting("That of its latest cycle, if it has phases.")
     has_calls: bool
+    operator_pays_tokens: bool = setting("Whether the tokens of its calls are no part of what it has `spent`.")
     questions: list[QuestionName]
     answers: int = setting("How many rows its `answers` table has.")
-    runs_here: bool = setting("Whether this worker is running it just now, which may be so of a fork too.")
 
 
 def read_scenario(db: Connection, listed: ListedRow) -> Scenario:
@@ -146,7 +146,7 @@ def read_detail(db: Connection, listed: ListedRow, wall_time: float, running: Co
     summary, specs = Reader(db).summary_at(listed.stored, state), {spec.name: spec for spec in scenario.entities}
     due_ms = next_activity_ms(scenario, state)
     return SessionDetail(
-        **row_fields(listed, summary, {each.name for each in state.entities.values() if each.refused_outside}),
+        **row_fields(listed, summary, running, {each.name for each in state.entities.values() if each.refused_outside}),
         seq=state.seq,
         now=summary.t if started_at is None or state.ended else max(summary.t, round(wall_time - started_at, 3)),
         next_due=None if due_ms >= END_OF_TIME else seconds(due_ms),
@@ -163,9 +163,9 @@ def read_detail(db: Connection, listed: ListedRow, wall_time: float, running: Co
         environment=environment_of(scenario, state),
         round=state.round,
         has_calls=any_call(db, listed.stored.id),
+        operator_pays_tokens=scenario.session.operator_pays_tokens,
         questions=[QuestionName(each.name, each.ask) for each in read_questions(db, listed.stored.id)],
         answers=count_answers(db, listed.stored.id),
-        runs_here=listed.stored.id in running and not summary.finished,
     )
 
 

@@ -5,11 +5,10 @@ from collections.abc import Collection
 
 from attrs import frozen
 
-from nullspace_actors.state.summary import EntitySummary, SessionSummary
+from nullspace_actors.state.summary import HALTED_RESIDENTS, EntitySummary, SessionSummary
 from nullspace_actors.validation import setting
 
 _NAMES_GIVEN = 3
-_HALTED_RESIDENTS = ("blocked", "stopped")
 
 
 @frozen
@@ -28,16 +27,9 @@ def find_obstacles(summary: SessionSummary, refused_outside: Collection[str] = (
         if cause := _cause(entity, entity.name in refused_outside):
             kept_out[cause].append(entity.name)
     for resident in summary.residents:
-        if resident.state in _HALTED_RESIDENTS:
+        if resident.state in HALTED_RESIDENTS:
             kept_out[resident.state].append(resident.name)
     return [Obstacle(cause, len(names), names[:_NAMES_GIVEN]) for cause, names in kept_out.items()]
-
-
-def is_stuck(summary: SessionSummary) -> bool:
-    """Whether no member can act, although the session has not ended."""
-    entity_can = any(each.state == "ACTIVE" and each.reason is None for each in summary.entities)
-    resident_can = any(each.state not in _HALTED_RESIDENTS for each in summary.residents)
-    return not (summary.finished or entity_can or resident_can)
 
 
 def _cause(entity: EntitySummary, refused_outside: bool) -> str | None:

@@ -1,12 +1,12 @@
 """Sessions as the API shows them. Times are seconds from the session's start."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from typing import Any
 
 from attrs import frozen
 
-from nullspace.live.reading.obstacles import Obstacle, find_obstacles, is_stuck
-from nullspace_actors.state.summary import SessionSummary
+from nullspace.live.reading.obstacles import Obstacle, find_obstacles
+from nullspace_actors.state.summary import SessionSummary, is_stuck
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
 from stores import Connection, Reader
@@ -34,6 +34,7 @@ class SessionRow:
     detail: str | None
     finished: bool
     stuck: bool = setting("Whether no member can act, although it has not ended.")
+    runs_here: bool = setting("Whether this worker is running it just now, which may be so of a fork too.")
     obstacles: list[Obstacle] = setting("What keeps members from acting.")
     turns: int
     messages: int
@@ -67,27 +68,32 @@ class SessionList:
     total: int = setting("How many match.")
 
 
-def list_sessions(db: Connection, query: ListQuery) -> SessionList:
+def list_sessions(db: Connection, query: ListQuery, running: Container[int] = ()) -> SessionList:
     found, total = listing.page(db, query)
-    rows = [listed_session(each, Reader(db).summary(each.stored, each.summary)) for each in found[: query.limit]]
+    rows = [
+        listed_session(each, Reader(db).summary(each.stored, each.summary), running) for each in found[: query.limit]
+    ]
     return SessionList(rows, rows[-1].id if len(found) > query.limit else None, total)
 
 
-def listed_session(listed: ListedRow, summary: SessionSummary) -> ListedSession:
+def listed_session(listed: ListedRow, summary: SessionSummary, running: Container[int]) -> ListedSession:
     return ListedSession(
-        **row_fields(listed, summary),
+        **row_fields(listed, summary, running),
         entities=[ListedMember(each.name, each.state, each.reason) for each in summary.entities[:_MEMBERS_LISTED]],
         residents=[ListedMember(each.name, each.state, each.reason) for each in summary.residents[:_MEMBERS_LISTED]],
     )
 
 
-def row_fields(listed: ListedRow, summary: SessionSummary, refused_outside: Collection[str] = ()) -> dict[str, Any]:
+def row_fields(
+    listed: ListedRow, summary: SessionSummary, running: Container[int], refused_outside: Collection[str] = ()
+) -> dict[str, Any]:
     same = ("name", "state", "finished", "turns", "messages", "cycles", "compute", "treasury", "spent", "t", "seed")
     return {name: getattr(summary, name) for name in (*same, "digest")} | {
         "id": listed.stored.id,
         "reason": "cannot_run" if listed.trouble else summary.reason,
         "detail": listed.trouble or summary.detail,
         "stuck": is_stuck(summary),
+        "runs_here": listed.stored.id in running and not summary.finished,
         "obstacles": find_obstacles(summary, refused_outside),
         "started_at": listed.stored.started_at,
         "labels": dict(listed.stored.labels),

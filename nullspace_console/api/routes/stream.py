@@ -103,5 +103,6 @@ class _Stream(EventStream):
             return news, False
         self._shown = last
         row = listing.one(db, f"~{self._session_id}")
-        listed = asdict(listed_session(row, Reader(db).summary_at(row.stored, state)), recurse=False)
+        summary = Reader(db).summary_at(row.stored, state)
+        listed = asdict(listed_session(row, summary, self._backend.operations.running), recurse=False)
         return news + event("session", last, to_json(SessionEvent(**listed, seq=last))), True

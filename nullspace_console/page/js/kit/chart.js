@@ -89,7 +89,7 @@ export function chart({ label, signal, xLabel, xTicks, stepped = false, height =
     const line = ({ color, values }) => {
       const d = values.map(segment).join("");
       const isFilled = series.length <= 2 && series.every((each) => !each.values.includes(null));
-      const area = isFilled && svg("path.area", { d: `${d}V${y(0)}H${x(xs[0])}Z` });
+      const area = isFilled && svg("path.area", { d: `${d}V${y(clamp(0, least, most))}H${x(xs[0])}Z` });
       return svg(
         "g",
         { class: color },
@@ -110,7 +110,7 @@ export function chart({ label, signal, xLabel, xTicks, stepped = false, height =
       h("figcaption.legend", series.map(reading), h("span.muted.push", `at ${xLabel(xs[at])}`)),
       svg(
         "svg",
-        { width, height, "aria-hidden": "true" },
+        { width, height, viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
         svg("g", wholeTicks(least, most, 5).map(rule), xTicks(xs[0], xs.at(-1), width / 110).map(tick)),
         picked !== null && svg("path.cursor", { d: `M${x(xs[at])} ${MARGIN.top}V${height - MARGIN.bottom}` }),
         series.map(line),

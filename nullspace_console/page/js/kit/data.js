@@ -5,6 +5,7 @@ import { clip, count, number, words } from "./format.js";
 import { table } from "./parts.js";
 
 const [MOST_ITEMS, MOST_COLUMNS, MOST_VALUES, MOST_DEPTH] = [100, 12, 3000, 6];
+const LEAST_FILLED = 0.75;
 
 const isRecord = (value) => !isScalar(value) && !Array.isArray(value);
 const isScalar = (value) => value === null || typeof value !== "object";
@@ -33,7 +34,9 @@ function list(items, inner) {
   }
   if (items.every(isScalar)) return h("span.text", clip(items.map(String).join(", "), 4000));
   const columns = items.every(isRecord) ? [...new Set(items.flatMap(Object.keys))] : [];
-  if (!columns.length || columns.length > MOST_COLUMNS)
+  // Records of different kinds would make a table of many narrow columns, most of them empty.
+  const isSparse = () => items.flatMap(Object.keys).length < LEAST_FILLED * items.length * columns.length;
+  if (!columns.length || columns.length > MOST_COLUMNS || isSparse())
     return h(
       "ol.items",
       items.map((item) => h("li", inner(item))),

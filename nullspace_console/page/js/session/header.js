@@ -3,6 +3,7 @@
 import { h } from "../kit/dom.js";
 import { clock, dollars, number, words } from "../kit/format.js";
 import { badge, button, stat } from "../kit/parts.js";
+import { linkTo } from "../kit/route.js";
 import { worker } from "../shell/worker.js";
 import { askCaps, askFunds, stopButton, switches } from "./controls.js";
 import { askDeletion } from "./deletion.js";
@@ -10,6 +11,10 @@ import { obstacleOf, stateOf, whyOfSession } from "./standing.js";
 
 const money = (label, amount) =>
   stat(label, number(amount), amount >= 10_000 && dollars(Math.floor(amount / 100) * 100));
+
+/** Otherwise a session that has cost dollars would seem to have cost a few credits. */
+const tokensApart = (session) =>
+  stat("Tokens", h("a", { href: linkTo(`session/${session.id}/calls`) }, "Paid by the operator"));
 
 /** A button stands out only if it lifts what keeps a member from acting. */
 function commands(session) {
@@ -54,6 +59,7 @@ export function header(session) {
     money("Compute", summary.compute),
     money("Treasury", summary.treasury),
     money("Spent", summary.spent),
+    summary.operator_pays_tokens && summary.has_calls && tokensApart(session),
   );
   return [
     h("div.row.wrap", h("a.crumb", { href: "#/" }, "Sessions"), h("h1", summary.name), standing(summary)),

@@ -28,9 +28,10 @@ export class Session {
     this.#follow();
   }
 
-  // The stream only says when to look again. A hidden tab gives it up: browsers allow six connections to a host.
+  // The stream only says when to look again, as when a finished session is deleted.
+  // A hidden tab gives it up: browsers allow six connections to a host.
   #follow() {
-    if (this.#stream || document.hidden || this.summary.finished) return;
+    if (this.#stream || document.hidden) return;
     this.#stream = new AbortController();
     const signal = AbortSignal.any([this.signal, this.#stream.signal]);
     const release = () => (this.#stream = null);

@@ -104,7 +104,7 @@ export function sessionPage(signal) {
   every(1000, signal, () => {
     // The last answer finishes a session without an event, so the stream does not say so.
     const isUnwatched = !session.following || session.summary.reason === "questions_open";
-    if (!session.summary?.finished && isUnwatched && !worker.away && element.contains(head)) refresh();
+    if (isUnwatched && !worker.away && element.contains(head)) refresh();
     if (!session.summary || !session.live) return;
     show(head, header(session));
     members.update();

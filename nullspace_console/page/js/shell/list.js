@@ -11,7 +11,7 @@ import { stateOf, whyOfSession } from "../session/standing.js";
 import { worker } from "./worker.js";
 
 const PAGE_SIZE = 50;
-const STATES = ["ACTIVE", "DORMANT", "PAUSED", "STOPPED", "FINISHED"];
+const STATES = ["ACTIVE", "STUCK", "DORMANT", "PAUSED", "STOPPED", "FINISHED"];
 const HEADINGS = ["Session", "State", "Why", "#Turns", "#Messages", "#Compute", "#Spent", "#Last event"];
 
 function row(session) {

@@ -101,7 +101,8 @@ function band({ from, to, kind }, x, height) {
 export function axis(span, layout) {
   const x = layout.x(span);
   const tick = (t) => svg("text.tick", { x: x(t), y: 19, "text-anchor": "middle" }, tickTime(t));
-  return svg("svg.axis", { width: layout.width, height: 28, "aria-hidden": "true" }, ticksOf(span, layout).map(tick));
+  const size = { width: layout.width, height: 28, viewBox: `0 0 ${layout.width} 28` };
+  return svg("svg.axis", { ...size, "aria-hidden": "true" }, ticksOf(span, layout).map(tick));
 }
 
 /** `unread` is the time from which there was too much history to fetch, if any. */
@@ -112,7 +113,7 @@ export function drawLanes(session, { lanes, breaks }, { span, layout, selected, 
   const veil = unread !== null && Math.max(x(unread), layout.left);
   return svg(
     "svg.lanes",
-    { width, height, "aria-hidden": "true" },
+    { width, height, viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
     svg("path.grid", {
       d: ticksOf(span, layout)
         .map((t) => `M${x(t)} 0V${height}`)

@@ -31,7 +31,7 @@ export function overview(points, life, span, layout) {
   const [left, right] = [x(span.from), x(span.to)];
   return svg(
     "svg",
-    { width: layout.width, height: HEIGHT, "aria-hidden": "true" },
+    { width: layout.width, height: HEIGHT, viewBox: `0 0 ${layout.width} ${HEIGHT}`, "aria-hidden": "true" },
     !layout.stacked && svg("text.tick", { x: layout.name.x, y: HEIGHT / 2 + 4 }, "Whole session"),
     svg("path.activity", { d: bars.map(bar).join("") }),
     svg("rect.window", { x: left - 1, y: 2, width: Math.max(right - left, 2) + 2, height: HEIGHT - 4, rx: 3 }),

@@ -13,7 +13,7 @@ const TONES = { answered: "good", truncated: "warn", refused: "warn", interrupte
 const latency = (seconds) => (seconds === null ? "–" : duration(Math.max(seconds, 0.001)));
 
 function total(use) {
-  const failures = use.failed > 0 && `${number(use.failed)} unanswered`;
+  const failures = use.failed > 0 && `of which ${number(use.failed)} unanswered`;
   const maybe = use.maybe_billed > 0 && `+ up to ${dollars(use.maybe_billed)} unanswered`;
   const slow = use.p95_latency !== null && `95% within ${latency(use.p95_latency)}`;
   return card(

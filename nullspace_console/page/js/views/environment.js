@@ -41,7 +41,7 @@ function general() {
   return { element, draw: ({ state }) => show(element, data(state)) };
 }
 
-function standings(session, { scores, measures, options, ended }, cut) {
+function standings(session, { scores, measures, options, ended }, cut, isOver) {
   const ranked = Object.entries(scores).sort(([, a], [, b]) => b - a);
   const cells = ([name, score]) => [
     session.name(name),
@@ -49,6 +49,7 @@ function standings(session, { scores, measures, options, ended }, cut) {
     number(score),
   ];
   const { shown, note } = cut(ranked);
+  const unended = isOver ? "Still open when the session ended" : "Under way";
   const measured = Object.entries(measures).map(([name, value]) => [capital(words(name)), number(value)]);
   return [
     ranked.some(([, score]) => score) &&
@@ -62,7 +63,7 @@ function standings(session, { scores, measures, options, ended }, cut) {
       ),
     card(
       "Outcome",
-      facts([["Game", ended ? capital(words(ended)) : "Under way"], ...measured]),
+      facts([["Game", ended ? capital(words(ended)) : unended], ...measured]),
       Object.keys(options ?? {}).length > 0 && h("details.fold", h("summary", "Options"), data(options)),
     ),
   ];
@@ -111,7 +112,7 @@ export function environment(session, signal) {
       );
       const world = turn === null ? session.summary.environment : await session.get("environment", { turn }, signal);
       await drawing.draw(world, turn ?? turns);
-      show(below, standings(session, world, scores));
+      show(below, standings(session, world, scores, turn === null && session.summary.finished));
     }),
   );
 

@@ -20,7 +20,7 @@ const JOURNALS = new Map([
       cells: (run) => [
         clock(run.started),
         h("span.row", badge(run.result ?? "running"), run.uncertain && badge("uncertain")),
-        whyOf(run),
+        h("span.text", whyOf(run)),
         run.ended !== null && duration(run.ended - run.started),
         run.steps,
         run.decisions,
@@ -47,7 +47,13 @@ const JOURNALS = new Map([
     "audit",
     {
       headings: ["Time", "What", "Detail", "Key", "#Token"],
-      cells: (row) => [clock(row.t), words(row.kind), row.detail, row.key && h("code", row.key), row.token],
+      cells: (row) => [
+        clock(row.t),
+        words(row.kind),
+        h("span.text", row.detail),
+        row.key && h("code", row.key),
+        row.token,
+      ],
     },
   ],
 ]);

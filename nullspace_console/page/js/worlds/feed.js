@@ -33,7 +33,7 @@ export function feed(session, _signal, redraw) {
       );
     const cells = (post) => [
       session.name(post.author),
-      h("bdi", clip(post.text, 120)),
+      h("bdi.post", clip(post.text, 120)),
       cascade(post),
       ...[post.reposts, post.likes, post.replies].map((count) => number(count)),
     ];

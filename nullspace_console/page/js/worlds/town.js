@@ -4,6 +4,7 @@ import { h, show, svg } from "../kit/dom.js";
 import { shortName } from "../kit/format.js";
 
 const [WIDTH, HEIGHT, PLACE_RADIUS] = [500, 320, 44];
+const [MOST_ROWS, ROW_HEIGHT, COLUMN_WIDTH] = [5, 16, 52];
 
 function layout(places) {
   const scale = (axis, size) => {
@@ -13,6 +14,14 @@ function layout(places) {
   };
   const [x, y] = [scale(0, WIDTH), scale(1, -HEIGHT)];
   return new Map(Object.entries(places).map(([name, position]) => [name, [x(position[0]), y(position[1])]]));
+}
+
+/** Those who share a spot stand in columns around it, so that their names stay apart. */
+function inColumns([x, y], names, name) {
+  const index = names.indexOf(name);
+  const [columns, rows] = [Math.ceil(names.length / MOST_ROWS), Math.min(names.length, MOST_ROWS)];
+  const [column, row] = [Math.floor(index / MOST_ROWS), index % MOST_ROWS];
+  return [x + COLUMN_WIDTH * (column - columns / 2) + 10, y + ROW_HEIGHT * (row - (rows - 1) / 2)];
 }
 
 export function town(session) {
@@ -31,11 +40,10 @@ export function town(session) {
       state.at[name] === null
         ? [at.get(state.walking[name].from), at.get(state.walking[name].to)]
         : [at.get(state.at[name]), at.get(state.at[name])];
-    const person = (name, index) => {
-      const [from, to] = ends(name);
-      const angle = (2 * Math.PI * index) / players.length;
-      const x = (from[0] + to[0]) / 2 + 28 * Math.sin(angle);
-      const y = (from[1] + to[1]) / 2 - 28 * Math.cos(angle);
+    const spot = (name) => ends(name)[0].map((value, axis) => (value + ends(name)[1][axis]) / 2);
+    const together = Map.groupBy(players, (name) => String(spot(name)));
+    const person = (name) => {
+      const [x, y] = inColumns(spot(name), together.get(String(spot(name))), name);
       return svg(
         "g.node",
         { key: `person ${name}`, class: session.color(name) },
