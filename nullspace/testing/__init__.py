@@ -1,4 +1,4 @@
-"""The test kit. docs/testing.md teaches it, and docs/simulator.md describes each name."""
+"""The test kit. docs/testing.md teaches it, and docs/simulator.md lists its faults and checks."""
 
 from nullspace.testing.checker.invariants import INVARIANTS, Violation
 from nullspace.testing.checker.store import Verdict
