@@ -132,9 +132,10 @@ def _remember_order(session: LiveSession, command: Command) -> None:
 
 
 async def recover_orders(store: Store, session: LiveSession) -> None:
-    """Reads the operator's orders from past commands, where they matter and the log, begun in format 1, lacks them."""
+    """Reads the operator's orders from past commands, where they matter and the log lacks them, as in format 1."""
     state, session_id = session.state, session.journal.session_id
-    if state.format_1 and state.scheduled_done < len(session.scenario.events) and Orders.stored_as not in state.parts:
+    has_begun = state.seq > 1  # or else no command has been carried out
+    if has_begun and state.scheduled_done < len(session.scenario.events) and Orders.stored_as not in state.parts:
         for body in await store.read(lambda db: commands.carried_out(db, session_id)):
             _remember_order(session, read_written(Command, orjson.loads(body)))
 
@@ -151,7 +152,6 @@ async def carry_out_waiting(store: Store, stored: StoredSession, wall_time: Call
         journal.unanswered = QUESTIONS_OPEN if scenario.questions and not stored.finished else None
         if scenario.residents:
             session.extensions.append(SessionResidents(session))
-        state.format_1 = "format_1_end" in stored.labels
         await recover_orders(store, session)
         session.recover()
         for posted in waiting:

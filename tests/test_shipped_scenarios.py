@@ -18,7 +18,7 @@ DIGESTS = {
     },
     "dormancy": {"dormancy": "ea90f634ae2c91931feda023fdab00445afc8c0788fd741b721eacc7868637e4"},
     "family": {"family": "e4afca76b6e3598b837018d8efb578d76d86b3443de01d62265c024a96175c5c"},
-    "feed": {"feed": "40684a01d24a15505fe5a8b448dc3088ed02236d7a77ea8f8b802f597c91e79c"},
+    "feed": {"feed": "161d5efc5fbb01ade6f048f502bf20f28dccbcc93f8a993973f1135c74cf3b41"},
     "fishery": {"fishery": "7d4ed744a37f9d0cb0510ef87ae987c1a3e9bafc206c6c1afcae126685cd4831"},
     "greeting": {"greeting": "80f54b9f1d29c89e1f08724876645b0f7960b0c347e384a3b95829de27002cd8"},
     "lighthouse": {"lighthouse": "add0a0b85de5573b3f1e41ac62b45d63decd9644e89cb4c1da0825480f4a0209"},
