@@ -1,4 +1,3 @@
-from console.conftest import browser as browser
 from research_samples import recipes
 
 import nullspace
