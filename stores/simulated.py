@@ -49,6 +49,10 @@ class SimulatedDatabase(sqlite3.Connection):
         """Makes the operating system answer that these writers' process is gone."""
         self.executemany("UPDATE writers SET pid = ? WHERE id = ?", [(_NO_SUCH_PID, writer) for writer in writers])
 
+    def at_risk(self) -> int:
+        """What dead writers had in flight. It counts against the cap, and the next writer books it as spent."""
+        return int(self.execute("SELECT total(at_risk) FROM writers").fetchone()[0])
+
     def writers_after(self, writer: int) -> list[int]:
         return [newer for (newer,) in self.execute("SELECT id FROM writers WHERE id > ?", (writer,))]
 

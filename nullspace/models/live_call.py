@@ -35,7 +35,7 @@ class LiveCall:
         is_inner: bool = False,
     ) -> None:
         """To an inner call, a request that would always be refused is an answer, which the agent may deal with."""
-        self._is_inner = is_inner
+        self._is_inner, self._has_begun = is_inner, False
         self._pool, self._log, self._model, self._request, self._record = pool, log, spec.model, request, record
         self._spec, self._prompt, self._on_answer = spec, prompt, on_answer
         self._answers_before = pool.answers[self._model]
@@ -59,10 +59,16 @@ class LiveCall:
     async def attempt(self) -> AsyncIterator[None]:
         async with self._pool.place(self._model, self._log.session.state.name, self._request.forwarded) as self._send:
             with self._log.attempt(self._record, self.worst_case):
-                yield
+                self._has_begun = False
+                try:
+                    yield
+                finally:
+                    if self._is_inner and not self._has_begun:  # a replay must know that it cost the session nothing
+                        self._log.ended(self._record.number, CallOutcome(failure="not sent: abandoned", sent=False))
 
     async def send(self) -> Reply:
         pool, model, number = self._pool, self._model, self._record.number
+        self._has_begun = True
         if refusal := pool.refusal(model, self._request.forwarded):  # it may have queued for long
             self._log.ended(number, CallOutcome(failure=f"not sent: {refusal.detail}", sent=False))
             raise NoAnswer(refusal)

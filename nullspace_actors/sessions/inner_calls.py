@@ -1,7 +1,7 @@
 """The spending of the calls that a user's own code makes inside one turn, answer or callback of a resident.
 
 Each is a `MeteredCall`. What they cost stays held until the one event that charges them all. One that the code itself
-abandons costs its worst case, since the provider may bill it and the session's caps must hold.
+abandons in flight costs its worst case, since the provider may bill it and the session's caps must hold.
 """
 
 import math
@@ -78,8 +78,7 @@ class InnerCalls:
     def end(self) -> None:
         """The code has ended, and abandons the calls that are still open."""
         if not self.is_over:
-            for metered in self._held:
-                self.count(metered.hold.amount, 0, 0)
+            self.count(sum(metered.hold.amount for metered in self._held if metered.in_flight), 0, 0)
         self.cancel()
 
     def cancel(self) -> None:
@@ -109,11 +108,9 @@ class InnerCalls:
             if metered in self._held and not self.is_over:
                 self.count(metered.charge, reply.input_tokens, reply.output_tokens)
             return reply
-        except trio.Cancelled:
-            if metered in self._held and not self.is_over:
-                self.count(metered.hold.amount, 0, 0)
-            raise
         finally:
+            if metered.was_cut_off and metered in self._held and not self.is_over:
+                self.count(metered.hold.amount, 0, 0)
             self._held.discard(metered)
             metered.settle(answered=False)
             del self._open[metered]

@@ -31,13 +31,14 @@ class MeteredCall:
         "hold",
         "in_flight",
         "retries",
+        "was_cut_off",
     )
 
     def __init__(self, gate: SpendGate, spender: str, account: str, call: Call | None, *, inner: bool = False) -> None:
         """An `inner` call is one of any number inside a turn, which pays `turn_cost` once."""
         self._gate, self.call = gate, call
         self._turn_cost = turn_cost = 0 if inner else gate.turn_cost
-        self.in_flight = self._is_open = self._under_cap = False
+        self.in_flight = self.was_cut_off = self._is_open = self._under_cap = False
         self.retries = True
         self.charge = turn_cost
         """What the session pays if the turn is answered. It is never more than was held."""
@@ -113,6 +114,9 @@ class MeteredCall:
             except TurnFailed as failure:
                 billed = billed if failure.billed is None else failure.billed
                 raise
+            except trio.Cancelled:
+                self.was_cut_off = True
+                raise
             finally:
                 self.in_flight = False
                 self._gate.cap.calls.in_flight -= call.outward
@@ -135,7 +139,8 @@ class MeteredCall:
         """Frees the holds. With no answer the session pays nothing, and a call in flight is the operator's loss."""
         if self._is_open:
             self._is_open = False
-            unanswered = self.call.attempt_worst_case() if self.call and self.call.outward and self.in_flight else 0
+            # With `turn_cost`, since its reply may yet be stored, and the turn that then uses it counts nothing.
+            unanswered = self._cap_amount(self.call) if self.call and self.in_flight else 0
             self._settle_cap(self._turn_cost if answered else unanswered)
             self._gate.release(self.hold)
 

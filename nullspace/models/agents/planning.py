@@ -1,7 +1,8 @@
 """Plans an agent's calls. One whose reply is on record, from before an interruption or in a replay, is not made."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 import trio
 from attrs import evolve
@@ -27,6 +28,7 @@ from nullspace_actors.randomness import derive
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.models import ModelSpec
 from nullspace_actors.sessions.live import LiveSession
+from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.tables.calls import Purpose
 from stores.calls import records
 
@@ -135,7 +137,16 @@ class AgentPlanner:
         call = self._take(place)
         self._log(place).planned(evolve(call, outcome=None))
         refusal = GateRefusal("replay_ended", f"the recording has no reply to {self._what()}", outside=True)
-        return self._unanswered(refusal, call.worst_case, self.session.scenario.session.turn_timeout_ms / 1000)
+        unanswered = self._unanswered(refusal, call.worst_case, self.session.scenario.session.turn_timeout_ms / 1000)
+        if call.outcome and call.outcome.failure == FailureReason.INTERRUPTED:
+            return unanswered
+
+        @asynccontextmanager
+        async def never_leave() -> AsyncIterator[None]:  # it was not in flight then, and so cost the session nothing
+            await unanswered.send()
+            yield
+
+        return evolve(unanswered, attempt=never_leave)
 
     def _unanswered(self, refusal: GateRefusal, worst_case: int, patience_s: float) -> Call:
         """A call that halts the replay, unless the agent abandons it in time, as it may have done then."""

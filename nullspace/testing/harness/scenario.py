@@ -209,7 +209,7 @@ class _ScenarioHarness:
     def _check_spending(self) -> None:
         self._check_cap()
         counted, owed = budget.spent(self._simulation.db), max(self._monitor.charged, self._billed())
-        if self._settings.max_spend is not None and owed > counted:
+        if self._settings.max_spend is not None and owed > counted + self._simulation.db.at_risk():
             self._simulation.fail("caps-hold", f"{owed} credits were billed, and only {counted} count against the cap")
         if counted > (most := self._monitor.most_spent):
             self._simulation.fail("caps-hold", f"{counted} credits count against the cap, and at most {most} were used")
