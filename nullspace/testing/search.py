@@ -130,7 +130,10 @@ class FaultSearch:
         return first
 
     def _run_guessing(self, seed: int, faults: Sequence[Fault], guesses: Sequence[bool]) -> Simulation:
-        simulation = Simulation(seed, faults, self._most_points, notes_sites=self.notes_sites, guesses=guesses)
+        # Under a tight cap, a call waits for a slow one's hold, and looks at the store ten times a second.
+        is_tight = any(fault.kind == "cap" for fault in faults)
+        most_points = self._most_points * (4 if is_tight else 1)
+        simulation = Simulation(seed, faults, most_points, notes_sites=self.notes_sites, guesses=guesses)
         simulation.run(self._trial)
         simulation.violation = simulation.violation or self._compare_with_baseline(simulation)
         return simulation

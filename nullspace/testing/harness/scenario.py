@@ -150,8 +150,9 @@ class _ScenarioHarness:
         if "not_active" in reasons and commands.waiting(simulation.db):
             raise CannotContinue("it is resumed to carry out the operator's next command")
         if reasons and len(simulation.harmless) > self._faults_waited_out:
-            self._faults_waited_out = len(simulation.harmless)
+            faults = len(simulation.harmless)
             await trio.sleep_until(simulation.faults_end_s + 1)
+            self._faults_waited_out = faults  # only now, since a shutdown may cut the wait short
             raise CannotContinue("it is resumed now that the provider is back")
 
     async def _serve(self, store: Store) -> None:
