@@ -163,7 +163,8 @@ class WorkerMonitor:
     def has_stored_start(self, session: LiveSession, entity: str) -> bool:
         """Whether the store holds the start of the entity's open turn, in the log or as an attempt at its call."""
         session_id, state = session.journal.session_id, session.state
-        attempts = records.read_calls(self._db, session_id, entity, state.turns + 1)
+        # A process that has taken over may have filed a call that was made ahead under an earlier turn.
+        attempts = records.read_calls(self._db, session_id, entity, state.turns + 1 if self.has_lease() else 0)
         if session_id in self.deleted:
             return True  # or it had, and nobody can tell any more
         return (session_id, entity, state.cycle) in self.turns_begun or any(each.outcome for each in attempts)
