@@ -30,9 +30,9 @@ QUIET = (
 PATIENCE_MS = 20_000
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
-    """Playwright runs an asyncio loop on this thread while it is open, so it is closed before other folders run."""
+    """Playwright runs an asyncio loop on this thread while it is open, so it is closed before other files run."""
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("the console's tests need chromium on PATH")

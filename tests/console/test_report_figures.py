@@ -5,7 +5,6 @@ import re
 
 import pytest
 from conftest import Cli
-from console.conftest import browser as browser
 from hypothesis import given
 from hypothesis import strategies as st
 
