@@ -1,13 +1,10 @@
 """The public API of Nullspace Actors. docs/python.md is its guide."""
 
+import importlib
+import importlib.util
+from typing import TYPE_CHECKING
+
 from nullspace import shadowing  # noqa: F401 (it must come before any import of those packages)
-from nullspace.live.handles import LiveWorker, Session
-from nullspace.live.listening import FeedMessage
-from nullspace.live.opening import connect, open_worker
-from nullspace.runs.asking import Survey, ask, ask_async
-from nullspace.runs.history import History, Transcript
-from nullspace.runs.results import Run, read_run
-from nullspace.runs.running import resume, resume_async, run, run_async
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.actions.artifacts import ReadArtifact, WriteArtifact
 from nullspace_actors.actions.env_act import EnvAct
@@ -113,3 +110,35 @@ __all__ = [
     "run",
     "run_async",
 ]
+
+# Each of these is imported when it is first named, so that a program loads only the parts that it uses.
+if TYPE_CHECKING:
+    from nullspace.live.handles import LiveWorker, Session
+    from nullspace.live.listening import FeedMessage
+    from nullspace.live.opening import connect, open_worker
+    from nullspace.runs.asking import Survey, ask, ask_async
+    from nullspace.runs.history import History, Transcript
+    from nullspace.runs.results import Run, read_run
+    from nullspace.runs.running import resume, resume_async, run, run_async
+else:
+    _LAZY_NAMES = {
+        "live.handles": ("LiveWorker", "Session"),
+        "live.listening": ("FeedMessage",),
+        "live.opening": ("connect", "open_worker"),
+        "runs.asking": ("Survey", "ask", "ask_async"),
+        "runs.history": ("History", "Transcript"),
+        "runs.results": ("Run", "read_run"),
+        "runs.running": ("resume", "resume_async", "run", "run_async"),
+    }
+
+    def __getattr__(name: str) -> object:
+        for module, names in _LAZY_NAMES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+                return globals()[name]
+        if name.isidentifier() and importlib.util.find_spec(f"{__name__}.{name}"):  # as in `nullspace.models.inspect`
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -3,7 +3,6 @@
 import difflib
 import importlib
 from collections.abc import Callable, Iterable, Sequence
-from importlib.metadata import entry_points
 from typing import Generic, TypeVar
 
 from nullspace_actors.errors import BadInput
@@ -58,6 +57,8 @@ class Registry(Generic[Entry]):
         self.entries.update(own)
         if self._group is None or load in self.entries:
             return list(self.entries)
+        from importlib.metadata import entry_points  # heavy, and needed only for a name that is missing
+
         points = entry_points(group=self._group)
         for point in points.select(name=load or ""):
             self.entries[point.name] = point.load()

@@ -13,12 +13,8 @@ from nullspace.extras import require_extra
 from nullspace.settings import Settings
 from nullspace_actors.errors import BadInput
 from nullspace_actors.models.prices import FREE, Price, parse_prices
-from nullspace_actors.models.prompts import entity
-from nullspace_actors.models.prompts.question import judge_template
-from nullspace_actors.models.resident import prompt
 from nullspace_actors.scenario.model_names import ModelName
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.validation import inside
 from stores import open_reader
 
 _MODULES = {"embeddings": ("fastembed",), "mcp": ("mcp",)}
@@ -72,21 +68,6 @@ def unknown_providers(scenario: Scenario) -> list[str]:
     """Advice for each prefix that is neither shipped nor set up by the operator, and so may be mistyped."""
     own = {spec.model.provider for _, _, spec in scenario.models_and_judges()} - PROVIDERS.keys()
     return [missing_address(provider) for provider in sorted(own) if base_url(provider, os.environ) is None]
-
-
-def check_models(scenario: Scenario, settings: Settings) -> None:
-    """Checks the scenario's templates and prices. Raises `InvalidValue`."""
-    first_uses = {(key, spec): index for key, index, spec in reversed([*scenario.models_and_judges()])}
-    for (key, spec), index in first_uses.items():
-        with inside(key) if key == "narrator" else inside(key, index, "judge" if key == "questions" else "model"):
-            if key == "questions":
-                judge_template(spec)
-            elif key == "narrator" and (spec.system or spec.prompt or spec.reasoning):
-                raise BadInput("the environment writes its narrator's prompt, so it takes no template or `reasoning`")
-            else:
-                (entity.TEMPLATE if key == "entities" else prompt.TEMPLATE).override(spec.system, spec.prompt)
-            if not settings.replay:
-                price_of(spec.model, settings)
 
 
 def check_ready(scenario: Scenario, settings: Settings) -> None:

@@ -12,10 +12,12 @@ import orjson
 import trio
 
 from nullspace.displays import DISPLAYS
+from nullspace.models.checking import check_models
 from nullspace.models.service import ModelServices
-from nullspace.models.setup import check_callable, check_embeddings, check_models
+from nullspace.models.setup import check_callable, check_embeddings
+from nullspace.runs.answerers import asked_entities, bind_answerers
 from nullspace.runs.preparing import StrPath
-from nullspace.runs.respondents import ScenarioRespondents, asked_entities, bind_answerers
+from nullspace.runs.respondents import ScenarioRespondents
 from nullspace.runs.running import run_blocking
 from nullspace.runs.stored_settings import record_allowance, with_stored_settings
 from nullspace.runs.worker import assemble_worker

@@ -2,9 +2,9 @@
 
 import os
 
-from nullspace.models.setup import check_models, check_ready
+from nullspace.models.setup import check_ready
+from nullspace.runs.answerers import bind_answerers
 from nullspace.runs.model_override import override_model
-from nullspace.runs.respondents import bind_answerers
 from nullspace.settings import Settings
 from nullspace_actors.actions.base import ACTIONS, OptionalAction
 from nullspace_actors.errors import BadInput
@@ -57,7 +57,10 @@ def check_runnable(scenario: Scenario, settings: Settings) -> None:
                     source = find_mind(entity.mind.name, settings.minds)
                     with inside("options"):
                         bind_options(source, entity.mind.options)
-        check_models(scenario, settings)
+        if any(scenario.models_and_judges()):
+            from nullspace.models.checking import check_models  # it loads the prompts, which scripts do without
+
+            check_models(scenario, settings)
         bind_answerers(scenario, settings)
         _check_residents(scenario)
         _check_world(scenario)

@@ -2,18 +2,18 @@
 
 import functools
 import logging
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 import trio
 from attrs import evolve
 
 from nullspace.models.agents.members import AgentMind
 from nullspace.models.service import ModelServices
+from nullspace.runs.answerers import bind_answerers
 from nullspace.settings import Settings
 from nullspace_actors.errors import CannotContinue
 from nullspace_actors.failures import reraise_if_interruption
 from nullspace_actors.loops import wants_asyncio
-from nullspace_actors.minds.answering import Answerer, bind_answerer
 from nullspace_actors.minds.custom import adopt, find_mind
 from nullspace_actors.minds.observation import Observation, observe
 from nullspace_actors.minds.protocol import Call, NoAnswer
@@ -27,14 +27,13 @@ from nullspace_actors.questions.reading import read_reply
 from nullspace_actors.scenario.descendants import inherited_spec
 from nullspace_actors.scenario.minds import MindSpec
 from nullspace_actors.scenario.models import ModelSpec
-from nullspace_actors.scenario.phases import entities_named
 from nullspace_actors.scenario.questions import KeylessJudge
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tables.answers import Answer
 from nullspace_actors.units import seconds
-from nullspace_actors.validation import InvalidValue, inside
+from nullspace_actors.validation import InvalidValue
 from nullspace_actors.validation.strict import is_null
 
 log = logging.getLogger("nullspace")
@@ -135,37 +134,6 @@ class ScenarioRespondents:
             reraise_if_interruption(error)
             raise _Unanswerable(describe_failure(error)) from None
         return evolve(seen, actions=(), phase_prompt=None)
-
-
-def asked_entities(scenario: Scenario) -> list[EntitySpec]:
-    """Those of the scenario's entities whom some question is put to."""
-    lists = [question.of for question in scenario.questions if not question.judges]
-    if None in lists:
-        return list(scenario.entities)
-    named = {name for who in lists for name in entities_named(scenario, who or ())}
-    return [entity for entity in scenario.entities if entity.name in named]
-
-
-def bind_answerers(scenario: Scenario, settings: Settings) -> dict[int, Callable[[], Answerer] | None]:
-    """For each Python mind that may be asked, by the id of its spec, what makes its answerer. Raises `InvalidValue`."""
-    answerers = {}
-    for path, spec in _minds_asked(scenario):
-        with inside(*path):
-            answerers[id(spec)] = bind_answerer(find_mind(spec.name, settings.minds), spec.options)
-            if path[0] == "questions" and answerers[id(spec)] is None:
-                raise InvalidValue("a judge is a function of a transcript and a `question`, or has a method `answer`")
-    return answerers
-
-
-def _minds_asked(scenario: Scenario) -> Iterator[tuple[tuple[str, int, str], MindSpec]]:
-    asked = {entity.name for entity in asked_entities(scenario)}
-    for index, entity in enumerate(scenario.entities):
-        if entity.mind and entity.name in asked:
-            yield ("entities", index, "mind"), entity.mind
-    for index, question in enumerate(scenario.questions):
-        for judge in question.judges:
-            if isinstance(judge, KeylessJudge) and judge.mind:
-                yield ("questions", index, "judge"), judge.mind
 
 
 async def _until_valid(asking: Asking, ask: Try) -> Answer:

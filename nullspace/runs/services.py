@@ -2,19 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import trio
 
 from nullspace.adapters.web.settings import WebAccess
-from nullspace.models.agents.members import AgentMind
-from nullspace.models.own_calls import RecordedMind
-from nullspace.models.replay import recorded_web_answer
-from nullspace.models.service import ModelServices
 from nullspace.models.setup import check_embeddings, is_paid
-from nullspace.runs.estimate import worst_case_calls
 from nullspace.runs.preparing import check_runnable
-from nullspace.runs.respondents import ScenarioRespondents
-from nullspace.runs.runtimes import runtime_for
 from nullspace.settings import Settings
 from nullspace_actors.actions.base import OutsideRequest
 from nullspace_actors.actions.web import WebRequest, web_answer
@@ -28,10 +22,14 @@ from nullspace_actors.registry import is_shipped
 from nullspace_actors.scenario.descendants import inherited_spec
 from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
+from nullspace_actors.sessions.ports import SpendingCap
 from nullspace_actors.sessions.services import CallPlanner, Respondents
 from nullspace_actors.state.session import EntityState
 from nullspace_actors.web.results import Unavailable
-from supervisors.residents.session_host import SessionResidents
+from stores import Store
+
+if TYPE_CHECKING:
+    from nullspace.runs.agent_services import AgentServices
 
 _CALLS_PER_PASS = 8
 _WEB_REQUESTS_AT_ONCE = 16  # so that ten thousand sessions do not open ten thousand connections
@@ -40,12 +38,18 @@ _WEB_REQUESTS_AT_ONCE = 16  # so that ten thousand sessions do not open ten thou
 class SharedServices:
     """What all the sessions of one worker share."""
 
-    def __init__(self, settings: Settings, models: ModelServices, nursery: trio.Nursery) -> None:
-        self.settings, self.models = settings, models
+    def __init__(self, settings: Settings, store: Store, cap: SpendingCap, nursery: trio.Nursery) -> None:
+        self.settings, self._store, self._cap, self._nursery = settings, store, cap, nursery
         self.extensions: list[Callable[[LiveSession], SessionExtension]] = []  # makers of those that every session has
         self.pacer = Pacer(_CALLS_PER_PASS)
         self._web_slots = trio.CapacityLimiter(_WEB_REQUESTS_AT_ONCE)
         nursery.start_soon(self.pacer.keep)
+
+    @functools.cached_property
+    def agents(self) -> "AgentServices":
+        from nullspace.runs.agent_services import AgentServices  # heavy, and scripts and shipped minds do without it
+
+        return AgentServices(self.settings, self._store, self._cap, self._nursery)
 
     async def fetch(self, request: WebRequest) -> Outcome:
         """Asks the real web, if the operator allows it."""
@@ -71,13 +75,16 @@ class ScenarioServices:
         self.scenario = scenario
         self.pacer, self.threads = shared.pacer, shared.settings.threads
         self._shared = shared
-        self.respondents: Respondents = ScenarioRespondents(scenario, shared.settings, shared.models)
         self.overlaps_calls = not shared.settings.replay and shared.settings.model_concurrency != 1
         self._makers: dict[str, Callable[[], object]] = {}
         self.has_free_minds = any(map(self._is_free, scenario.entities)) or any(
             resident.model is None or not is_paid(resident.model.model, shared.settings)
             for resident in scenario.residents
         )
+
+    @functools.cached_property
+    def respondents(self) -> Respondents:
+        return self._shared.agents.respondents_of(self.scenario)
 
     def _is_free(self, spec: EntitySpec) -> bool:
         if spec.mind:
@@ -94,39 +101,35 @@ class ScenarioServices:
             if founder not in self._makers:
                 self._makers[founder] = bind_options(source, spec.mind.options)
             mind = adopt(self._makers[founder](), in_thread=settings.threads, on_asyncio=wants_asyncio(source))
-            if isinstance(mind, CallingMind):
-                return RecordedMind(mind, session, entity.name)
-            if is_shipped(source):
+            if is_shipped(source) and not isinstance(mind, CallingMind):
                 return mind
-            planner = functools.partial(self._shared.models.agent_planner, session, entity.name)
-            return AgentMind(mind, session, planner).take_turn
+            return self._shared.agents.own_mind(mind, session, entity.name)
         if spec.model:
-            return self._shared.models.mind_for(session, entity.name, spec.model)
+            return self._shared.agents.mind_for(session, entity.name, spec.model)
         return scripted(spec.script or (), spec.repeat)
 
     async def send_request(self, session: LiveSession, entity: EntityState, request: OutsideRequest) -> Outcome:
         if not isinstance(request, WebRequest):
             raise TypeError(f"nothing sends requests of the kind {type(request).__name__}")
         if self._shared.settings.replay:
-            return recorded_web_answer(session, entity.name, request)
+            return self._shared.agents.replay_web_request(session, entity.name, request)
         return await self._shared.fetch(request)
 
     def narrator_for(self, session: LiveSession) -> CallPlanner:
         assert self.scenario.narrator
-        return self._shared.models.narrator_for(session, self.scenario.narrator)
+        return self._shared.agents.narrator_for(session, self.scenario.narrator)
 
     def most_a_call_costs(self, founder: str) -> int:
         return self._worst_cases[founder]
 
     @functools.cached_property
     def _worst_cases(self) -> dict[str, int]:
-        on_models = (each.name for each in self.scenario.entities if each.model)
-        return dict(zip(on_models, worst_case_calls(self.scenario, self._shared.settings), strict=False))
+        return self._shared.agents.worst_cases(self.scenario)
 
     def extensions_for(self, session: LiveSession) -> list[SessionExtension]:
         extensions = [make(session) for make in self._shared.extensions]
         if self._shared.settings.replay:
-            extensions.append(self._shared.models.follow_recording(session))
+            extensions.append(self._shared.agents.follow_recording(session))
         if self.scenario.residents:
-            extensions.append(SessionResidents(session, functools.partial(runtime_for, self._shared.models)))
+            extensions.append(self._shared.agents.residents_of(session))
         return extensions

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING
 
-from nullspace.models.service import ModelServices
 from nullspace.runs.services import ScenarioServices, SharedServices
 from nullspace.runs.stored_settings import with_stored_settings
 from nullspace.settings import Settings
@@ -37,7 +36,7 @@ async def assemble_worker(
         if separate:
             await store.transact(lambda db: budget.spend_separately(db, writer.id))
         cap = WorkerBudget(writer, settings.max_spend, limit, 0 if separate else used)
-        shared = SharedServices(settings, ModelServices(settings, store, cap, nursery), nursery)
+        shared = SharedServices(settings, store, cap, nursery)
         if tracing:
             cap.calls.watchers.append(tracing.watch_call)
             shared.extensions.append(tracing.watch_turns)

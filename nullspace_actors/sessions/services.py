@@ -36,11 +36,13 @@ class Services(Protocol):
     """Connects what a scenario names to the code that runs it."""
 
     scenario: Scenario
-    respondents: Respondents
     has_free_minds: bool
     pacer: Pacer
     overlaps_calls: bool
     threads: bool  # whether users' blocking code may run on threads
+
+    @property
+    def respondents(self) -> Respondents: ...
 
     def mind_for(self, session: LiveSession, entity: EntityState) -> Mind: ...
 

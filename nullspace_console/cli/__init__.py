@@ -42,6 +42,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="nullspace-actors")
 def nullspace() -> None:
     """Run simulations of language-model agents, with a durable and reproducible history."""
+    # The command's modules are loaded by now, and a plug-in is not. They last, so no collection need scan them.
+    gc.freeze()
 
 
 def main() -> None:

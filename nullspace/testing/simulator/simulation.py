@@ -11,6 +11,7 @@ from trio.lowlevel import Task
 
 from nullspace.testing.checker.invariants import Violation
 from nullspace.testing.checker.store import check_store
+from nullspace.testing.simulator import preloading  # noqa: F401
 from nullspace.testing.simulator.cancellations import CancellationWatch
 from nullspace.testing.simulator.deadlocks import DeadlockWatch
 from nullspace.testing.simulator.disk import SimulatedDriver
