@@ -1,10 +1,15 @@
 """The distribution, installed with its base dependencies only, away from the checkout."""
 
+import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+
+import nullspace
+from nullspace.extras import require_extra
 
 ROOT = Path(__file__).parents[2]
 
@@ -32,6 +37,16 @@ def test_an_installed_copy_runs_a_shipped_scenario(tmp_path, source):
     assert list(tmp_path.glob("env/lib/*/site-packages/nullspace/py.typed"))
     listing = subprocess.run([tmp_path / "env/bin/nullspace", "--help"], capture_output=True, text=True, check=True)
     assert "export" in listing.stdout
+
+
+@pytest.mark.parametrize("extra", ["data", "embeddings", "mcp", "otel", "ray", "report", "web"])
+def test_a_missing_extra_says_how_to_install_it_with_or_without_a_clone(extra):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"][extra]
+    libraries = " ".join(re.match(r"[\w-]+", requirement)[0] for requirement in declared)
+    with pytest.raises(nullspace.BadInput) as refusal:
+        require_extra(extra, "a feature", "no_such_module")
+    assert f"pip install {libraries}," in str(refusal.value)
+    assert f'pip install ".[{extra}]"' in str(refusal.value)
 
 
 @pytest.mark.parametrize("name", ["stores", "supervisors"])

@@ -137,7 +137,7 @@ nullspace.run(scenario, db="b.db", trace=True)
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "1\n"
-    assert done.stderr.endswith('tracing needs an extra: in a clone of the project, run pip install ".[otel]"\n')
+    assert "tracing needs an extra: run pip install opentelemetry-sdk" in done.stderr.splitlines()[-1]
 
 
 def test_metrics_count_calls_by_model(cli):
