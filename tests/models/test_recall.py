@@ -2,11 +2,14 @@
 
 import json
 import socket
+import sys
 
 import pytest
 
 import nullspace
 from nullspace.models import Completion, Usage
+
+needs_embeddings = pytest.mark.skipif(sys.version_info >= (3, 15), reason="onnxruntime has no build for this Python")
 
 
 class Listener:
@@ -128,6 +131,7 @@ def test_recall_does_not_depend_on_the_sessions_beside_it(tmp_path):
     assert "You remember:" in prompts[0][0]
 
 
+@needs_embeddings
 def test_embeddings_find_a_fact_that_shares_no_word_with_the_question(tmp_path):
     script = [
         speak("My physician forbade me shellfish."),
@@ -141,6 +145,7 @@ def test_embeddings_find_a_fact_that_shares_no_word_with_the_question(tmp_path):
         assert ("shellfish" in model.remembered("Ada")) == found
 
 
+@needs_embeddings
 def test_a_scenario_alone_starts_no_download(cli, tmp_path):
     cli.write("a.yaml", "{until: 1m, entities: [{name: Ada, model: {name: local/m, recall: embeddings}}]}")
     with socket.create_server(("127.0.0.1", 0)) as hub:

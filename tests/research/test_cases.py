@@ -80,7 +80,7 @@ def test_values_keep_their_type_and_rows_without_an_id_are_numbered(tmp_path):
         ("a.csv", "id,claim,truth\n,a,b\n", "a.csv:2: the id .* blank"),
         ("a.csv", "claims,truth\na,b\n", "a.csv:1: .*did you mean 'claims'"),
         ("a.csv", "claim,truth\na,b\n,b\n", r"quiz.yaml:6: .*with .*case=.2"),
-        ("a.json", '[{"claim": "a", "truth": 1},\n]', "a.json:2: not valid JSON"),
+        ("a.json", '[{"claim": "a", "truth": 1},\n?]', "a.json:2: not valid JSON"),
         ("a.json", '[{"claim": "a", "truth": 1}, 7]', "a.json, row 2: a case is a mapping"),
         ("a.json", "[]", "a.json is empty"),
         ("a.json", "[" * 100_000, "nested more than"),

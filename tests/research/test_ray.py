@@ -11,6 +11,8 @@ import pytest
 from model_server import ModelServer, Say
 from research_samples import CHAT, PAID, digests, wait_until
 
+pytestmark = pytest.mark.skipif(sys.version_info >= (3, 15), reason="Ray has no build for this Python")
+
 HEAD = """
     import sys
     from nullspace.research.cluster.connection import connected
