@@ -6,8 +6,7 @@ import subprocess
 import tempfile
 import venv
 
-from benchmarks.growth import seconds_for
-from benchmarks.processes import ROOT, figures
+from benchmarks.processes import ROOT, figures, seconds_for
 
 PEERS = {
     "langgraph": "langgraph==1.3.6 langgraph-checkpoint==4.4.2 langgraph-checkpoint-sqlite==3.2.0 "

@@ -8,17 +8,14 @@ It prints the table of docs/performance.md. Each run and the model have a proces
 import argparse
 import itertools
 import json
-import os
-import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
 
 import nullspace
-from benchmarks.processes import ROOT, figures, stopwatch
+from benchmarks.processes import figures, slow_model, stopwatch
 
 PLAYERS, GAME_ROUNDS = 24, 20
 CROWD, CROWD_ROUNDS = 1_000, 5
@@ -73,18 +70,6 @@ def run_ours(row):
     # Who is in a cycle, and so its order, depends on every reply of the one before.
     chain = sum(longest_chain(cycle, links) for _, cycle in itertools.groupby(turns, lambda turn: turn.cycle))
     return measured | {"turns": len(turns), "chain": chain, "chain_by_hearing": longest_chain(turns, links)}
-
-
-@contextmanager
-def slow_model(latency_s):
-    command = [sys.executable, "-m", "benchmarks.slow_model", str(latency_s)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            url = process.stdout.readline().strip()
-            os.environ.update(OPENAI_BASE_URL=f"{url}/v1", OPENAI_API_KEY="none", NO_PROXY="127.0.0.1")
-            yield url
-        finally:
-            process.terminate()
 
 
 def measure(url, module, *arguments, python=sys.executable):

@@ -22,6 +22,8 @@ def completion(request):
     draw = zlib.crc32(request)
     if b"pick a name" in request:
         action = {"action": "env_act", "move": NAMES[draw % len(NAMES)]}
+    elif b"Name a topic" in request:
+        action = {"answer": f"Item {draw % 1000}"}
     else:
         action = {"action": "speak", "text": f"On item {draw % 1000}, I side with plan {draw % 97}."}
     message = {"role": "assistant", "content": orjson.dumps(action).decode()}
