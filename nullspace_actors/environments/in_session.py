@@ -114,9 +114,9 @@ class SessionEnvironment:
             position = {"round": state.round, "phase": state.phase, "cycle_followed_up": state.cycle}
             rng = _chance(state, "phase", state.cycle)
             return functools.partial(self.referee.end_phase, document, position, rng, now_ms)
-        if schedule.next_timer_ms(state) > now_ms:
+        if (due_ms := schedule.next_timer_ms(state)) > now_ms:
             return None
-        name, due_ms = min(document["timers"].items(), key=lambda timer: timer[1])
+        name = next(name for name, at_ms in document["timers"].items() if at_ms == due_ms)
         rng = _chance(state, "timer", name, due_ms)
         return functools.partial(self.referee.fire_timer, document, name, rng, now_ms)
 

@@ -13,8 +13,9 @@ The document is one JSON object, so that a stored run can be read without the en
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import filterfalse, islice
 from random import Random
 from typing import Any
 
@@ -185,8 +186,9 @@ def _change(before: Document, document: Document, game: Game, *, keeps_round: bo
     if game.request:
         after["narrator_request"] = {"rejections": [], **game.request, "number": document.get("narrations", 0) + 1}
     if game.new_timers:
-        timers = document.get("timers", {}) | game.new_timers
-        after["timers"] = {name: due_ms for name, due_ms in timers.items() if due_ms is not None}
+        timers = _timers_to_compare(before.get("timers", {}), game.new_timers)
+        before = before | {"timers": timers} if "timers" in before else before
+        after["timers"] = {name: due_ms for name, due_ms in (timers | game.new_timers).items() if due_ms is not None}
     # Sorted, since an environment may well have drawn the names from a set.
     woken = () if over else tuple(sorted(set(game.woken)))
     news = None if game.news is None else str(game.news)
@@ -194,6 +196,17 @@ def _change(before: Document, document: Document, game: Game, *, keeps_round: bo
     removed = tuple(sorted(set(game.removed)))
     is_same_round = keeps_round and bool(document["asked"])
     return EnvironmentChanged(patch, woken, news, tuple(game.told), removed, game.new_phases, is_same_round)
+
+
+def _timers_to_compare(timers: dict[str, int], changed: Collection[str]) -> dict[str, int]:
+    """Those that change, so that a patch does not cost a walk through thousands of others.
+
+    One of the others stands for them all. Without it, the patch would replace the whole mapping.
+    """
+    other = islice(filterfalse(changed.__contains__, timers), 1)
+    known = [name for name in changed if name in timers]
+    in_order = filter(changed.__contains__, timers) if len(known) > 1 else known
+    return {name: timers[name] for name in (*other, *in_order)}
 
 
 def _record_edits(document: Document, game: Game) -> Patch:

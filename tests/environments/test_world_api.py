@@ -95,6 +95,26 @@ def test_a_timer_leaves_a_sealed_round_of_typed_moves_open(run_with):
     assert state_of(run) == {"bell": 5, "bids": {"A": 3, "B": 3}}
 
 
+def test_each_of_many_timers_fires_at_its_latest_time_unless_it_is_cancelled(run_with):
+    expected, fired = {}, []
+
+    def play(self, game, moves, rng):
+        for name in rng.sample("abcdefghijkl", rng.randint(1, 4)):
+            if rng.random() < 0.3:
+                game.cancel_timer(name)
+                expected.pop(name, None)
+            else:
+                game.set_timer(name, wait := rng.randint(1, 200))
+                expected[name] = game.t + wait
+
+    def on_timer(self, game, name, rng):
+        assert expected.pop(name) == game.t
+        fired.append(name)
+
+    assert run_with({"play": play, "on_timer": on_timer}, bidders("A"), "1h").ok
+    assert len(fired) > 50 and min(expected.values()) >= 3_600
+
+
 def test_telling_wakes_and_is_remembered_by_those_told_alone(run_with):
     methods = {"play": lambda self, game, moves, rng: game.tell(["B", "C"], "mackerel")}
     entities = [{"name": "A", "script": [BID]}, *({"name": name, "first_turn": 50} for name in "BCD")]
