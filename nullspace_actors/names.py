@@ -48,26 +48,36 @@ def mentioned(text: str, folded_names: Iterable[str]) -> list[str]:
 
 
 def replacer(replacements: Mapping[str, str]) -> Callable[[str], str]:
-    """What replaces each of these names wherever it stands in a text as a whole word, in any case."""
+    """What replaces each of these names wherever it stands in a text as a whole word, in any case.
+
+    Its time does not grow with the number of names.
+    """
     if not replacements:
         return lambda text: text
-    longest_first = sorted(replacements, key=len, reverse=True)
-    candidates = re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
-    patterns = [(re.compile(re.escape(name), re.IGNORECASE), replacements[name]) for name in longest_first]
+    by_caseless = {_caseless(name): replacement for name, replacement in reversed(list(replacements.items()))}
+    longest_first = sorted({len(name) for name in replacements}, reverse=True)
+    initials = re.compile(f"[{re.escape(''.join({name[0] for name in replacements}))}]", re.IGNORECASE)
 
     def replace(text: str) -> str:
         pieces, done = [], 0
-        at = 0
-        while candidate := candidates.search(text, at):
-            start, at = candidate.start(), candidate.start() + 1
-            for pattern, replacement in patterns:
-                if (found := pattern.match(text, start)) and _is_whole_word(text, start, found.end()):
+        for initial in initials.finditer(text):
+            if (start := initial.start()) < done or (start and _joined(text[start - 1], text[start])):
+                continue
+            for length in longest_first:
+                end = min(start + length, len(text))
+                replacement = by_caseless.get(_caseless(text[start:end]))
+                if replacement is not None and _is_whole_word(text, start, end):
                     pieces += [text[done:start], replacement]
-                    at = done = found.end()
+                    done = end
                     break
         return "".join([*pieces, text[done:]])
 
     return replace
+
+
+def _caseless(text: str) -> str:
+    """Turkish has a dotted capital I and a dotless small one, which `casefold` keeps apart from i."""
+    return text.replace("\u0130", "i").replace("\u0131", "i").casefold()
 
 
 class Directory:

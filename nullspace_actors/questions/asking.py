@@ -45,7 +45,9 @@ class Asking:
         self._aliases = _aliases(moment) if spec.blind else {}
         self._hide = names.replacer(self._aliases)
         self._reveal = names.replacer({alias: name for name, alias in self._aliases.items()})
-        self._form = evolve(spec.answer, choices=tuple(map(self._hide, spec.answer.choices)))
+        self._form = spec.answer
+        if self._aliases:
+            self._form = evolve(spec.answer, choices=tuple(map(self._hide, spec.answer.choices)))
 
     @cached_property
     def question(self) -> Question:

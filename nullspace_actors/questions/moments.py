@@ -28,7 +28,7 @@ class Moment:
     name: str  # the `when` of its answers
     seq: int  # the event with which it was reached
     state: SessionState  # a copy, whose time is the moment's
-    transcript: Sequence[TranscriptEntry]  # empty unless some question has a judge
+    transcript: Sequence[TranscriptEntry]  # empty unless one of these questions has a judge
     questions: Sequence[tuple[QuestionSpec, int]]  # each with how often it was due before
     only: str | None = None  # the one entity that is asked, whomever the questions name
 
@@ -119,7 +119,8 @@ class MomentFinder:
         due = [(question, self._times_due[question.name]) for question in self._timetable.due.get(when, ())]
         self._times_due.update(question.name for question, _ in due)
         if due and self._is_wanted(name):
-            yield Moment(name, seq, _as_seen(self.state, t_ms, is_last=is_last), tuple(self._transcript), due)
+            transcript = tuple(self._transcript) if any(question.judges for question, _ in due) else ()
+            yield Moment(name, seq, _as_seen(self.state, t_ms, is_last=is_last), transcript, due)
 
 
 def _as_seen(original: SessionState, t_ms: int, *, is_last: bool) -> SessionState:

@@ -9,7 +9,7 @@ from operator import itemgetter
 from attrs import frozen
 
 from nullspace.live.reading.history import StoredHistory
-from nullspace.live.reading.pages import PageQuery, read_page
+from nullspace.live.reading.pages import MOST_ROWS, PageQuery, read_page
 from nullspace.live.reading.rows import Row
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
@@ -78,11 +78,12 @@ def read_rounds(history: StoredHistory, query: RoundQuery) -> RoundPage:
 
 
 def _turns_from(history: StoredHistory, number: int) -> Iterator[Row]:
-    after = history.rows_of_turn(number)[0]["seq"] - 1
+    """Each page is longer than the last, since each may cost a restore of the whole session."""
+    after, limit = history.rows_of_turn(number)[0]["seq"] - 1, _TURNS_IN_A_PAGE
     while after < history.last:
-        page = read_page(history, PageQuery(tables="turns", after=after))
+        page = read_page(history, PageQuery(tables="turns", after=after, limit=limit))
         yield from page.rows
-        after = page.after
+        after, limit = page.after, min(4 * limit, MOST_ROWS)
 
 
 def _phase(name: str, turns: list[Row]) -> PlayedPhase:
