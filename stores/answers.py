@@ -1,7 +1,7 @@
 """The questions that sessions were asked and the answers to them, as plain functions of a connection."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import attrs
 import orjson
@@ -13,20 +13,31 @@ from stores import deletions
 def add_questions(db: sqlite3.Connection, session: int, questions: Iterable[AskedQuestion]) -> None:
     """A name that the session has already keeps its question."""
     deletions.refuse_deleted(db, session)
-    rows = [(session, each.name, orjson.dumps(attrs.asdict(each)).decode()) for each in questions]
+    rows = [(session, each.name, orjson.dumps(attrs.asdict(each, recurse=False)).decode()) for each in questions]
     db.executemany("INSERT OR IGNORE INTO questions VALUES (?, ?, ?)", rows)
 
 
 def read_questions(db: sqlite3.Connection, session: int) -> list[AskedQuestion]:
     """In the order in which they were added."""
     rows = db.execute("SELECT body FROM questions WHERE session = ? ORDER BY rowid", (session,))
-    fields = [orjson.loads(body) for (body,) in rows]
-    return [AskedQuestion(**each | {key: tuple(each[key]) for key in ("choices", "judges")}) for each in fields]
+    return [_question(body) for (body,) in rows]
+
+
+def _question(body: str) -> AskedQuestion:
+    fields = orjson.loads(body)
+    fields["choices"], fields["judges"] = tuple(fields["choices"]), tuple(fields["judges"])
+    return AskedQuestion(**fields)
+
+
+def questions_at_several_moments(db: sqlite3.Connection) -> set[str]:
+    """The names of the questions whose answers, over all sessions, are not all from the same moment."""
+    sql = "SELECT question FROM answers GROUP BY question HAVING min(moment) != max(moment)"
+    return {question for (question,) in db.execute(sql)}
 
 
 def add_answer(db: sqlite3.Connection, session: int, seq: int, place: int, answer: Answer) -> None:
     """`seq` is the event with which the moment was reached, and `place` orders its respondents."""
-    body = orjson.dumps(attrs.asdict(answer)).decode()
+    body = orjson.dumps(attrs.asdict(answer, recurse=False)).decode()
     row = (session, answer.question, answer.when, answer.respondent, seq, place, body)
     db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
@@ -43,6 +54,14 @@ def read_answers(db: sqlite3.Connection, session: int, question: str | None = No
 
 def count_answers(db: sqlite3.Connection, session: int) -> int:
     return int(db.execute("SELECT count(*) FROM answers WHERE session = ?", (session,)).fetchone()[0])
+
+
+def count_missing(db: sqlite3.Connection, sessions: Sequence[int]) -> tuple[int, int]:
+    """How many of these sessions' answers are missing, and how many they have in all."""
+    sql = """SELECT total(json_extract(body, '$.status') = 'missing'), count(*) FROM answers
+        WHERE session IN (SELECT value FROM json_each(?))"""
+    missing, asked = db.execute(sql, (orjson.dumps(sessions).decode(),)).fetchone()
+    return int(missing), asked
 
 
 def read_answer(db: sqlite3.Connection, session: int, question: str, moment: str, respondent: str) -> Answer:

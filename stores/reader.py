@@ -49,6 +49,10 @@ class Reader:
         stored = fresh or sessions.current_summary(self.db, session.id)
         return converter.structure(orjson.loads(stored), SessionSummary) if stored else summarize(self.state(session))
 
+    def has_finished(self, session: StoredSession) -> bool:
+        """As its summary says. A session that was listed as finished stays so, and then the summary is not read."""
+        return session.finished or self.summary(session).finished
+
     def summary_at(self, session: StoredSession, state: SessionState) -> SessionSummary:
         """For a caller that has the state. Only the store knows whether an ended session has questions open."""
         return self.summary(session) if state.ended else summarize(state)

@@ -13,7 +13,7 @@ from nullspace.displays import DISPLAYS
 from nullspace.research.measures.contrasts import Contrast, find_contrasts
 from nullspace.research.measures.groups import group_measures
 from nullspace.research.measures.summary import Cell, Estimate, estimate
-from nullspace.research.measures.taking import Measurer
+from nullspace.research.measures.taking import Measured, Measurer
 from nullspace.runs.results import Run, read_standing
 from nullspace_actors.errors import BadInput
 from nullspace_actors.units import count
@@ -134,37 +134,62 @@ def read_study(db: str | os.PathLike[str], *, phrases: Sequence[str] = ()) -> St
 
 
 def assemble(measurer: Measurer) -> Study:
-    summaries, cells, unmet, checked = [], [], [], 0
+    reader, summaries, cells, unmet, checked = measurer.reader, [], [], [], 0
     faults: Counter[str] = Counter()
-    points = _by_point(measurer.reader.sessions())
-    chosen = [stored for _, stored in points]
+    points = _by_point(reader.sessions())
     for point, stored in points:
-        summaries.append(summary := measurer.reader.summary(stored))
-        groups, labels = measurer.groups(stored), stored.labels
-        taken = measurer.read(stored, with_entities=bool(groups))
-        assert taken.quality is not None
-        cells.append(
-            Cell(
-                session=stored.name,
-                point=point,
-                parameters=measurer.parameters(stored),
-                replicate=labels.get("replicate"),
-                finished=summary.finished,
-                measures=taken.session,
-                quality=taken.quality,
-                case=labels.get("case"),
-                groups=group_measures(groups, taken.entities),
-            )
-        )
+        summaries.append(summary := reader.summary(stored))
+        cell, taken = _read_cell(measurer, stored, point, summary.finished, with_groups=True)
+        cells.append(cell)
         checked += taken.checked
         unmet += taken.unmet
         if summary.finished:
             faults.update(f"the measure {name!r} failed: {why}" for name, why in taken.faults.items())
+    standing = read_standing(reader, [stored for _, stored in points])
+    study = evolve(_study_of(measurer, cells), sessions=tuple(summaries))
+    return evolve(study, checked=checked, unmet=tuple(unmet), faults=dict(faults), **standing)
+
+
+def assemble_means(measurer: Measurer, *, with_groups: bool) -> Study:
+    """A study with only what its summary and contrasts need. That takes much less time and memory."""
+    cells = [
+        _read_cell(measurer, stored, point, measurer.reader.has_finished(stored), with_groups)[0]
+        for point, stored in _by_point(measurer.reader.sessions())
+    ]
+    return _study_of(measurer, cells)
+
+
+def _read_cell(
+    measurer: Measurer, stored: StoredSession, point: int, finished: bool, with_groups: bool
+) -> tuple[Cell, Measured]:
+    groups = measurer.scenarios.groups(stored) if with_groups else {}
+    taken = measurer.read(stored, with_entities=bool(groups))
+    assert taken.quality is not None
+    cell = Cell(
+        session=stored.name,
+        point=point,
+        parameters=measurer.scenarios.parameters(stored),
+        replicate=stored.labels.get("replicate"),
+        finished=finished,
+        measures=taken.session,
+        quality=taken.quality,
+        case=stored.labels.get("case"),
+        groups=group_measures(groups, taken.entities),
+    )
+    return cell, taken
+
+
+def _study_of(measurer: Measurer, cells: Sequence[Cell]) -> Study:
     sweep = stored_settings.get(measurer.reader.db, "sweep") or {}
-    results = tuple(cells), tuple(estimate(cells)), dict(faults), sweep.get("paired", False), sweep.get("baselines", {})
-    standing = read_standing(measurer.reader, chosen)
-    deleted = max(sweep.get("cells", 0) - len(cells), 0)
-    return Study(measurer.db, tuple(summaries), checked, tuple(unmet), *results, deleted_cells=deleted, **standing)
+    return Study(
+        measurer.db,
+        sessions=(),
+        cells=tuple(cells),
+        summary=tuple(estimate(cells)),
+        paired=sweep.get("paired", False),
+        baselines=sweep.get("baselines", {}),
+        deleted_cells=max(sweep.get("cells", 0) - len(cells), 0),
+    )
 
 
 def _by_point(stored: Sequence[StoredSession]) -> list[tuple[int, StoredSession]]:

@@ -16,7 +16,7 @@ from nullspace.research.measures.contrasts import Contrast
 from nullspace.research.measures.groups import group_measures
 from nullspace.research.measures.summary import Estimate
 from nullspace.research.measures.taking import Measurer
-from nullspace.research.study import Study, assemble, split_by_group
+from nullspace.research.study import Study, assemble_means, split_by_group
 from nullspace_actors.errors import BadInput
 from nullspace_actors.registry import suggest
 from nullspace_actors.tables import columns_of
@@ -68,12 +68,13 @@ def open_table(
         raise BadInput("`measures`, `summary` and `contrasts` can be split, and only by `group`")
     table = "group_measures" if by and table == "measures" else table
     with open_reader(db) as reader:
-        measurer, chosen = Measurer(reader, db, phrases), reader.sessions(session)
+        measurer = Measurer(reader, db, phrases)
         if table in _OF_STUDY:
             if session is not None:
                 raise BadInput(f"`{table}` is over all sessions; one session's values are in the table `measures`")
-            yield _of_study(assemble(measurer), table, by)
+            yield _of_study(assemble_means(measurer, with_groups=bool(by)), table, by)
             return
+        chosen = reader.sessions(session)
         contexts = [_context(measurer, stored) for stored in chosen]
         if table in _OF_SESSIONS:
             warned: set[str] = set()
@@ -91,7 +92,7 @@ def open_table(
 
 def _context(measurer: Measurer, stored: StoredSession) -> tuple[Row, Row]:
     labels = {key: stored.labels[key] for key in ("case", "replicate", "parent") if key in stored.labels}
-    return {"session": stored.name, **labels}, measurer.parameters_with_case(stored)
+    return {"session": stored.name, **labels}, measurer.scenarios.parameters_with_case(stored)
 
 
 def _joined(
@@ -132,8 +133,8 @@ def _measures(measurer: Measurer, stored: StoredSession, table: str, warned: set
         warned.add(name)
         log.warning("note: the measure %r failed, first in %s: %s", name, stored.name, taken.faults[name])
     if table == "measures":
-        return [{"finished": measurer.reader.summary(stored).finished, **taken.session}]
-    groups = measurer.groups(stored)
+        return [{"finished": measurer.reader.has_finished(stored), **taken.session}]
+    groups = measurer.scenarios.groups(stored)
     if table == "group_measures":
         means = group_measures(groups, taken.entities)
         return [{"group": group, "members": len(groups[group]), **values} for group, values in means.items()]

@@ -31,7 +31,7 @@ from nullspace_actors.scenario.question_checks import check_questions
 from nullspace_actors.scenario.questions import QuestionSpec
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.templates.placeholders import Filler, key_for
-from nullspace_actors.tables.answers import Answer
+from nullspace_actors.tables.answers import Answer, AskedQuestion
 from nullspace_actors.tasks import open_service_nursery
 from nullspace_actors.units import count, quote
 from nullspace_actors.validation import InvalidValue, inside, read_written, resolve
@@ -41,6 +41,8 @@ from supervisors.worker import Worker
 
 _SESSIONS_AT_ONCE = 64
 _MOMENTS_AT_ONCE = 256
+_SCENARIOS_KEPT = 8  # with cases, each session has its own, and they would not all fit in memory
+_EVENTS_BETWEEN_PAUSES = 200
 
 
 @attrs.frozen
@@ -131,14 +133,14 @@ async def ask_store(
     with open_reader(db) as reader:
         chosen = reader.sessions(session)
         try:
-            scenarios = _with_questions(reader, chosen, written, with_stored_settings(reader.db, settings))
+            _check_all(reader, chosen, written, with_stored_settings(reader.db, settings))
         except InvalidValue as error:
             of_the_question = InvalidValue(error.cause, *error.path[2:]) if question is not None else error
             raise BadInput(document.locate(error) if document else str(of_the_question)) from None
         async with open_store(db, create=False) as store:
             await store.transact(lambda connection: record_allowance(connection, settings))
             async with assemble_worker(store, settings, separate=True) as worker:
-                surveyor = _Surveyor(worker, with_stored_settings(reader.db, settings), scenarios)
+                surveyor = _Surveyor(worker, with_stored_settings(reader.db, settings), reader, written)
                 await surveyor.ask_all(chosen)
         if not surveyor.asked:
             raise BadInput("no session lasted until that time" if chosen else f"{db} holds no run")
@@ -152,28 +154,38 @@ def with_one_question(
     """A session's scenario with this question in place of its own, checked. Raises `BadInput`."""
     written, _ = _written(question, {key: value for key, value in keys.items() if value is not None}, None)
     try:
-        return _with_questions(reader, [stored], written, settings)[stored.scenario_id]
+        _check_all(reader, [stored], written, settings)
     except InvalidValue as error:
         raise InvalidValue(error.cause, *error.path[2:]) from None
+    return _with_questions(_stored_scenario(reader, stored.scenario_id), written)
 
 
 class _Surveyor:
     """Walks each session's log, and has the questions of each moment asked."""
 
-    def __init__(self, worker: Worker, settings: Settings, scenarios: Mapping[int, Scenario]) -> None:
+    def __init__(self, worker: Worker, settings: Settings, reader: Reader, written: object) -> None:
         models = ModelServices(settings, worker.store, worker.budget, worker.nursery)
         self.asked: set[tuple[int, str, str]] = set()  # session, question and moment
         self.unanswered: dict[str, str] = {}
-        self._worker = worker
-        self._respondents = {key: ScenarioRespondents(each, settings, models) for key, each in scenarios.items()}
+        self._worker, self._reader = worker, reader
         self._places = trio.Semaphore(_MOMENTS_AT_ONCE)
+
+        @functools.lru_cache(_SCENARIOS_KEPT)
+        def respondents_of(scenario_id: int) -> ScenarioRespondents:
+            scenario = _with_questions(_stored_scenario(reader, scenario_id), written)
+            return ScenarioRespondents(scenario, settings, models)
+
+        self._respondents_of = respondents_of
 
     async def ask_all(self, chosen: Sequence[StoredSession]) -> None:
         queue = iter(chosen)
 
         async def walk_in_one_place() -> None:
             for stored in queue:
-                await self._walk(stored, nursery)
+                try:
+                    await self._walk(stored, nursery)
+                except SessionDeleted as error:
+                    self.unanswered.setdefault(stored.name, str(error))
 
         async with open_service_nursery(), trio.open_nursery() as nursery:
             for _ in range(min(len(chosen), _SESSIONS_AT_ONCE)):
@@ -183,7 +195,7 @@ class _Surveyor:
         return (row for row in answers.read_answers(db, stored.id) if (stored.id, row.question, row.when) in self.asked)
 
     async def _walk(self, stored: StoredSession, nursery: trio.Nursery) -> None:
-        respondents = self._respondents[stored.scenario_id]
+        respondents = self._respondents_of(stored.scenario_id)
         questioner = Questioner(self._worker.writer, self._worker.budget, stored.id, respondents)
         finder = MomentFinder(respondents.scenario.questions)
         unstored = [question.as_stored() for question in respondents.scenario.questions]
@@ -196,9 +208,10 @@ class _Surveyor:
                 await self._places.acquire()
                 nursery.start_soon(self._ask, stored, questioner, moment)
 
-        while page := await questioner.read_log(finder.state.seq):
-            for body in page:
-                await start(finder.feed(body))
+        for number, body in enumerate(self._reader.log(stored)):
+            if not number % _EVENTS_BETWEEN_PAUSES:
+                await trio.lowlevel.checkpoint()
+            await start(finder.feed(body))
         await start(finder.in_place_of_end())
 
     async def _ask(self, stored: StoredSession, questioner: Questioner, moment: Moment) -> None:
@@ -246,36 +259,44 @@ def _default_name(question: str, keys: Mapping[str, object]) -> str:
     return f"ask-{sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()[:6]}"
 
 
-def _with_questions(
-    reader: Reader, chosen: Sequence[StoredSession], written: object, settings: Settings
-) -> dict[int, Scenario]:
-    """Each stored scenario with these questions in place of its own, checked. Raises `BadInput`."""
-    scenarios: dict[int, Scenario] = {}
-    own: dict[int, Sequence[QuestionSpec]] = {}
+def _check_all(reader: Reader, chosen: Sequence[StoredSession], written: object, settings: Settings) -> None:
+    """Raises `BadInput` unless these questions can be put to each of these sessions."""
+
+    @functools.lru_cache(_SCENARIOS_KEPT)
+    def own_and_new(scenario_id: int) -> tuple[list[AskedQuestion], list[AskedQuestion]]:
+        scenario = _stored_scenario(reader, scenario_id)
+        amended = _with_questions(scenario, written)
+        _check(amended, settings)
+        return [each.as_stored() for each in scenario.questions], [each.as_stored() for each in amended.questions]
+
     for stored in chosen:
-        if (key := stored.scenario_id) not in scenarios:
-            scenario = unpack_scenario(sessions.scenario(reader.db, key))
-            own[key], scenarios[key] = scenario.questions, _checked(scenario, written, settings)
-        earlier = [*(each.as_stored() for each in own[key]), *answers.read_questions(reader.db, stored.id)]
-        for index, question in enumerate(scenarios[key].questions):
-            if any(each.name == question.name and each != question.as_stored() for each in earlier):
+        own, new = own_and_new(stored.scenario_id)
+        earlier = [*own, *answers.read_questions(reader.db, stored.id)]
+        for index, question in enumerate(new):
+            if any(each.name == question.name and each != question for each in earlier):
                 cause = f"{stored.name} has another question called {quote(question.name)}; choose a new name"
                 raise InvalidValue(cause, "questions", index, "name")
-    return scenarios
 
 
-def _checked(scenario: Scenario, written: object, settings: Settings) -> Scenario:
+def _stored_scenario(reader: Reader, scenario_id: int) -> Scenario:
+    return unpack_scenario(sessions.scenario(reader.db, scenario_id))
+
+
+def _with_questions(scenario: Scenario, written: object) -> Scenario:
+    """The scenario with these questions in place of its own."""
     case = {"id": scenario.case.id, **scenario.case.values} if scenario.case else {}
     parameters = {key_for(name): value for name, value in (scenario.parameters | case).items()}
     with inside("questions"):
         if not (questions := read_written(tuple[QuestionSpec, ...] | None, Filler().fill(written, parameters or None))):
             raise InvalidValue("there are no questions")
-    check_questions(scenario, questions)
-    scenario = attrs.evolve(scenario, questions=questions)
+    return attrs.evolve(scenario, questions=questions)
+
+
+def _check(scenario: Scenario, settings: Settings) -> None:
+    check_questions(scenario, scenario.questions)
     bind_answerers(scenario, settings)
     # Only those who are asked need a price, a key or an extra.
     asked = attrs.evolve(scenario, entities=tuple(asked_entities(scenario)), residents=())
     check_models(asked, settings)
     check_embeddings(asked, settings)
     check_callable(asked, settings)
-    return scenario

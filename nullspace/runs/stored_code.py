@@ -13,7 +13,6 @@ from nullspace_actors.environments.protocol import ENVIRONMENTS
 from nullspace_actors.errors import BadInput
 from nullspace_actors.minds.custom import MINDS, find_mind
 from nullspace_actors.residents.custom import RUNTIMES
-from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.units import quote
 from stores import Connection, sessions
 from stores import settings as stored
@@ -68,11 +67,10 @@ def code_changes(db: Connection) -> tuple[str, ...]:
     return tuple(stored.get(db, "code_changes") or ())
 
 
-def own_code(db: Connection, scenarios: Iterable[Scenario]) -> list[str]:
-    """The user's own code that a store's sessions use, each as in "the mind 'echo'"."""
+def own_code(db: Connection, minds: Iterable[str]) -> list[str]:
+    """The user's own code that a store's sessions use, each as in "the mind 'echo'". `minds` are all theirs."""
     used = [(noun, name) for noun, fingerprints in _recorded(db).items() for name in fingerprints if fingerprints[name]]
     if not stored.get(db, "code"):  # a store of format 1
-        minds = {entity.mind.name for scenario in scenarios for entity in scenario.entities if entity.mind}
         used = [("mind", name) for name in sorted(minds) if not _is_shipped(_find("mind", name, Settings()))]
     return [f"the {noun} {quote(name)}" for noun, name in used]
 

@@ -1,7 +1,7 @@
 """Scenarios from files, from Python values and from a store. All pass through the same reader."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,7 +13,7 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.consistency import check_consistency
 from nullspace_actors.scenario.document import Document, bare_word, read_limited
 from nullspace_actors.scenario.keywords import ScenarioKeywords
-from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.scenario.templates.sheet_files import SheetFiles
 from nullspace_actors.scenario.templates.template import Template
 from nullspace_actors.validation import InvalidValue, read_written, resolve
@@ -108,6 +108,34 @@ def pack_scenario(scenario: Scenario) -> bytes:
 
 def unpack_scenario(packed: bytes) -> Scenario:
     return read_scenario(_unpack(orjson.loads(packed)))
+
+
+class PackedScenario:
+    """A stored scenario, read a key at a time. That is far quicker than unpacking and checking it all."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._data = orjson.loads(packed)
+        self._read: dict[str, Any] = {}
+
+    def read(self, key: str) -> Any:
+        """What the `Scenario` has under this name."""
+        if key not in self._read:
+            self._read[key] = _read_field(getattr(attrs.fields(Scenario), key), _unpack(self._data.get(key)))
+        return self._read[key]
+
+    def grouped_entities(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """The name and the groups of each entity that states any."""
+        entities, fields = self._data.get("entities"), attrs.fields(EntitySpec)
+        for entity in entities if isinstance(entities, list) else [entities]:
+            if isinstance(entity, dict) and "group" in entity:
+                name, groups = _unpack(entity["name"]), _unpack(entity["group"])
+                yield _read_field(fields.name, name), _read_field(fields.group, groups)
+
+
+def _read_field(field: Any, written: object) -> Any:
+    if not is_null(written) or field.default is attrs.NOTHING:
+        return read_written(field.type, written)
+    return field.default.factory() if hasattr(field.default, "factory") else field.default
 
 
 def _unpack(data: Any) -> Any:

@@ -107,7 +107,7 @@ def name_of_study(measurer: Measurer) -> str:
     db = measurer.reader.db
     if sweep := stored_settings.get(db, "sweep"):
         return str(sweep["name"])
-    return measurer.scenario(sessions.first(db)).name_without_case if sessions.count(db) else measurer.db.stem
+    return measurer.scenarios.whole(sessions.first(db)).name_without_case if sessions.count(db) else measurer.db.stem
 
 
 def describe_session_quality(quality: Quality | None) -> str:

@@ -1,6 +1,5 @@
 """A paragraph that says how a study was run, for a paper's methods. It states only what the store recorded."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -17,7 +16,7 @@ from nullspace_console.rendering.studies import show_quality
 from nullspace_console.rendering.terminal import count
 from stores import StoredSession
 from stores import settings as stored_settings
-from stores.answers import read_answers, read_questions
+from stores.answers import count_missing, read_questions
 from stores.calls.attempts import answer_dates, read_attempts
 
 _MOST_LISTED = 8
@@ -76,10 +75,8 @@ def _models(measurer: Measurer, stored: Sequence[StoredSession]) -> Iterator[str
 
 def _options(measurer: Measurer, stored: Sequence[StoredSession]) -> dict[str, dict[str, None]]:
     """By model, each set of options that it was given. The judges include those that were asked afterwards."""
-    stated: list[dict[str, Any]] = []
-    for session in {each.scenario_id: each for each in stored}.values():
-        for spec in dict.fromkeys(spec for _, _, spec in measurer.scenario(session).models()):
-            stated.append(attrs.asdict(spec, filter=lambda field, value: value != field.default))
+    specs = dict.fromkeys(spec for session in stored for spec in measurer.scenarios.outline(session).models)
+    stated = [attrs.asdict(spec, filter=lambda field, value: value != field.default) for spec in specs]
     panels = {each.judge_options for session in stored for each in read_questions(measurer.reader.db, session.id)}
     stated += [judge for panel in sorted(panels) for judge in orjson.loads(panel) if "name" in judge]
     options: dict[str, dict[str, None]] = {}
@@ -107,11 +104,11 @@ def _quality(measurer: Measurer, study: Study, stored: Sequence[StoredSession]) 
         yield f"{count(len(each) - finished, 'session')} had not finished and counted in no mean, leaving {finished:,}."
     if short:
         yield f"{count(short, 'session')} ended early through dormancy or suspension."
-    answers = Counter(row.status for session in stored for row in read_answers(measurer.reader.db, session.id))
+    missing, asked = count_missing(measurer.reader.db, [session.id for session in stored])
     shares = [
         (sum(one.rejected_turns for one in each), sum(one.turns for one in each), "turn", "rejected"),
         (sum(one.missed_moves for one in each), sum(one.moves for one in each), "move", "missed"),
-        (answers["missing"], answers.total(), "answer", "missing"),
+        (missing, asked, "answer", "missing"),
     ]
     has_decisions = sum(one.turns for one in each) > study.turns
     for part, whole, noun, what in shares:

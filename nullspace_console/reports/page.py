@@ -50,7 +50,7 @@ def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator
     return environment.get_template("report.html").generate(
         title=studies.name_of_study(measurer),
         warnings=studies.study_warnings(study),
-        description=measurer.scenario(stored[0]).description,
+        description=measurer.scenarios.whole(stored[0]).description,
         styles=Markup("\n".join(path.read_text("utf-8") for path in _STYLES)),
         study=study,
         methods=methods.describe_methods(measurer, study),

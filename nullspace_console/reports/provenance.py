@@ -48,12 +48,13 @@ def trace(measurer: Measurer, stored: Sequence[StoredSession]) -> Provenance:
         recipes.append(
             Recipe(f"The scenarios of the sessions {_WALL_CLOCK}, for starting others like them{some}", files)
         )
-    every = [measurer.scenario(each) for each in {each.scenario_id: each for each in stored}.values()]
+    every = {measurer.scenarios.outline(each) for each in stored}
+    models = {spec.name for outline in every for spec in outline.models}
     return Provenance(
         version=stored_settings.get(measurer.reader.db, "version"),
-        seeds=sorted({measurer.scenario(each).seed for each in stored if "parent" not in each.labels}),
-        minds=sorted({entity.mind.name for scenario in every for entity in scenario.entities if entity.mind}),
-        models=sorted({spec.name for scenario in every for _, _, spec in scenario.models_and_judges()}),
+        seeds=sorted({measurer.scenarios.outline(each).seed for each in stored if "parent" not in each.labels}),
+        minds=sorted({mind for outline in every for mind in outline.minds}),
+        models=sorted(models.union(*(outline.judges for outline in every))),
         forks=sum("parent" in each.labels for each in stored),
         recipes=recipes,
         notes=[*_explain(exceptions), *(_notes(measurer, repeatable, writer.replays) if repeatable else ())],
@@ -91,7 +92,7 @@ def _notes(measurer: Measurer, stored: Sequence[StoredSession], replays: bool) -
         yield "The code changed while this store was being filled, so no one version of it gives all these histories."
     asked_later: dict[str, None] = {}
     for session in stored:
-        written = {question.name for question in measurer.scenario(session).questions}
+        written = measurer.scenarios.outline(session).questions
         asked_later |= {each.name: None for each in read_questions(db, session.id) if each.name not in written}
     if asked_later:
         yield f"The recipe does not ask what `nullspace ask` asked afterwards: {', '.join(asked_later)}."

@@ -3,14 +3,14 @@
 import base64
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import Factory, frozen
 
+from nullspace.research.measures.scenarios import Outline
 from nullspace.research.measures.taking import Measurer
 from nullspace.runs.stored_code import own_code
-from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.scenario.spelling import spell_scenario
 from nullspace_console.rendering.labels import shortest_endings
 from stores import StoredSession, deletions
@@ -118,11 +118,11 @@ class RecipeWriter:
         paths = [*(stored_settings.get(db, "plugins") or ()), *(p for s in stored for p in s.labels.get("plugins", ()))]
         parts = ("/".join(part for part in re.split(r"[\\/]+", path) if part.strip(".")) for path in paths)
         needed = dict.fromkeys(shortest_endings(parts, "/").values(), "the plug-in, with any modules that it imports")
-        scenarios = [self._measurer.scenario(each) for each in {s.scenario_id: s for s in stored}.values()]
-        if not needed and (code := own_code(db, scenarios)):
+        outlines = {self._measurer.scenarios.outline(each) for each in stored}
+        if not needed and (code := own_code(db, {mind for outline in outlines for mind in outline.minds})):
             needed[_UNNAMED_PLUGIN] = f"a plug-in that registers what this run had from Python: {', '.join(code)}"
         flags = [word for file in needed for word in ("--plugin", file)]
-        if _was_answered_from_outside(self._measurer, stored, scenarios):
+        if _was_answered_from_outside(self._measurer, stored, outlines):
             needed[self._measurer.db.name] = _RECORDING + (_SINCE_DELETED if deletions.last_number(db) else "")
             flags += ["--replay", self._measurer.db.name]
         return needed, flags
@@ -134,7 +134,7 @@ def filled_in_files(measurer: Measurer, stored: Sequence[StoredSession]) -> list
     for number, session in enumerate(stored[:_MOST_FILES], 1):
         if sum(len(each.text) for each in downloads) > _MOST_CHARS:
             break
-        scenario = measurer.scenario(session)
+        scenario = measurer.scenarios.whole(session)
         stem = re.sub(r"[^\w=.-]+", "-", scenario.name).lstrip("-.") or "scenario"
         file = f"{number}-{stem}.yaml" if len(stored) > 1 else f"{stem}.yaml"
         downloads.append(Download(file, spell_scenario(scenario.written)))
@@ -150,11 +150,11 @@ def _data_files(origin: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _was_answered_from_outside(
-    measurer: Measurer, stored: Sequence[StoredSession], scenarios: Sequence[Scenario]
+    measurer: Measurer, stored: Sequence[StoredSession], outlines: Collection[Outline]
 ) -> bool:
     db = measurer.reader.db
     return (
         any(stored_settings.get(db, key) for key in ("allow_web", "used_tools", "replay"))
-        or any(any(scenario.models_and_judges()) for scenario in scenarios)
+        or any(outline.models or outline.judges for outline in outlines)
         or any(any_call(db, each.id) for each in stored)
     )

@@ -29,7 +29,10 @@ def answer_dates(db: sqlite3.Connection, session: int) -> list[str]:
 
 def read_attempts(reader: Reader, stored: StoredSession, start: int = 0, count: int = -1) -> Iterator[Attempt]:
     """`count` attempts, or all, after the first `start`."""
-    residents = {resident.name for resident in reader.summary(stored).residents}
+
+    @cache
+    def residents() -> set[str]:
+        return {resident.name for resident in reader.summary(stored).residents}
 
     @cache
     def models_in_prompts(caller: str) -> dict[int, object]:
@@ -44,7 +47,7 @@ def read_attempts(reader: Reader, stored: StoredSession, start: int = 0, count: 
         yield Attempt(
             t_ms=t_ms,
             caller=name,
-            purpose=purpose or ("decision" if caller in residents else "turn"),
+            purpose=purpose or ("decision" if caller in residents() else "turn"),
             number=number,
             model=model if model or purpose else models_in_prompts(caller)[number],  # type: ignore[arg-type]
             served_by=outcome.served_by,

@@ -1,5 +1,6 @@
 import json
 import signal
+import tracemalloc
 
 import pytest
 from model_server import ModelServer, Say
@@ -212,3 +213,18 @@ def test_cases_on_a_model_survive_a_kill_and_replay(quiz, cli, command):
         (cli.folder / "claims.csv").unlink()
         assert digests(cli.json("resume", "--db", "killed.db", env=server.environment)) == digests(whole)
     assert {row["case"] for row in cli.rows("killed.db", "calls")} == {"tea", "poem"}
+
+
+def test_a_study_is_read_without_holding_every_scenario(tmp_path):
+    entity = {"name": "Ada", "group": "hosts", "directive": "$topic" + "." * 60_000}
+    cases = [{"topic": f"topic {number}"} for number in range(100)]
+    scenario = nullspace.build_scenario(until={"turns": 1}, cases=cases, entities=[entity])
+    research.sweep(scenario, db=tmp_path / "study.db", jobs=1)
+    tracemalloc.start()
+    try:
+        study = research.read_study(tmp_path / "study.db")
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert len(study.by_group["hosts"].cells) == 100
+    assert peak_bytes < 100 * 60_000 / 2

@@ -72,7 +72,8 @@ class _SessionRecord:
     def __init__(self, measurer: Measurer, stored: StoredSession) -> None:
         self.name, self.summary = stored.name, measurer.reader.summary(stored)
         self.measured: Measured = measurer.read(stored, with_entities=True)
-        written = {key: value for key, value in measurer.scenario(stored).written.items() if key not in _NOT_COMPARED}
+        scenario = measurer.scenarios.whole(stored)
+        written = {key: value for key, value in scenario.written.items() if key not in _NOT_COMPARED}
         self.setup = dict(_flat(resolve(written))) | {"seed": self.summary.seed}
         for entity in measurer.reader.state(stored).entities.values():
             self.setup[f"entities.{entity.name}.directive"] = entity.directive

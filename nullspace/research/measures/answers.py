@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Collection, Sequence
 from statistics import fmean
+from sys import intern
 
 from nullspace.research.measures.built_in import BUILT_IN, Values
 from nullspace_actors.scenario.answer_forms import is_same_answer
@@ -55,9 +56,10 @@ def answer_measures(
         together = {key: _mean([each[key] for each in own.values()]) for key in next(iter(own.values()), ())}
         if len(question.judges) > 1 and rows:
             together = _agreement(question, [each[-1] for each in rows.values()]) | together
-        session |= {name + suffix: value for suffix, value in together.items()}
+        session |= {intern(name + suffix): value for suffix, value in together.items()}
         for respondent, values in () if question.judges else own.items():
-            entities.setdefault(respondent, {}).update({name + suffix: value for suffix, value in values.items()})
+            named = {intern(name + suffix): value for suffix, value in values.items()}
+            entities.setdefault(respondent, {}).update(named)
     return session, entities
 
 
@@ -81,7 +83,7 @@ def _of_respondent(
         values[choice_suffix(choice)] = None if last is None else int(last == choice)
     if question.correct is not None:
         values[":correct"] = None if last is None else int(bool(rows[-1].correct))
-    values[":missing"] = fmean(row.answer is None for row in rows)
+    values[":missing"] = [row.answer for row in rows].count(None) / len(rows)
     return values
 
 

@@ -1,22 +1,21 @@
 """A group's measures, which are the means of its members' own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from nullspace.research.measures.built_in import Values
 from nullspace_actors import names
-from nullspace_actors.scenario.spec import Scenario
 
 Groups = dict[str, list[str]]
 
 
-def groups_of(scenario: Scenario) -> Groups:
-    """Each group's members, under the group's first spelling."""
+def groups_of(entities: Iterable[tuple[str, Sequence[str]]]) -> Groups:
+    """Each group's members, under the group's first spelling, from each entity's name and groups."""
     spellings: dict[str, str] = {}
     groups: Groups = {}
-    for entity in scenario.entities:
-        for group in dict.fromkeys(spellings.setdefault(names.fold(each), each) for each in entity.group):
-            groups.setdefault(group, []).append(entity.name)
+    for name, own in entities:
+        for group in dict.fromkeys(spellings.setdefault(names.fold(each), each) for each in own):
+            groups.setdefault(group, []).append(name)
     return groups
 
 

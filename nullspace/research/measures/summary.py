@@ -1,5 +1,6 @@
 """Each measure's mean at each point of a grid."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, Literal
@@ -58,9 +59,9 @@ def estimate(cells: Sequence[Cell]) -> Iterator[Estimate]:
     measures = dict.fromkeys(name for cell in named_by for name in cell.measures)
     chances = {name for name in measures if _is_yes_or_no(name, cells)}
     for group in points.values():
-        quality = quality_columns(group)
+        quality, has_cases = quality_columns(group), not _are_of_one_case(group)
         for name in measures:
-            yield evolve(_estimate(group, name, name in chances), **quality)
+            yield evolve(_estimate(group, name, name in chances, has_cases), **quality)
 
 
 def quality_columns(cells: Sequence[Cell]) -> dict[str, Any]:
@@ -81,20 +82,32 @@ def cells_with(cells: Sequence[Cell], name: str) -> list[tuple[Cell, float]]:
 
 def independent_values(cells: Sequence[Cell], name: str) -> list[float]:
     """Each case's mean, since cells of one case are alike. With one case or none, each cell's value."""
-    if all(cell.case == cells[0].case for cell in cells):
-        return [value for _, value in cells_with(cells, name)]
+    return _values(cells, name) if _are_of_one_case(cells) else _means_of_cases(cells, name)
+
+
+def _are_of_one_case(cells: Sequence[Cell]) -> bool:
+    return all(cell.case == cells[0].case for cell in cells)
+
+
+def _values(cells: Sequence[Cell], name: str) -> list[float]:
+    return [value for cell in cells if cell.finished and (value := cell.measures.get(name)) is not None]
+
+
+def _means_of_cases(cells: Sequence[Cell], name: str) -> list[float]:
     by_case: dict[str | None, list[float]] = {}
     for cell, value in cells_with(cells, name):
         by_case.setdefault(cell.case, []).append(value)
-    return [fmean(values) for values in by_case.values()]
+    return [math.fsum(values) / len(values) for values in by_case.values()]
 
 
 def _is_yes_or_no(name: str, cells: Sequence[Cell]) -> bool:
-    return name not in BUILT_IN and all(type(v) is int and v in (0, 1) for _, v in cells_with(cells, name))
+    values = (cell.measures.get(name) for cell in cells if cell.finished)
+    return name not in BUILT_IN and all(value is None or (type(value) is int and value in (0, 1)) for value in values)
 
 
-def _estimate(group: Sequence[Cell], name: str, is_chance: bool) -> Estimate:
-    values, units = [value for _, value in cells_with(group, name)], independent_values(group, name)
+def _estimate(group: Sequence[Cell], name: str, is_chance: bool, has_cases: bool) -> Estimate:
+    values = _values(group, name)
+    units = _means_of_cases(group, name) if has_cases else values
     head = group[0].parameters, name, len(values), len(group) - len(values)
     if not values:
         return Estimate(*head)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import orjson
 from attrs import Factory, astuple, define
@@ -12,17 +11,15 @@ from attrs import Factory, astuple, define
 from nullspace.research.measures.answers import Choice, answer_measures, choices_of_one_case
 from nullspace.research.measures.built_in import LogCounts, Values
 from nullspace.research.measures.custom import MEASURES, Subject, take
-from nullspace.research.measures.groups import Groups, groups_of
 from nullspace.research.measures.quality import Quality
+from nullspace.research.measures.scenarios import StoredScenarios
 from nullspace.runs.preparing import StrPath
 from nullspace_actors import limits
 from nullspace_actors.errors import BadInput
 from nullspace_actors.scenario.expectations import Unmet, check_expectations
-from nullspace_actors.scenario.loading import unpack_scenario
-from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.summary import summarize
 from nullspace_actors.validation import resolve
-from stores import Reader, StoredSession, sessions
+from stores import Reader, StoredSession
 from stores.answers import read_answers
 from stores.research import measured
 from stores.tables import read_rows
@@ -71,32 +68,7 @@ class Measurer:
     def __init__(self, reader: Reader, db: StrPath, phrases: Sequence[str] = (), *, afresh: bool = True) -> None:
         self.reader, self.db, self._phrases = reader, Path(db).absolute(), check_phrases(phrases)
         self._afresh = afresh and bool(self._phrases or MEASURES.entries)
-        self._scenarios: dict[int, Scenario] = {}
-        self._parameters: dict[int, dict[str, Any]] = {}
-        self._groups: dict[int, Groups] = {}
-
-    def scenario(self, stored: StoredSession) -> Scenario:
-        if stored.scenario_id not in self._scenarios:
-            self._scenarios[stored.scenario_id] = unpack_scenario(sessions.scenario(self.reader.db, stored.scenario_id))
-        return self._scenarios[stored.scenario_id]
-
-    def parameters(self, stored: StoredSession) -> dict[str, Any]:
-        """Most scenarios have none, and then they need not be read."""
-        if stored.scenario_id not in self._parameters:
-            has_any = b'"parameters":' in sessions.scenario(self.reader.db, stored.scenario_id)
-            self._parameters[stored.scenario_id] = resolve(self.scenario(stored).parameters) if has_any else {}
-        return self._parameters[stored.scenario_id]
-
-    def parameters_with_case(self, stored: StoredSession) -> dict[str, Any]:
-        """The columns of its case come last."""
-        case = self.scenario(stored).case if "case" in stored.labels else None
-        return self.parameters(stored) | (case.values if case else {})
-
-    def groups(self, stored: StoredSession) -> Groups:
-        if stored.scenario_id not in self._groups:
-            has_any = b'"group":' in sessions.scenario(self.reader.db, stored.scenario_id)
-            self._groups[stored.scenario_id] = groups_of(self.scenario(stored)) if has_any else {}
-        return self._groups[stored.scenario_id]
+        self.scenarios = StoredScenarios(reader.db)
 
     def read(self, stored: StoredSession, *, with_entities: bool = False) -> Measured:
         """The measures from answers are never stored, since `ask` may add to them."""
@@ -132,10 +104,10 @@ class Measurer:
         result.quality = counts.quality()
         if MEASURES.entries:
             summary, game = summarize(counts.state), counts.state.environment
-            parameters = self.parameters_with_case(stored)
+            parameters = self.scenarios.parameters_with_case(stored)
             subject = Subject(self.db, stored.name, summary, parameters, game, partial(read_rows, self.reader, stored))
             _add_custom(result, subject)
-        if counts.state.ended and (expect := self.scenario(stored).expect):
+        if counts.state.ended and (expect := self.scenarios.key(stored, "expect")):
             log, answers = self.reader.log(stored), read_answers(self.reader.db, stored.id)
             result.checked, result.unmet = len(expect), check_expectations(expect, stored.name, log, answers)
         return result

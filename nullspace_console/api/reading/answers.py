@@ -88,7 +88,7 @@ def read_question(db: Connection, session_id: int, scenario: Scenario, query: An
 def _courses(
     question: AskedQuestion, scenario: Scenario, moments: list[str], rows: list[Answer], own: list[Answer]
 ) -> list[AnswerCourse]:
-    split = split_answers(rows, groups_of(scenario))
+    split = split_answers(rows, groups_of((each.name, each.group) for each in scenario.entities))
     groups = list(dict.fromkeys(group for _, group in split))
     ungrouped = "others" if len(groups) > 1 else "everyone"
     lines = [(group or ungrouped, [split.get((when, group), []) for when in moments]) for group in groups]
