@@ -139,7 +139,8 @@ class Worker:
         age_ms = stored.age_ms(self.settings.wall_time())
         session = LiveSession(services.scenario, state, journal, self.budget, age_ms, services.has_free_minds)
         state.format_1 = "format_1_end" in stored.labels
-        session.ends_open_runs = stored.labels.get("format_1_end") == state.seq
+        if stored.labels.get("format_1_end") == state.seq:
+            session.ends_open_run = lambda resident: True
         await recover_orders(self.store, session)
         session.extensions += services.extensions_for(session)
         questions = None

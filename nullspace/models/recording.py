@@ -73,7 +73,7 @@ class RecordedSession(SessionExtension):
         self._advance()
         while self.next_event and self._digest != session.state.digest:
             self._advance()
-        session.ends_open_runs = self.next_event is not None and is_death(self.next_event)
+        session.ends_open_run = self._dies_next
 
     def differs(self, what: str, how: str) -> GateRefusal:
         when = f"{seconds(self._session.clock.now_ms())}s"
@@ -113,6 +113,10 @@ class RecordedSession(SessionExtension):
         self._advance()
         if self.next_event is None and not self.stored.finished:
             session.halt(self.ends(f"turn {session.state.turns + 1}"))
+
+    def _dies_next(self, resident: str) -> bool:
+        event = self.next_event
+        return isinstance(event, ResidencyChanged) and is_death(event) and event.resident == resident
 
     def _advance(self) -> None:
         if self.next_event:

@@ -155,10 +155,9 @@ class Halted(Event):
     historic = False
     reason: str
     detail: str
-    callback: str | None = None  # the resident's callback whose own call found no answer, and which is made again
 
     def apply(self, state: SessionState) -> None:
-        state.halt, state.halted_callback = (self.reason, self.detail), self.callback
+        state.halt = self.reason, self.detail
         if self.reason == NO_VALID_REPLY:  # so that `resume` gives the models as many tries again
             for entity in state.entities.values():
                 entity.rejected_turns = ()

@@ -93,6 +93,18 @@ class Published(Event):
 
 @recorded
 @frozen
+class FirstOwnCall(Event):
+    """A user's runtime has begun to call models. In virtual time, a resume now restarts its open callback."""
+
+    kind = "first_own_call"
+    resident: str
+
+    def apply(self, state: SessionState) -> None:
+        residents_of(state)[self.resident].calls_models = True
+
+
+@recorded
+@frozen
 class DecisionCharged(Event):
     kind = "decision_charged"
     resident: str

@@ -19,6 +19,7 @@ from nullspace_actors.residency.state import Callback, CallbackKind, Lease, Resi
 from nullspace_actors.residency.values import describe, from_text
 from nullspace_actors.residents.board_view import BoardView
 from nullspace_actors.residents.callbacks import CallbackTask
+from nullspace_actors.residents.catching_up import CatchingUpClock
 from nullspace_actors.residents.guard import Guard, Receiver
 from nullspace_actors.residents.runtime import Budget, Context, Runtime
 from nullspace_actors.residents.state import ResidentState
@@ -66,7 +67,8 @@ class RunLoop:
         if residency.run is not None:
             self.lease = residency.run.lease
             if (current := residency.run.callback) is not None:
-                self._call = self._start(current, self._context(residency, current))
+                clock = CatchingUpClock(self._clock, current.began_ms)
+                self._call = self._start(current, attrs.evolve(self._context(residency, current), clock=clock))
         await self._clock.sleep_until(self._clock.now_ms(), self._setup.rank)  # those that are due now go first
 
     async def run(self) -> Result:

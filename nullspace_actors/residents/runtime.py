@@ -14,6 +14,7 @@ from nullspace_actors.residency.limits import to_ms
 from nullspace_actors.residency.state import InboxMessage, Publication
 from nullspace_actors.residency.values import AgendaType, Json
 from nullspace_actors.residents.board_view import BoardView
+from nullspace_actors.residents.catching_up import CatchingUpClock
 from nullspace_actors.residents.guard import Guard
 from nullspace_actors.rules.gate import GateRefusal
 
@@ -42,7 +43,7 @@ class Context(CallsModels, Generic[AgendaType]):
     """Checks that the run may still act, and publishes."""
     board: BoardView | None
     """The session that it lives in, if any."""
-    _clock: Clock
+    _clock: Clock | CatchingUpClock
     _rank: Rank
     _access: ModelAccess | None = attrs.field(default=None, repr=False)
 

@@ -137,7 +137,8 @@ class LiveSession:
         self.turn: RunningTurn | None = None
         self.on_stop: Callable[[str | None], None] = lambda entity: None  # None is the whole session
         self.halted = self.restarts = False
-        self.ends_open_runs = False  # of residents on models, as format 1 did when it was resumed
+        self.ends_open_run: Callable[[str], bool] = lambda resident: False
+        """Whether a run that could go on is closed instead, as format 1 did, or as a replay's recording did."""
         self._has_free_minds = has_free_minds
         self._counts_only_turns = self.clock.virtual and scenario.counts_only_turns
         self.deadline_ms = END_OF_TIME if scenario.until.time_ms is None else scenario.until.time_ms
@@ -222,10 +223,10 @@ class LiveSession:
         others_go_on = refusal.reason == "paid_disabled" and self._has_free_minds and not self.gate.cap.has_paid_before
         return refusal.outside and self.clock.virtual and not others_go_on
 
-    def halt(self, refusal: GateRefusal, callback: str | None = None) -> None:
+    def halt(self, refusal: GateRefusal) -> None:
         """Ends this run of the session, unfinished. Nothing recorded after this is stored."""
-        if (self.state.halt, self.state.halted_callback) != ((refusal.reason, refusal.detail), callback):
-            self.record(Halted(self.clock.now_ms(), refusal.reason, refusal.detail, callback))
+        if self.state.halt != (refusal.reason, refusal.detail):
+            self.record(Halted(self.clock.now_ms(), refusal.reason, refusal.detail))
         self.halted = True
         self.journal.release(self.state)
         self.journal.seal()

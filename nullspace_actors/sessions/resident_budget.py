@@ -156,15 +156,9 @@ class ResidentBudget:
         raise Refused(_BEHIND_OTHERS)
 
 
-def refuse_run(session: LiveSession, refusal: GateRefusal, callback: str | None = None) -> NoReturn:
+def refuse_run(session: LiveSession, refusal: GateRefusal) -> NoReturn:
     """Ends a resident's run for the gate's or a provider's refusal, and halts the session if that calls for it."""
     if session.must_halt_for(refusal):
-        session.halt(refusal, callback)
+        session.halt(refusal)
         raise Refused(Yielded("session_over"))
     raise Refused(Blocked(refusal.reason, refusal.detail))
-
-
-def open_callback(session: LiveSession, name: str) -> str | None:
-    """Names the resident's decision or step that is under way, if one is."""
-    run = residents_of(session.state)[name].residency.run
-    return f"{run.callback.kind} {run.callback.decision} of {name}" if run and run.callback else None

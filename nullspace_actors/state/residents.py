@@ -26,6 +26,7 @@ class ResidentEntry:
     output_tokens: int = 0
     decided_ms: int = 0
     decisions_then: int = 0  # how many it began at that instant
+    calls_models: bool = False  # since `FirstOwnCall`
 
     def keep_receipt(self, key: str, receipt_json: str) -> None:
         if key in self.receipts:

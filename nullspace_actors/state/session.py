@@ -122,7 +122,6 @@ class SessionState:
     now_ms: int = 0
     switch: Switch = "ACTIVE"
     halt: tuple[str, str] | None = None  # why the run cannot go on: a reason, and a sentence for the operator
-    halted_callback: str | None = None  # as in `Halted`
     ended: str | None = None
     phrase_said: str | None = None  # the scenario's `until.said`, once an entity has said it
     scheduled_done: int = stored_as("cues", 0)  # how many of the scenario's `events`

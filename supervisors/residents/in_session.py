@@ -19,7 +19,7 @@ from nullspace_actors.residents.runtime import CallingRuntime, Runtime
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.sessions.board import SessionBoard
 from nullspace_actors.sessions.live import LiveSession
-from nullspace_actors.sessions.resident_budget import ResidentBudget, open_callback
+from nullspace_actors.sessions.resident_budget import ResidentBudget
 from nullspace_actors.sessions.resident_state import LoggedState
 from nullspace_actors.state.residents import OWNER
 from nullspace_actors.tasks import close_when_cancelled
@@ -97,9 +97,12 @@ class SessionResident:
         if run is None:
             return
         doing = run.callback.kind if run.callback else None
-        goes_on = self._resumable and (self._scripted or not self._session.ends_open_runs)
-        waits_for_a_reply = self._session.state.halted_callback == open_callback(self._session, self._name)
-        if goes_on or (doing and waits_for_a_reply) or (self._session.clock.virtual and doing is None):
+        # To decide anew, a runtime that calls models would have to pay again for the replies that it had.
+        has_stored_replies = self._state.member.calls_models and run.stopped_ms is None
+        goes_on = (self._resumable or has_stored_replies) and (
+            self._scripted or not self._session.ends_open_run(self._name)
+        )
+        if self._session.clock.virtual and (goes_on or doing is None):
             if doing == "decide" and run.stopped_ms is None:
                 self._meter.hold_again()
             return

@@ -203,24 +203,67 @@ def test_a_resident_pays_for_the_calls_of_its_decisions_and_steps(play, loop):
     assert not silent.requests
 
 
-@pytest.mark.parametrize("at", [1, 2, 3])
-def test_a_resident_whose_call_halted_the_run_goes_on_where_it_stood(play, at):
+@pytest.mark.parametrize(
+    ("at", "mishap"),
+    [*((at, "interrupt") for at in range(1, 7)), *((at, ProviderFailure("no key", outage="bad_key")) for at in (1, 5))],
+)
+def test_a_resident_goes_on_where_it_stood_and_pays_for_no_reply_twice(play, at, mishap):
+    class Seeded(Provider):
+        """Answers the same prompt differently each time that it is asked."""
+
+        async def complete(self, model, request, session):
+            reply = await super().complete(model, request, session)
+            return Completion(json.dumps({"answer": request.seed}), "complete", reply.usage)
+
     @runtime("drafter", loop="asyncio")
     class Drafter:
         async def decide(self, context):
             return Wait() if context.previous else Continue(await context.ask("What next?", model=MODEL))
 
         async def execute_step(self, context, step):
-            draft = await context.ask(f"Draft {step}", model=MODEL)
-            await context.guard.publish({"text": await context.ask(f"Polish {draft}", model=MODEL)})
-            return Done("done")
+            draft = await context.ask("What next?", model=MODEL)
+            for _ in range(2):
+                await context.sleep(12)
+                draft = await context.ask(f"Polish {draft} at {context.now}", model=MODEL)
+                await context.guard.publish({"text": f"{step}, {draft} at {context.now}"})
+            return Done(await context.ask("Was it good?", model=MODEL))
 
-    scenario = nullspace.build_scenario(until={"time": "1m"}, residents=[{"name": "Cy", "runtime": "drafter"}])
-    provider = Provider({at: ProviderFailure("no key", outage="bad_key")})
-    assert not play(scenario, provider).ok
+    async def bystander(observation):
+        return nullspace.Speak(text=await observation.ask("Well?", model=MODEL))
+
+    entities = [{"name": "Ada", "mind": "agent", "first_turn": 15, "heartbeat": "never"}]
+    scenario = nullspace.build_scenario(
+        until={"time": "28s"},
+        session={"wake_gap": 30},
+        entities=entities,
+        residents=[{"name": "Cy", "runtime": "drafter"}],
+    )
+    provider, minds = Seeded({at: mishap}), {"agent": bystander}
+    assert not play(scenario, provider, minds=minds).ok
+    resumed, calm = play(scenario, provider, minds=minds), play(scenario, Seeded(), "calm.db", minds)
+    assert (digest(resumed), provider.answered) == (digest(calm), 6)
+    assert digest(play(scenario, Provider(), "again.db", minds, replay=resumed.db)) == digest(calm)
+
+
+def test_a_replay_follows_a_kill_that_one_resident_outlived_and_another_did_not(play):
+    @runtime("napper")
+    class Napper:
+        def __init__(self, asks):
+            self.asks = asks
+
+        async def decide(self, context):
+            return Wait() if context.previous else Continue("nap")
+
+        async def execute_step(self, context, step):
+            await context.sleep(5 if self.asks else 9)
+            return Done(await context.ask("Well?", model=MODEL) if self.asks else "rested")
+
+    residents = [{"name": f"R{asks}", "runtime": {"name": "napper", "options": {"asks": asks}}} for asks in (0, 1)]
+    scenario, provider = nullspace.build_scenario(until="2m", residents=residents), Provider({1: "interrupt"})
+    play(scenario, provider)
     resumed = play(scenario, provider)
-    assert (digest(resumed), provider.answered) == (digest(play(scenario, Provider(), "calm.db")), 3)
-    assert play(scenario, Provider(), "again.db", replay=resumed.db).ok
+    assert [run.resident for run in resumed.history().rows("runs") if run.result == "interrupted"] == ["R0"]
+    assert digest(play(scenario, Provider(), "again.db", replay=resumed.db)) == digest(resumed)
 
 
 def test_a_call_that_the_agent_abandons_costs_its_worst_case_and_is_replayed(play):

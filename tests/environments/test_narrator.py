@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import trio
 
 import nullspace
 from nullspace.testing import verify
@@ -111,6 +112,23 @@ def test_a_reply_that_had_arrived_is_not_paid_for_twice(story, monkeypatch):
     assert halted.sessions[0].reason == "environment_failed"
     resumed = nullspace.resume(halted.db, model_provider=model)
     assert (outcomes(resumed)["narrated"], len(model.asked[""])) == (3, 3)
+
+
+async def test_nor_is_it_paid_for_twice_in_a_live_session(tmp_path, monkeypatch):
+    entities = [{"name": name, "model": "local/any"} for name in ("Ada", "Bo")]
+    environment = {"name": "story", "options": {"variables": {"fish": 0}}}
+    scenario = nullspace.build_scenario(
+        until={"rounds": 1}, environment=environment, entities=entities, narrator="local/any"
+    )
+    model, arrived = Model(), trio.Event()
+    with monkeypatch.context() as patch:
+        patch.setattr("nullspace_actors.games.story.Story.on_narration", lambda *_: arrived.set() or 1 / 0)
+        async with nullspace.open_worker(tmp_path / "app.db", model_provider=model) as worker:
+            await worker.create(scenario, name="tale")
+            await arrived.wait()
+    async with nullspace.open_worker(tmp_path / "app.db", model_provider=model) as worker:
+        told = [message.text async for message in worker.session("tale").messages()]
+    assert ("You find a herring." in told, len(model.asked[""])) == (True, 1)
 
 
 @pytest.mark.parametrize(("cap", "calls"), [(None, 0), ("$0.0001", 0), ("$1", 3)])

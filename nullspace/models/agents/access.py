@@ -48,8 +48,14 @@ class AgentAccess:
     _count = 0
 
     def __init__(
-        self, loop: TrioLoop, planner: Callable[[], AgentPlanner], number: int, open_calls: Callable[[], InnerCalls]
+        self,
+        loop: TrioLoop,
+        planner: Callable[[], AgentPlanner],
+        number: int,
+        open_calls: Callable[[], InnerCalls],
+        first_place: int,
     ) -> None:
+        self._first_place = first_place
         self._loop, self._planner, self._number, self._open_calls = loop, planner, number, open_calls
 
     def end(self) -> None:
@@ -116,7 +122,7 @@ class AgentAccess:
         self._count += 1
         if self._count > limits.CALLS_IN_TURN:
             raise CallFailed(f"one turn or step may make at most {limits.CALLS_IN_TURN} calls")
-        await planner.load(self._number)
+        await planner.load(self._number, self._first_place)
         await planner.await_its_place(spec, prompt, is_forwarded=forwarded is not None)
         if calls.is_over:
             raise CallFailed(OVER)

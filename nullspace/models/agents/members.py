@@ -11,10 +11,10 @@ import attrs
 import trio
 
 from nullspace.models.agents.access import CURRENT, AgentAccess
-from nullspace.models.agents.planning import AgentPlanner
+from nullspace.models.agents.planning import PLACES, AgentPlanner
 from nullspace_actors.bridge import TrioLoop
 from nullspace_actors.history.base import Event
-from nullspace_actors.history.residents import DecisionCharged
+from nullspace_actors.history.residents import DecisionCharged, FirstOwnCall
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Answer, FailedOutside, NoAnswer, Think, TurnFailed
 from nullspace_actors.residency.decisions import Decision, Done
@@ -22,7 +22,7 @@ from nullspace_actors.residency.values import Json
 from nullspace_actors.residents.runtime import Context, Runtime
 from nullspace_actors.sessions.inner_calls import InnerCalls
 from nullspace_actors.sessions.live import LiveSession, SessionExtension
-from nullspace_actors.sessions.resident_budget import open_callback, refuse_run
+from nullspace_actors.sessions.resident_budget import refuse_run
 from nullspace_actors.state.residents import residents_of
 from nullspace_actors.state.session import COMPUTE
 
@@ -53,8 +53,8 @@ class _Agent:
         self._session, self._make_planner, self._loop = session, make_planner, TrioLoop()
         self._planner: AgentPlanner | None = None
 
-    def _access(self, number: int, open_calls: Callable[[], InnerCalls]) -> AgentAccess:
-        return AgentAccess(self._loop, self._own_planner, number, open_calls)
+    def _access(self, number: int, open_calls: Callable[[], InnerCalls], first_place: int = 0) -> AgentAccess:
+        return AgentAccess(self._loop, self._own_planner, number, open_calls, first_place)
 
     def _own_planner(self) -> AgentPlanner:
         self._planner = self._planner or self._make_planner()
@@ -103,18 +103,20 @@ class AgentRuntime(_Agent):
         return getattr(self._runtime, name)  # `receivers` and `aclose`, if it has them
 
     async def decide(self, context: Context, /) -> Decision | Mapping[str, Json]:
-        return await self._call_back(self._runtime.decide, context)
+        return await self._call_back(self._runtime.decide, 0, context)
 
     async def execute_step(self, context: Context, step: Json, /) -> Done | Mapping[str, Json]:
-        return await self._call_back(self._runtime.execute_step, context, step)
+        return await self._call_back(self._runtime.execute_step, PLACES, context, step)
 
-    async def _call_back(self, method: Callable[..., Awaitable[Result]], context: Context, *rest: Json) -> Result:
+    async def _call_back(
+        self, method: Callable[..., Awaitable[Result]], first_place: int, context: Context, *rest: Json
+    ) -> Result:
         spending = _ResidentSpending(self._session, self._name, context)
-        access = self._access(context.decision, spending.open)
+        access = self._access(context.decision, spending.open, first_place)
         try:
             return await _with_access(access, method, attrs.evolve(context, access=access), *rest)
         except NoAnswer as failure:
-            refuse_run(self._session, failure.refusal, open_callback(self._session, self._name))
+            refuse_run(self._session, failure.refusal)
         finally:
             spending.charge()
 
@@ -127,8 +129,12 @@ class _ResidentSpending(SessionExtension):
         self._calls: InnerCalls | None = None
 
     def open(self) -> InnerCalls:
-        self._calls = InnerCalls(self._session.gate, self._name, COMPUTE, self._context.guard.check)
-        self._session.extensions.append(self)
+        session = self._session
+        if session.clock.virtual and not residents_of(session.state)[self._name].calls_models:
+            session.record(FirstOwnCall(session.clock.now_ms(), self._name))
+            session.journal.release(session.state)  # in a replay too, where no call leaves to do that
+        self._calls = InnerCalls(session.gate, self._name, COMPUTE, self._context.guard.check)
+        session.extensions.append(self)
         return self._calls
 
     def on_event(self, event: Event) -> None:

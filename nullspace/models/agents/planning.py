@@ -32,6 +32,8 @@ from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.tables.calls import Purpose
 from stores.calls import records
 
+PLACES = 5_000
+"""The places for the calls of one turn or callback. A step has its decision's number, and so takes the next 5,000."""
 _LEFT_OVER_S = 0.5  # a replay's replies come at once, so a task that the turn leaves behind may get further
 
 
@@ -51,12 +53,12 @@ class AgentPlanner:
         self._number: int | None = None
         self._stored: dict[int, CallRecord] = {}  # by place, those that have not been asked for again yet
         self._one_taken = trio.lowlevel.ParkingLot()
-        self._next_place = 0
+        self._first_place = self._next_place = 0
         self._times_asked: Counter[str] = Counter()
 
-    async def load(self, number: int) -> None:
-        """Reads the stored calls of this turn or decision, unless it has begun already."""
-        if number == self._number:
+    async def load(self, number: int, first_place: int) -> None:
+        """Reads the stored calls of this turn, decision or step, unless it has begun already."""
+        if (number, first_place) == (self._number, self._first_place):
             return
         found: dict[int, list[CallRecord]] = {}
         if self._recording:
@@ -65,10 +67,11 @@ class AgentPlanner:
         elif self._may_have_calls:
             key = self.session.journal.session_id, self._caller, number
             found = await self.session.journal.query(lambda db: records.inner_calls(db, *key))
-        if number != self._number:  # or else another call of the turn has got here first
-            self._number, self._may_have_calls = number, False
-            self._next_place, self._times_asked = max(found, default=-1) + 1, Counter()
-            self._stored = {place: _best(attempts) for place, attempts in found.items()}
+        if (number, first_place) != (self._number, self._first_place):  # or else another call has got here first
+            self._number, self._first_place, self._may_have_calls = number, first_place, False
+            places = range(first_place, first_place + PLACES)
+            self._stored = {place: _best(attempts) for place, attempts in found.items() if place in places}
+            self._next_place, self._times_asked = max(self._stored, default=first_place - 1) + 1, Counter()
 
     def plan(
         self,
@@ -90,8 +93,8 @@ class AgentPlanner:
         assert self._number is not None
         if refusal := self.pool.refusal_before_the_gate(spec.model, now_ms, forwarded):
             return refusal
-        state = session.state
-        seed = derive(state.seed, state.random_name, "model", self._caller, self._number, self._times_asked[key])
+        state, repeat = session.state, self._first_place + self._times_asked[key]
+        seed = derive(state.seed, state.random_name, "model", self._caller, self._number, repeat)
         request = evolve(request_for(spec, prompt, seed % 2**31), forwarded=forwarded)
         worst_case = self.pool.worst_case(spec.model, request)
         record = CallRecord(self._number, now_ms, asked, worst_case, model=str(spec.model), purpose=self._purpose)

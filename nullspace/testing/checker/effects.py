@@ -12,7 +12,7 @@ from nullspace.testing.checker.schedule import NEVER, ScheduleCheck, ScheduledEn
 Record = dict[str, Any]
 # These move no money and wake nobody.
 EFFECTS_WITHOUT_RULES = {"read", "moved", "fetched", "spawning_enabled", "closing_phrase"}
-EVENTS_WITHOUT_RULES = {"halted", "cued", "orders", "forked", "reseeded", "redirected", "recast"}
+EVENTS_WITHOUT_RULES = {"halted", "cued", "orders", "first_own_call", "forked", "reseeded", "redirected", "recast"}
 
 
 class EffectCheck:
