@@ -13,7 +13,7 @@ from stores.writer import Writer
 
 _NOT_GIVEN = GateRefusal("paid_disabled", "paid execution is off; switch it on with --max-spend AMOUNT", outside=True)
 _SWITCHED_OFF = GateRefusal("paid_disabled", "paid execution was switched off; use `nullspace paid on`", outside=True)
-_ASK_AGAIN_S = 0.1  # another process's holds settle without telling us
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 2.0  # between asks: another process's holds settle without telling us
 
 
 class WorkerBudget:
@@ -31,7 +31,7 @@ class WorkerBudget:
         self._sent: set[Hold] = set()
         self._granted = self._spent = self._held = self._at_risk = self._frozen = 0
         self._asking = trio.StrictFIFOLock()
-        self._settled = trio.Event()
+        self._changed = trio.Event()
         writer.money = lambda: (self._spent, self._at_risk)
 
     @property
@@ -63,23 +63,27 @@ class WorkerBudget:
     async def wait_for(self, hold: Hold, frozen: Collection[Hold] = ()) -> GateRefusal | None:
         amount = sum(each.amount for each in frozen if each in self._holds)
         self._frozen += amount
+        if amount:  # the first in line may be waiting for these very holds
+            self._changed.set()
         try:
             return await self._wait_in_line(hold)
         finally:
             self._frozen -= amount
 
     async def _wait_in_line(self, hold: Hold) -> GateRefusal | None:
+        pause_s = _FIRST_PAUSE_S
         async with self._asking:
             while (cap := self.limit.cap) is not None and not self._covers(hold):
-                settled = self._settled = trio.Event()
+                changed = self._changed = trio.Event()
                 if not await self._ask_for(hold.amount):
                     detail = (
                         f"the spending cap of {dollars(cap)} cannot cover a turn that may cost {dollars(hold.amount)}"
                     )
                     return GateRefusal("cap_reached", f"{detail}; raise it with --max-spend", outside=True)
                 if not self._covers(hold):
-                    with trio.move_on_after(_ASK_AGAIN_S):
-                        await settled.wait()
+                    with trio.move_on_after(pause_s):
+                        await changed.wait()
+                    pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
         return None
 
     def mark_sent(self, hold: Hold) -> None:
@@ -95,7 +99,7 @@ class WorkerBudget:
             if hold in self._sent:
                 self._sent.remove(hold)
                 self._at_risk -= hold.amount
-            self._settled.set()
+            self._changed.set()
 
     def follow_switch(self, stored: SpendingLimit) -> None:
         """Takes up the operator's switch from the store. The cap stays this command's own."""
