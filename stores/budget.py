@@ -5,7 +5,10 @@ and the grants together never pass its cap. The stored cap is only a record, and
 """
 
 import sqlite3
+import time
+from collections.abc import Sequence
 
+import orjson
 from attrs import frozen
 
 from stores import leases
@@ -32,9 +35,17 @@ def record_cap(db: sqlite3.Connection, cap: int, now: float) -> None:
     db.execute("UPDATE budget SET cap = ? WHERE cap IS NULL OR NOT EXISTS (SELECT 1 FROM writers)", (cap,))
 
 
-def spent(db: sqlite3.Connection) -> int:
-    """All that has been counted so far."""
-    return int(db.execute("SELECT spent + (SELECT total(spent) FROM writers) FROM budget").fetchone()[0])
+def spent(db: sqlite3.Connection, now: float | None = None) -> int:
+    """All that counts against the cap, with the worst case of what dead writers had in flight."""
+    return settled(db, leases.dead_writers(db, time.time() if now is None else now))
+
+
+def settled(db: sqlite3.Connection, dead: Sequence[int] = ()) -> int:
+    """What has been counted so far, and what evicting these writers would add."""
+    sql = """SELECT spent + (
+        SELECT total(spent + at_risk * (id IN (SELECT value FROM json_each(?)))) FROM writers
+    ) FROM budget"""
+    return int(db.execute(sql, (orjson.dumps(dead).decode(),)).fetchone()[0])
 
 
 def spent_separately(db: sqlite3.Connection) -> int:

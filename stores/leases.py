@@ -56,11 +56,18 @@ def abandon(born_at: float) -> None:
 
 
 def evict_dead(db: sqlite3.Connection, now: float, sparing: int | None = None) -> None:
-    for writer, host, pid, born_at, expires_at in db.execute(
-        "SELECT id, host, pid, born_at, expires_at FROM writers WHERE id IS NOT ?", (sparing,)
-    ).fetchall():
-        if expires_at <= now or (host == socket.gethostname() and not _is_running(pid, born_at)):
-            retire(db, writer)
+    for writer in dead_writers(db, now, sparing):
+        retire(db, writer)
+
+
+def dead_writers(db: sqlite3.Connection, now: float, sparing: int | None = None) -> list[int]:
+    """Those that the next writer will evict. It only reads."""
+    sql = "SELECT id, host, pid, born_at, expires_at FROM writers WHERE id IS NOT ?"
+    return [
+        writer
+        for writer, host, pid, born_at, expires_at in db.execute(sql, (sparing,)).fetchall()
+        if expires_at <= now or (host == socket.gethostname() and not _is_running(pid, born_at))
+    ]
 
 
 def claim(db: sqlite3.Connection, writer: int, session_ids: Sequence[int], now: float) -> None:

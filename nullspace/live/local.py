@@ -82,7 +82,8 @@ class LocalOperations:
         if self._host is None:
             return PaidExecution(on=False, allowed=False, cap=budget.read_limit(db).cap, spent=budget.spent(db))
         own, allowed = self._host.worker.budget, self._host.settings.max_spend is not None
-        return PaidExecution(on=own.allows_paid, allowed=allowed, cap=own.limit.cap, spent=budget.spent(db))
+        spent = budget.spent(db, self._host.settings.wall_time())
+        return PaidExecution(on=own.allows_paid, allowed=allowed, cap=own.limit.cap, spent=spent)
 
     async def sessions(self, query: ListQuery) -> SessionList:
         return await self.readers.read(lambda db: list_sessions(db, query, self.running))

@@ -49,9 +49,12 @@ def test_a_refused_resume_changes_nothing_and_a_kill_costs_only_what_was_sent(cl
     eventually(lambda: len(server.requests) == 3)
     assert "already being run" in cli("resume", *flags, "--max-spend", "$9", expect=1).stderr
     assert nullspace.read_run(cli.folder / "s.db").max_spend == 50 * CALL
+    assert nullspace.read_run(cli.folder / "s.db").counted == 0  # the calls may yet be answered, for less
     process.kill()
     process.wait()
-    assert nullspace.resume(cli.folder / "s.db").counted == 3 * CALL
+    killed = nullspace.read_run(cli.folder / "s.db")
+    resumed = nullspace.resume(cli.folder / "s.db")
+    assert (killed.counted, killed.lost) == (resumed.counted, resumed.lost) == (3 * CALL, 3 * (CALL - 1))
 
 
 @pytest.mark.parametrize("switched_off", [False, True])

@@ -203,13 +203,13 @@ class _ScenarioHarness:
         return self._requests.billed(self._settings.prices)
 
     def _check_cap(self) -> None:
-        cap, spent = self._settings.max_spend, max(budget.spent(self._simulation.db), self._billed())
+        cap, spent = self._settings.max_spend, max(budget.settled(self._simulation.db), self._billed())
         if cap is not None and spent > cap:
             self._simulation.fail("caps-hold", f"{spent} credits are spent under a cap of {cap}")
 
     def _check_spending(self) -> None:
         self._check_cap()
-        counted, owed = budget.spent(self._simulation.db), max(self._monitor.charged, self._billed())
+        counted, owed = budget.settled(self._simulation.db), max(self._monitor.charged, self._billed())
         if self._settings.max_spend is not None and owed > counted + self._simulation.db.at_risk():
             self._simulation.fail("caps-hold", f"{owed} credits were billed, and only {counted} count against the cap")
         if counted > (most := self._monitor.most_spent):
