@@ -68,7 +68,7 @@ class TurnEnded(Event):
     inner_charge: int = (
         0  # the part of `charge` for calls that a user's own mind made, which is all that a failure pays
     )
-    excused: bool = False  # a failure that does not count towards a suspension
+    excused: bool = False  # a failure with a cause outside the session, which does not count towards a suspension
 
     def apply(self, state: SessionState) -> None:
         entity, opened, cycle = state.entities[self.entity], state.turn, state.open_cycle
@@ -83,7 +83,7 @@ class TurnEnded(Event):
             seen, kept_wake_ms = cycle.start.message_count, min(kept_wake_ms, entity.due_ms)
         if cycle and not cycle.rules.allows("env_act") and state.environment:
             state.part(OpenRound).excuse_turn(entity.name)
-        schedule.schedule_next_turn(entity, self.t_ms, executed, kept_wake_ms)
+        schedule.schedule_next_turn(entity, self.t_ms, executed, kept_wake_ms, self.excused)
         entity.input_tokens += self.input_tokens
         entity.output_tokens += self.output_tokens
         ledger.charge(state, entity.name, entity.account, self.charge, self.top_up)

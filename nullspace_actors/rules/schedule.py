@@ -16,6 +16,8 @@ MOST_DOUBLINGS = 4
 RETRY_DELAYS_MS = (2_000, 10_000, 60_000, 600_000)
 """For an entity with no heartbeat, the time from each turn that failed or was rejected to its next try."""
 MOST_TRIES = len(RETRY_DELAYS_MS) + 1
+OUTAGE_DELAYS_MS = tuple(1_200_000 << doublings for doublings in range(6))
+"""The same for the tries after those, which it gets only while a cause outside the session fails its turns."""
 IDLE_ACTIONS = ("wait", "rest")
 """These lengthen the heartbeat. A log is folded without the action classes, so it knows them by name."""
 
@@ -179,14 +181,17 @@ def take_slot(state: SessionState, name: str, cycle: int, followers: tuple[str, 
     state.halt, entity.reason, entity.refused_outside = None, None, False
 
 
-def schedule_next_turn(entity: EntityState, now_ms: int, executed: str | None, kept_wake_ms: int) -> None:
+def schedule_next_turn(
+    entity: EntityState, now_ms: int, executed: str | None, kept_wake_ms: int, excused: bool
+) -> None:
     """Sets the next turn. Earlier wake-ups are consumed; one that came during the turn is kept.
 
-    `executed` is the turn's action, or None if it failed or was rejected.
+    `executed` is the turn's action, or None if it failed or was rejected. `excused` is as in `TurnEnded`.
     """
     if entity.heartbeat_ms is None:
-        entity.tries_left = 0 if executed else max(entity.tries_left - 1, 0)
-        due_ms = now_ms + RETRY_DELAYS_MS[-entity.tries_left] if entity.tries_left else END_OF_TIME
+        left = 0 if executed else max(entity.tries_left - 1, 0)
+        left = entity.tries_left = left if excused or left > len(OUTAGE_DELAYS_MS) else 0
+        due_ms = now_ms + (RETRY_DELAYS_MS + OUTAGE_DELAYS_MS)[-left] if left else END_OF_TIME
     else:
         entity.waits = min(entity.waits + 1, MOST_DOUBLINGS) if executed in IDLE_ACTIONS else 0
         due_ms = now_ms + (entity.heartbeat_ms << entity.waits)
@@ -200,7 +205,7 @@ def end_back_off(entity: EntityState) -> None:
     """Gives it back its base interval or, if it has no heartbeat, all its tries."""
     entity.waits = 0
     if entity.heartbeat_ms is None:
-        entity.tries_left = MOST_TRIES
+        entity.tries_left = MOST_TRIES + len(OUTAGE_DELAYS_MS)
 
 
 def deactivate(state: SessionState, entity: EntityState, status: EntityStatus, reason: str) -> None:

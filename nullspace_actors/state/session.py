@@ -62,7 +62,7 @@ class EntityState:
     reason: str | None = None
     refused_outside: bool = stored_as("barred_outside", False)
     waits: int = 0
-    tries_left: int = 0  # without a heartbeat: how many more turns it gets to act on its latest wake-up
+    tries_left: int = 0  # without a heartbeat: the most turns that it may still get for its latest wake-up
     failures: int = 0
     turns: int = 0
     input_tokens: int = 0

@@ -10,6 +10,7 @@ from nullspace.live.creating import PlannedSessions
 from nullspace.live.host import open_host
 from nullspace.live.steering import steer, switch_paid
 from nullspace.models import Completion, ProviderFailure, Usage
+from nullspace_actors.rules import schedule
 from nullspace_actors.tables import read_tables
 from stores import Reader, commands, open_memory_store, sessions
 from stores.store import InlineDriver
@@ -106,6 +107,25 @@ async def test_a_bot_answers_the_first_message_after_any_outage(world, autojump_
         await trio.sleep(10)
     assert [turn.status for turn in world.rows("turns")] == ["failed"] * 5 + ["executed"]
     assert world.rows("messages")[-1].sender == "Bot"
+
+
+@pytest.mark.parametrize(
+    ("outage_s", "reply", "after"),
+    [(3.6, '{"action": "wait"}', ["failed", "executed"]), (1, "nonsense", ["rejected"]), (100, "", ["failed"] * 6)],
+)
+async def test_a_bot_outlasts_an_outage_with_a_bounded_number_of_tries(
+    world, autojump_clock, monkeypatch, outage_s, reply, after
+):
+    for name in ("RETRY_DELAYS_MS", "OUTAGE_DELAYS_MS"):  # or else the worker would poll its store for a day
+        monkeypatch.setattr(schedule, name, tuple(delay // 1000 for delay in getattr(schedule, name)))
+    provider = Provider({"maybe_billed": True}, reply)
+    world.create(session={"wake_gap": 0}, entities=[{"name": "Bot", "heartbeat": "never", "model": "local/m"}])
+    async with world.host(model_provider=provider) as host:
+        await steer(host, "s", {"say": "hello?"}, None)
+        await trio.sleep(outage_s)
+        provider.failure = None
+        await trio.sleep(20)
+    assert [turn.status for turn in world.rows("turns")] == ["failed"] * 5 + after
 
 
 async def test_an_outage_suspends_an_entity_whose_heartbeat_would_try_for_ever(world, autojump_clock):

@@ -12,8 +12,9 @@ from nullspace.testing.checker.invariants import Broken, seconds
 
 NEVER = math.inf
 # With no heartbeat: by the tries that are left after a turn that was not executed, the time until the next.
-_RETRY_MS = {4: 2_000, 3: 10_000, 2: 60_000, 1: 600_000, 0: NEVER}
-_TRIES = 5
+_RETRY_MS = [NEVER, *(minutes * 60_000 for minutes in (640, 320, 160, 80, 40, 20, 10, 1)), 10_000, 2_000]
+_TRIES = 11
+_OUTAGE_TRIES = 6  # the last ones, which follow only a failure that was excused
 
 
 @define
@@ -161,8 +162,10 @@ class ScheduleCheck:
         entity.idle_turns = entity.idle_turns + 1 if idled else 0
         if not (excused and entity.base_ms == NEVER):
             entity.failures = entity.failures + 1 if failed else 0
-        entity.fewest_tries = max(entity.fewest_tries - 1, 0) if failed or rejected else 0
-        entity.most_tries = max(entity.most_tries - 1, 0) if failed or rejected else 0
+        entity.fewest_tries, entity.most_tries = (
+            tries - 1 if (failed or rejected) and tries - 1 > (0 if excused else _OUTAGE_TRIES) else 0
+            for tries in (entity.fewest_tries, entity.most_tries)
+        )
         if entity.status == "ACTIVE":
             shortest_ms = longest_ms = entity.base_ms * min(2 ** min(entity.idle_turns, 5), 16)
             if entity.base_ms == NEVER:
