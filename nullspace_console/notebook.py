@@ -107,6 +107,8 @@ def _of_run(run: Run) -> Iterator[str]:
         yield f"In {session} no turn was executed; the last was {last}"
     for session in run.none_narrated:
         yield f"In {session} the narrator gave no valid reply."
+    for (session, name), error in run.blocked_by_errors.items():
+        yield f"In {session}, {name} is blocked by an error: {error}"
     for unmet in run.unmet:
         yield f"In {unmet.session}, expected {unmet.subject}: {unmet.expected}, but got {unmet.actual}"
 

@@ -65,6 +65,16 @@ class Run:
         ran_whole = all(each.finished and each.reason != "paid_disabled" for each in self.sessions)
         return ran_whole and not (self.unmet or self.none_executed or self.none_narrated)
 
+    @property
+    def blocked_by_errors(self) -> Mapping[tuple[str, str], str]:
+        """By session and resident, the error or invalid result that has left it blocked. The run may still be `ok`."""
+        return {
+            (session.name, resident.name): resident.detail or ""
+            for session in self.sessions
+            for resident in session.residents
+            if resident.state == "blocked" and resident.reason in ("error", "invalid_result")
+        }
+
     def history(self, session: str | None = None) -> History:
         """One session's tables and transcript. The name may be left out if the run has one session."""
         if session is None and len(self.sessions) != 1:
@@ -73,7 +83,10 @@ class Run:
 
     def __repr__(self) -> str:
         size = f"{count(len(self.sessions), 'session')}, {count(self.turns, 'turn')}"
-        return f"<Run {self.db.name!r}: {size}, {'ok' if self.ok else 'not ok'}>"
+        verdict = "ok" if self.ok else "not ok"
+        if blocked := self.blocked_by_errors:
+            verdict += f", {count(len(blocked), 'resident')} blocked by an error"
+        return f"<Run {self.db.name!r}: {size}, {verdict}>"
 
     def _repr_html_(self) -> str:
         return str(DISPLAYS.get("run")(self))

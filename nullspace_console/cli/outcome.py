@@ -76,6 +76,9 @@ def print_problems(run: Run, db: Path, scenario: Scenario | None, max_spend: int
         terminal.complain(terminal.one_line(f"in {count(number, 'session')} no turn was executed; the last was {last}"))
     if run.none_narrated:
         terminal.complain(f"in {count(len(run.none_narrated), 'session')} the narrator gave no valid reply")
+    blocked = Counter((name, error) for (_, name), error in run.blocked_by_errors.items())
+    for (name, error), number in blocked.most_common(_MOST_LISTED):
+        terminal.complain(terminal.one_line(f"in {count(number, 'session')} {name} is blocked by an error: {error}"))
     for cause, number in Counter(map(why, stuck)).most_common(_MOST_LISTED):
         terminal.complain(f"{count(number, 'session')} could not go on: {cause}")
     if advice := going_on.after_halt(run, db, max_spend):

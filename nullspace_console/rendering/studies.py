@@ -93,6 +93,7 @@ def study_warnings(study: Study) -> list[str]:
         (list(dict.fromkeys(each.session for each in study.unmet)), "did not meet the scenario's expectations"),
         (list(study.none_executed), "had turns, and executed none"),
         (list(study.none_narrated), "had a narrator that never gave a valid reply"),
+        (list(dict.fromkeys(name for name, _ in study.blocked_by_errors)), "had a resident blocked by an error"),
     ):
         if names:
             listed = ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")

@@ -206,3 +206,12 @@ def test_a_stop_after_the_time_limit_still_reaches_a_step_under_way(play):
         events: [{at: 15, stop: Iris}, {at: 60, say: never}]
     """)
     assert (run.history().messages, run.sessions[0].t) == ([], 15)
+
+
+def test_the_summary_names_a_resident_that_an_error_has_blocked(cli):
+    cli.write("s.yaml", "{until: 1m, copies: 2, residents: [{name: Iris, script: [{crash: boom}]}, {name: Jo}]}")
+    complaints = cli("run", "s.yaml", "--db", "s.db").stderr
+    assert "in 2 sessions Iris is blocked by an error: decide raised RuntimeError: boom" in complaints
+    run = nullspace.read_run(cli.folder / "s.db")
+    assert list(run.blocked_by_errors) == [("s-1", "Iris"), ("s-2", "Iris")]
+    assert "2 residents blocked by an error" in repr(run) and "boom" in run._repr_html_()
