@@ -7,7 +7,7 @@ from typing import Any, Literal
 import orjson
 from attrs import asdict, frozen
 
-from nullspace_actors.errors import Conflict
+from nullspace_actors.errors import Conflict, UnknownSession
 from nullspace_actors.units import quote
 from nullspace_actors.validation import setting
 from stores import sessions
@@ -50,6 +50,9 @@ def one(db: sqlite3.Connection, reference: str) -> ListedRow:
     """Finds a session by name, or by `~` and the id. Raises `UnknownSession`."""
     session_id = id_in(reference)
     row = None if session_id is None else db.execute(f"{_ROW} WHERE id = ?", (session_id,)).fetchone()
+    if row is None and session_id is not None and not db.execute(f"{_ROW} WHERE name = ?", (reference,)).fetchone():
+        # No names are suggested, since this is how the holder of a token finds that its session has been deleted.
+        raise UnknownSession(f"unknown session {quote(reference)}")
     return _listed(row or db.execute(f"{_ROW} WHERE id = ?", (sessions.named(db, reference).id,)).fetchone())
 
 

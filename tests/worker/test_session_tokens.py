@@ -66,6 +66,16 @@ def test_it_learns_nothing_of_other_sessions(worker, room):
     assert all(refusal == refusals[0] for refusal in refusals)
 
 
+def test_nor_does_it_when_its_session_is_deleted_while_it_waits(worker, room):
+    worker.create(f"{room}-2", entities=[{"name": "Bot", "heartbeat": "never"}])
+    token = token_for(worker, room, "Max")
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(worker.http.get, f"sessions/{room}/messages", headers=token, params={"wait": 30})
+        eventually(lambda: "nullspace_streams 1.0" in worker.http.get("metrics").text)
+        worker.call("DELETE", f"sessions/{room}")
+    assert re.fullmatch(r"unknown session '~\d+'", waiting.result().json()["error"]["message"])
+
+
 def test_it_speaks_only_under_its_own_name(worker, room):
     token = token_for(worker, room, "Max")
     for speech in ({"text": "hi", "from": "operator"}, {"text": "hi", "from": "Bot"}, {"text": "hi", "from": 7}, None):
