@@ -4,7 +4,7 @@ import secrets
 from typing import Any, Literal
 
 import orjson
-from attrs import frozen
+from attrs import evolve, frozen
 
 from nullspace.shipped import shipped_scenarios
 from nullspace_actors import names
@@ -61,11 +61,15 @@ def _spare_name() -> str:
 def session_for(
     data: dict[str, Any], default_model: str | None, model_options: dict[str, object]
 ) -> tuple[Scenario, str | None]:
-    """The scenario that a request's body asks for, and the session's name if that is not the scenario's."""
-    if "packed" not in data:
-        return scenario_for(data, default_model, model_options), None
-    asked: FromPacked = read_written(FromPacked, data)
-    return _from_packed(asked), asked.name
+    """The scenario that a request's body asks for, and the session's name if that is not the stored scenario's."""
+    if "packed" in data:
+        asked: FromPacked = read_written(FromPacked, data)
+        return _from_packed(asked), asked.name
+    scenario = scenario_for(data, default_model, model_options)
+    if scenario.case:
+        return scenario, None
+    # It is stored without the session's name, so that all the sessions made from it share one copy.
+    return evolve(scenario, written={**scenario.written, "name": "scenario"}), scenario.name
 
 
 def scenario_for(

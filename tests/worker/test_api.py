@@ -7,6 +7,7 @@ import json
 import re
 import select
 import socket
+import sqlite3
 
 import httpx2
 import pytest
@@ -43,6 +44,18 @@ def test_a_scenario_comes_as_text_as_an_object_or_by_name(worker):
     assert (worker.session("as-text")["seed"], worker.session("as-text")["entities"][0]["name"]) == (4, "007")
     eventually(lambda: worker.get("sessions", q="as-", state="FINISHED")["total"] == 3)
     assert "has ended" in worker.command("as-text", expect=409, add_compute=1)["error"]["message"]
+
+
+def test_sessions_from_the_same_text_share_one_stored_scenario(worker, shared_cli):
+    text = "until: 1d\nentities: [{name: Ada, directive: Mind the tapir., heartbeat: never}]"
+    for name in ("tapir-1", "tapir-2", None):
+        worker.call("POST", "sessions", {"scenario": text, "name": name}, expect=201)
+    made = worker.create("herd", scenario=f"copies: 2\n{text.replace('tapir', 'herd')}")
+    assert [each["name"] for each in made["sessions"]] == ["herd-1", "herd-2"]
+    with contextlib.closing(sqlite3.connect(shared_cli.folder / "worker.db")) as db:
+        assert db.execute("SELECT count(*) FROM scenarios WHERE body LIKE '%the tapir%'").fetchone() == (1,)
+    worker.call("DELETE", "sessions/tapir-1")
+    assert worker.session("tapir-2")["entities"][0]["directive"] == "Mind the tapir."
 
 
 def test_any_name_can_be_addressed(worker):
