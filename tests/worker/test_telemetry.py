@@ -5,9 +5,10 @@ import json
 import subprocess
 import sys
 import threading
+from collections import Counter
 
 import pytest
-from model_server import SERVED_BY, Error, Hang, ModelServer, Say
+from model_server import SERVED_BY, Disconnect, Error, Hang, ModelServer, Say
 from opentelemetry import trace
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.sdk.trace import TracerProvider
@@ -162,3 +163,19 @@ def test_metrics_count_calls_by_model(cli):
     expected |= {("call_tokens_total", "input"): 100, ("call_tokens_total", "output"): 20}
     assert expected.items() <= samples.items()
     assert samples["call_cost_credits_total",] == sum(call["cost"] for call in worker.rows("zoo", "calls"))
+
+
+def test_the_counters_agree_with_what_a_flaky_and_sloppy_server_received(cli):
+    unknown_field = Error(400, message="Unsupported parameter: 'response_format'")
+    answers = [unknown_field, Error(429, retry_after="0"), Say("Hm."), Disconnect(), Say(finish="truncated"), Say()]
+    with ModelServer(*answers) as server:
+        worker = Served(cli, env=server.environment)
+        worker.create("zoo", until={"turns": 5}, entities=[ADA | {"heartbeat": 0.01}])
+        eventually(lambda: worker.session("zoo")["finished"])
+    totals = Counter()
+    for family in text_string_to_metric_families(worker.http.get("metrics").text):
+        for sample in family.samples:
+            totals[sample.name.removeprefix("nullspace_"), sample.labels.get("type")] += sample.value
+    assert totals["calls_total", None] == len(server.requests) == len(worker.rows("zoo", "calls"))
+    assert totals["call_errors_total", None] == 3
+    assert (totals["call_tokens_total", "input"], totals["call_tokens_total", "output"]) == (4 * 100, 4 * 20)
