@@ -51,6 +51,11 @@ async def stop(user: str):
     await app.state.worker.session(user).stop()
 
 
+@app.post("/users/{user}/start")
+async def start(user: str):
+    await app.state.worker.session(user).start()
+
+
 @app.delete("/users/{user}")
 async def forget(user: str):
     await app.state.worker.session(user).delete()

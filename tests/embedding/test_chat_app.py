@@ -54,8 +54,8 @@ def test_each_user_has_a_conversation_that_outlasts_a_restart(model):
         assert chat(client, "Hi").status_code == 404
 
 
-def test_a_stop_in_mid_run_sends_no_further_request(model):
-    model.answer(Hang(), speech("Too late."))
+def test_a_stop_in_mid_run_sends_no_further_request_until_a_start(model):
+    model.answer(Hang(), speech("Back again."))
     with running_app() as client, ThreadPoolExecutor() as threads:
         waiting = threads.submit(chat, client, "Write a novel.")
         assert model.hanging.wait(30)
@@ -64,4 +64,6 @@ def test_a_stop_in_mid_run_sends_no_further_request(model):
         assert (waiting.result().status_code, chat(client, "Are you there?").status_code) == (409, 409)
     with running_app() as client:
         assert "STOPPED" in chat(client, "And now?").json()["detail"]
-    assert len(model.requests) == 1
+        assert len(model.requests) == 1
+        client.post("/users/ann/start").raise_for_status()
+        assert chat(client, "Hello again.").json() == {"reply": "Back again."}
