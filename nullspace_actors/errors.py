@@ -1,11 +1,22 @@
 """The ways in which the runtime says no. Their messages are written for the user."""
 
+from nullspace_actors.flags import in_python
 
-class BadInput(ValueError):
+
+class _ForUsers(Exception):
+    """If its message names flags, a note gives their keywords. Tracebacks show it, and the command line does not."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        if args and (note := in_python(str(args[0]))):
+            self.add_note(note)
+
+
+class BadInput(_ForUsers, ValueError):
     """A file, flag or argument is wrong, and nothing was changed. The command line exits with 2."""
 
 
-class CannotContinue(RuntimeError):
+class CannotContinue(_ForUsers, RuntimeError):
     """The work cannot go on for now, and all that was committed is safe. The command line exits with 1."""
 
 

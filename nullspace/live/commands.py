@@ -19,7 +19,7 @@ def switch(verb: str, name: str | None) -> Written:
 
 def fund(amount: int | str, to: str | None, treasury: bool) -> Written:
     if to and treasury:
-        raise BadInput("money goes to an entity or to the treasury; choose one of --to and --treasury")
+        raise BadInput("money goes to an entity or to the treasury, not to both")
     return {"add_treasury": amount} if treasury else {"add_compute": {"amount": amount, "to": to}}
 
 

@@ -15,7 +15,10 @@ _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.125, 2.0  # between looks at whether anything
 
 async def await_reply(operations: Operations, name: str, message_id: int) -> LiveMessage:
     """The first message after this one from someone else who had seen it. Raises `NoReply`."""
-    page = await operations.messages(name, message_id - 1, 0)
+    try:
+        page = await operations.messages(name, message_id - 1, 0)
+    except BadInput:  # which may be about the message before, so ask about this one
+        page = await operations.messages(name, message_id, 0)
     if not page.messages or page.messages[0].id != message_id:
         raise BadInput(f"the session has no message {message_id}")
     try:

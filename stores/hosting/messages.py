@@ -32,7 +32,7 @@ def read_messages(db: sqlite3.Connection, session: str, after: int) -> MessagePa
         else:
             messages = _from_log(db, stored.id, first_id)
     if after and not messages:
-        raise BadInput(f"the session has no message {after} to go on from")
+        raise BadInput(f"the session has no message {after}")
     is_over = stored.finished or stored.started_at is None
     return MessagePage(stored.id, messages[1:] if after else messages, is_over and len(messages) < feed.PAGE)
 

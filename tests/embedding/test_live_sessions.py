@@ -236,6 +236,8 @@ async def test_errors_have_the_same_types_in_both_places(worker):
     lacking = nullspace.amend_scenario(CHAT, name="lacking", entities=[BOT | {"mind": "absent"}])
     for error, cause, call in [
         (nullspace.UnknownSession, "unknown session 'nobody'", nobody.status),
+        (nullspace.BadInput, "has no message 999$", lambda: session.reply_to(999)),
+        (nullspace.BadInput, "to the treasury, not to both$", lambda: session.fund(1, to="Bot", treasury=True)),
         (nullspace.UnknownSession, "unknown session 'nobody'", lambda: nobody.say("hi")),
         (nullspace.UnknownSession, "unknown session 'nobody'", lambda: anext(nobody.messages())),
         (nullspace.Conflict, "already a session named", lambda: worker.create(CHAT, name=session.name)),

@@ -120,3 +120,11 @@ def test_diff_finds_the_first_turn_that_differs_and_the_outcomes(play, cli):
 def test_a_limit_can_be_given_to_a_session_that_had_none(play):
     parent = play("{until: {forever: true}, session: {compute: 9}, entities: [{name: Ada}]}")
     assert (parent.turns, research.fork(parent.db, cycle=2, values={"until.cycles": 4}).turns) == (9, 4)
+
+
+def test_a_fork_that_has_no_new_turn_says_so(tmp_path, caplog):
+    scenario = nullspace.build_scenario(until={"cycles": 2}, entities=[{"name": "Ada"}])
+    run = nullspace.run(scenario, db=tmp_path / "run.db")
+    assert research.fork(run.db, cycle=2, values={"until.cycles": 3}).turns == 3 and not caplog.text
+    assert research.fork(run.db, cycle=2, name="late", say="Too late.").turns == 2
+    assert "late has no new turn" in caplog.text

@@ -1,6 +1,7 @@
 """A fork is a new session in its parent's store. Its log starts as a copy, so the shared past is never run again."""
 
 import itertools
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
@@ -25,10 +26,12 @@ from nullspace_actors.history.forks import Forked
 from nullspace_actors.scenario.loading import pack_scenario, unpack_scenario
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.session import SessionState
-from nullspace_actors.state.summary import summarize
+from nullspace_actors.state.summary import SessionSummary, summarize
 from nullspace_actors.units import quote
 from stores import Connection, NewSession, Reader, Store, StoredSession, answers, open_reader, open_store, sessions
 from stores.research import forks
+
+log = logging.getLogger("nullspace")
 
 
 @attrs.frozen
@@ -125,7 +128,15 @@ async def run_fork(store: Store, plan: ForkPlan, settings: Settings, watch: Watc
 def read_fork(db: StrPath, plan: ForkPlan) -> Run:
     with open_reader(db) as reader:
         stored = reader.sessions(plan.name)
-        return Run(Path(db).absolute(), (reader.summary(stored[0]),), **read_standing(reader, stored, with_cap=False))
+        summary, standing = reader.summary(stored[0]), read_standing(reader, stored, with_cap=False)
+    if summary.finished and _progress(summary) == _progress(summarize(plan.state)):
+        advice = "Fork at an earlier point or, if `until` ended it, set a later `until`"
+        log.warning("%s has no new turn, since it ended at once: %s. %s", plan.name, summary.detail, advice)
+    return Run(Path(db).absolute(), (summary,), **standing)
+
+
+def _progress(summary: SessionSummary) -> int:
+    return summary.turns + sum(resident.decisions for resident in summary.residents)
 
 
 def choose_session(reader: Reader, name: str | None) -> StoredSession:
