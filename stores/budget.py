@@ -6,7 +6,6 @@ and the grants together never pass its cap. The stored cap is only a record, and
 
 import sqlite3
 import time
-from collections.abc import Sequence
 
 import orjson
 from attrs import frozen
@@ -36,15 +35,19 @@ def record_cap(db: sqlite3.Connection, cap: int, now: float) -> None:
 
 
 def spent(db: sqlite3.Connection, now: float | None = None) -> int:
-    """All that counts against the cap, with the worst case of what dead writers had in flight."""
-    return settled(db, leases.dead_writers(db, time.time() if now is None else now))
+    """All that counts against the cap."""
+    return settled(db) + cut_off(db, now)
 
 
-def settled(db: sqlite3.Connection, dead: Sequence[int] = ()) -> int:
-    """What has been counted so far, and what evicting these writers would add."""
-    sql = """SELECT spent + (
-        SELECT total(spent + at_risk * (id IN (SELECT value FROM json_each(?)))) FROM writers
-    ) FROM budget"""
+def settled(db: sqlite3.Connection) -> int:
+    """All that has been counted so far."""
+    return int(db.execute("SELECT spent + (SELECT total(spent) FROM writers) FROM budget").fetchone()[0])
+
+
+def cut_off(db: sqlite3.Connection, now: float | None = None) -> int:
+    """The worst case of what dead writers had in flight. It is counted once they are evicted."""
+    dead = leases.dead_writers(db, time.time() if now is None else now)
+    sql = "SELECT total(at_risk) FROM writers WHERE id IN (SELECT value FROM json_each(?))"
     return int(db.execute(sql, (orjson.dumps(dead).decode(),)).fetchone()[0])
 
 

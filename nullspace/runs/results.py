@@ -43,6 +43,8 @@ class Run:
     """What has counted against that cap."""
     lost: int = field(default=0, kw_only=True)
     """The part of `counted` that went on failed calls, or was above a turn's worst case."""
+    cut_off: int = field(default=0, kw_only=True)
+    """The worst case of the calls that a killed process had in flight. The next writer adds it to `counted`."""
     operator_paid: Mapping[tuple[str, str], int] = field(factory=dict, kw_only=True)
     """By session and member, the cost of tokens that the operator paid for, and that are in no `spent`."""
     none_executed: Mapping[str, str] = field(factory=dict, kw_only=True)
@@ -137,7 +139,8 @@ def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: 
         "live": tuple(each.name for each in chosen if each.started_at is not None and not each.finished),
     }
     if with_cap:
-        counted = budget.spent(db)
+        counted = budget.settled(db)
+        fields["cut_off"] = budget.cut_off(db)
         fields.update(
             max_spend=budget.read_limit(db).cap, counted=counted, lost=counted and min(counted, costs.lost(db))
         )

@@ -47,8 +47,9 @@ def print_store_notes(run: Run) -> None:
         terminal.say(terminal.one_line(f"Mixed code: {change}"))
     if run.max_spend is not None:
         causes = "failed, interrupted or overbilled calls, or spent on extra room to think"
-        loss = f", of which {dollars(run.lost)} was lost to {causes}" if run.lost else ""
-        terminal.say(f"{dollars(run.counted)} of the {dollars(run.max_spend)} spending cap is used{loss}")
+        used, lost = run.counted + run.cut_off, run.lost + run.cut_off
+        loss = f", of which {dollars(lost)} was lost to {causes}" if lost else ""
+        terminal.say(f"{dollars(used)} of the {dollars(run.max_spend)} spending cap is used{loss}")
 
 
 def _print_sessions(run: Run, every_session: bool) -> None:

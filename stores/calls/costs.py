@@ -1,12 +1,9 @@
 """What the recorded calls cost."""
 
 import sqlite3
-import time
 from collections.abc import Collection
 
 import orjson
-
-from stores import leases
 
 _COST = "coalesce(json_extract(outcome, '$.cost'), 0)"
 _ANSWERED = "json_extract(outcome, '$.failure') IS NULL"
@@ -43,11 +40,10 @@ def lost(db: sqlite3.Connection) -> int:
         WHERE loss > 0
         AND NOT (json_extract(outcome, '$.failure') IS 'interrupted' AND EXISTS (
             SELECT 1 FROM writers WHERE writers.id = sessions.writer
-            AND writers.id NOT IN (SELECT value FROM json_each(?))
         ))
         AND NOT EXISTS (
             SELECT 1 FROM sessions AS parent JOIN calls ON calls.session = parent.id
             WHERE parent.name = json_extract(sessions.labels, '$.parent') AND parent.id < sessions.id
             AND (caller, number, attempt, outcome) = (own.caller, own.number, own.attempt, own.outcome)
         )"""
-    return int(db.execute(sql, (orjson.dumps(leases.dead_writers(db, time.time())).decode(),)).fetchone()[0])
+    return int(db.execute(sql).fetchone()[0])

@@ -5,6 +5,7 @@ from model_server import Error, Hang, Say
 from served import Served, eventually
 
 import nullspace
+from nullspace_actors.units import dollars
 
 MODEL = "{name: openai/m, max_output_tokens: 100}"
 SOLO = f"until: {{turns: 6}}\nentities: [{{name: Ada, model: {MODEL}}}, {{name: Bo}}]"
@@ -49,12 +50,12 @@ def test_a_refused_resume_changes_nothing_and_a_kill_costs_only_what_was_sent(cl
     eventually(lambda: len(server.requests) == 3)
     assert "already being run" in cli("resume", *flags, "--max-spend", "$9", expect=1).stderr
     assert nullspace.read_run(cli.folder / "s.db").max_spend == 50 * CALL
-    assert nullspace.read_run(cli.folder / "s.db").counted == 0  # the calls may yet be answered, for less
+    assert nullspace.read_run(cli.folder / "s.db").cut_off == 0  # the calls may yet be answered, for less
     process.kill()
     process.wait()
-    killed = nullspace.read_run(cli.folder / "s.db")
+    assert f"{dollars(3 * CALL)} of the " in cli("status", "--db", "s.db").stdout
     resumed = nullspace.resume(cli.folder / "s.db")
-    assert (killed.counted, killed.lost) == (resumed.counted, resumed.lost) == (3 * CALL, 3 * (CALL - 1))
+    assert (resumed.counted, resumed.cut_off) == (3 * CALL, 0)
 
 
 @pytest.mark.parametrize("switched_off", [False, True])
