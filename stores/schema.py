@@ -66,8 +66,10 @@ def show_as_current(db: sqlite3.Connection) -> None:
         has = stored.get(table, {})
         if defaults.keys() - has.keys():
             columns = ", ".join(f'"{name}"' if name in has else f'{sql} AS "{name}"' for name, sql in defaults.items())
-            source = f"FROM main.{table}" if has else "WHERE 0"
-            db.execute(f"CREATE TEMP VIEW {table} AS SELECT {columns} {source}")
+            if has:
+                db.execute(f"CREATE TEMP VIEW {table} AS SELECT {columns} FROM main.{table}")
+            else:  # a table, since queries may use its rowid, and in most builds of SQLite a view has none
+                db.execute(f"CREATE TEMP TABLE {table} AS SELECT {columns} WHERE 0")
 
 
 def is_shown_as_current(db: sqlite3.Connection) -> bool:
