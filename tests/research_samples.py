@@ -4,7 +4,12 @@ import base64
 import html
 import re
 import shlex
+import sys
 import time
+
+import pytest
+
+needs_ray = pytest.mark.skipif(sys.version_info >= (3, 15), reason="Ray has no build for this Python")
 
 CHAT = """
     parameters: {size: 3}

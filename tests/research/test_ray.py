@@ -9,9 +9,9 @@ import textwrap
 import psutil
 import pytest
 from model_server import ModelServer, Say
-from research_samples import CHAT, PAID, digests, wait_until
+from research_samples import CHAT, PAID, digests, needs_ray, wait_until
 
-pytestmark = pytest.mark.skipif(sys.version_info >= (3, 15), reason="Ray has no build for this Python")
+pytestmark = needs_ray
 
 HEAD = """
     import sys

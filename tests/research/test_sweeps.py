@@ -7,7 +7,7 @@ from contextlib import closing
 import psutil
 import pytest
 from model_server import ModelServer, Say
-from research_samples import CHAT, PAID, digests, wait_until
+from research_samples import CHAT, PAID, digests, needs_ray, wait_until
 
 import nullspace
 from nullspace import BadInput, research
@@ -75,7 +75,7 @@ def test_a_store_of_something_else_is_left_alone(chat, tmp_path):
         ({"seeds": 0}, "number of seeds"),
         ({"seeds": 10**9}, "at most 100,000 cells"),
         ({"jobs": 0}, "number of jobs"),
-        ({"ray": "somewhere"}, "HOST:PORT"),
+        pytest.param({"ray": "somewhere"}, "HOST:PORT", marks=needs_ray),
     ],
 )
 def test_bad_input_is_found_before_anything_is_written(chat, tmp_path, options, message):
