@@ -29,10 +29,12 @@ def _question(body: str) -> AskedQuestion:
     return AskedQuestion(**fields)
 
 
-def questions_at_several_moments(db: sqlite3.Connection) -> set[str]:
-    """The names of the questions whose answers, over all sessions, are not all from the same moment."""
-    sql = "SELECT question FROM answers GROUP BY question HAVING min(moment) != max(moment)"
-    return {question for (question,) in db.execute(sql)}
+def moment_times(db: sqlite3.Connection, sessions: Sequence[int], question: str) -> dict[str, int]:
+    """Each moment at which these sessions were asked the question, as they come, with its latest time in any."""
+    sql = """SELECT moment, max(json_extract(body, '$.t_ms')) FROM json_each(?) AS listed
+        CROSS JOIN answers ON session = listed.value AND question = ?
+        GROUP BY moment ORDER BY min(listed.key), min(seq), moment"""
+    return dict(db.execute(sql, (orjson.dumps(sessions).decode(), question)))
 
 
 def add_answer(db: sqlite3.Connection, session: int, seq: int, place: int, answer: Answer) -> None:

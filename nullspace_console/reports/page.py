@@ -80,7 +80,7 @@ def _results(measurer: Measurer, study: Study, options: ReportOptions) -> dict[s
     for each in study_figures(measurer, study, options.measures, options.x):
         if each.kind in sections:
             svg = canvas.inline(each.draw, each.size, f"{each.measure}: {each.caption}")
-            sections[each.kind]["figures"].append((each, svg))
+            sections[each.kind]["figures"].append((each.measure, each.caption, svg))
             sections[each.kind]["left_out"] |= dict.fromkeys(each.left_out)
     drawn = measures_to_draw(study, options.measures)
     if "means" in sections:

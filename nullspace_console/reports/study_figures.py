@@ -37,7 +37,7 @@ def study_figures(measurer: Measurer, study: Study, wanted: Sequence[str], x: st
     chosen = over_time if wanted else over_time[:_MOST_OF_A_KIND]
     left_out = [each.measure for each in over_time[len(chosen) :]]
     for series in chosen:
-        by_moment = effects.Layout(series.study, WHEN, is_ordered=True)
+        by_moment = effects.Layout(series.read(), WHEN, is_ordered=True)
         yield from _figures(by_moment, "answers", series.measure, series.ask, [*series.left_out, *left_out])
     known = {each.measure for each in study.summary}
     left_out = [] if wanted else main_measures(study)[_MOST_OF_A_KIND:]
@@ -66,10 +66,11 @@ def _question(measure: str) -> str:
 
 def first_of_kind(figures: Iterator[StudyFigure], kind: str | None) -> StudyFigure:
     """With no kind, the first of all. Raises `BadInput` if there is none."""
-    drawable = list(figures)
-    if not drawable:
+    kinds: dict[str, None] = {}
+    for each in figures:
+        if kind in (None, each.kind):
+            return each
+        kinds[each.kind] = None
+    if not kinds:
         raise BadInput("no session has finished, so there is nothing to draw")
-    if (first := next((each for each in drawable if kind in (None, each.kind)), None)) is None:
-        kinds = ", ".join(dict.fromkeys(each.kind for each in drawable))
-        raise BadInput(f"there is no figure of the kind {kind} to draw; the kind can be {kinds}")
-    return first
+    raise BadInput(f"there is no figure of the kind {kind} to draw; the kind can be {', '.join(kinds)}")
