@@ -34,7 +34,7 @@ def why_invalid(name: str) -> str | None:
         return f"a name has at most {limits.NAME_CHARS} characters"
     if name != name.strip():
         return f"the name {quote(name)} begins or ends with a space"
-    if any(unicodedata.category(char) in ("Cc", "Zl", "Zp") for char in name):
+    if not name.isprintable() and any(unicodedata.category(char) in ("Cc", "Zl", "Zp") for char in name):
         return f"the name {quote(name)} holds a line break or a control character"
     if fold(name) == ENVIRONMENT:
         return f"the name {quote(name)} is kept for what an environment tells players"
