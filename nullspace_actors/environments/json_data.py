@@ -11,10 +11,15 @@ MAX_BYTES = 8_000_000
 
 def copied(data: Any) -> Any:
     """Through JSON, so that a live run holds exactly what a resumed one reads back."""
+    return orjson.loads(encode(data))
+
+
+def encode(data: Any) -> bytes:
+    """The data as JSON. Raises `ValueError` if it is too large."""
     encoded = orjson.dumps(data, default=plain)
     if len(encoded) > MAX_BYTES:
         raise ValueError(f"the environment's state is past the limit of {MAX_BYTES:,} bytes")
-    return orjson.loads(encoded)
+    return encoded
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """The large parts of a game, of which only the records that are used are copied and compared.
 
-A collection is stored as `records[name][bucket][key]`. The buckets keep short each dictionary that a patch copies.
+A record is stored at `records[name][bucket][key]`, as JSON text, which is quick to copy and to compare. The buckets
+keep short each dictionary that a patch copies.
 """
 
 from collections.abc import Iterator, MutableMapping
@@ -10,8 +11,8 @@ from zlib import crc32
 
 import orjson
 
-from nullspace_actors.environments.json_data import copied, plain
-from nullspace_actors.history.patches import Document, Patch, add_edits
+from nullspace_actors.environments.json_data import encode
+from nullspace_actors.history.patches import Document, Patch
 
 _BUCKETS = 256
 _DELETED = object()
@@ -21,17 +22,15 @@ _EMPTY: Document = {}
 class Records(MutableMapping[str, Any]):
     """JSON values by key, which may be changed in place. It iterates in the order of the keys."""
 
-    __slots__ = ("_as_read", "_buckets", "_used")
+    __slots__ = ("_buckets", "_used")
 
     def __init__(self, buckets: Document) -> None:
         self._buckets = buckets
         self._used: Document = {}
-        self._as_read: dict[str, bytes] = {}
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._used:
-            encoded = self._as_read[key] = orjson.dumps(self._buckets.get(_bucket(key), _EMPTY)[key])
-            value = self._used[key] = orjson.loads(encoded)
+            value = self._used[key] = orjson.loads(self._buckets.get(_bucket(key), _EMPTY)[key])
         elif (value := self._used[key]) is _DELETED:
             raise KeyError(key)
         return value
@@ -60,17 +59,17 @@ class Records(MutableMapping[str, Any]):
         patch: Patch = []
         new_buckets: Document = {}
         for key, value in self._used.items():
-            if value is not _DELETED and orjson.dumps(value, default=plain) == self._as_read.get(key):
-                continue  # it was only read
-            bucket, stored = _bucket(key), self._stored_beside(key)
-            if value is _DELETED:
-                patch += [[[*path, bucket, key]]] if key in stored else []
-            elif key in stored:
-                add_edits(patch, stored[key], copied(value), [*path, bucket, key])
+            bucket = _bucket(key)
+            stored = self._buckets.get(bucket, _EMPTY).get(key)
+            text = None if value is _DELETED else encode(value).decode()
+            if text == stored:
+                continue
+            if text is None:
+                patch.append([[*path, bucket, key]])
             elif bucket in self._buckets:
-                patch.append([[*path, bucket, key], copied(value)])
+                patch.append([[*path, bucket, key], text])
             else:
-                new_buckets.setdefault(bucket, {})[key] = copied(value)
+                new_buckets.setdefault(bucket, {})[key] = text
         return patch + [[[*path, bucket], records] for bucket, records in new_buckets.items()]
 
     def _stored_beside(self, key: str) -> Document:
@@ -82,7 +81,8 @@ def state_with_records(document: Document) -> Document:
     """A game's state as it is shown and exported, with each collection under its name."""
     shown = dict(document["state"])
     for name, buckets in document.get("records", {}).items():
-        shown[name] = dict(sorted(pair for bucket in buckets.values() for pair in bucket.items()))
+        texts = sorted(pair for bucket in buckets.values() for pair in bucket.items())
+        shown[name] = {key: orjson.loads(text) for key, text in texts}
     return shown
 
 

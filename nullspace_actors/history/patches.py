@@ -44,7 +44,7 @@ def patched(document: Document, patch: Patch) -> Document:
     return root
 
 
-def add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
+def _add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
     """Adds the edits, if any, that turn one value at that path into the other."""
     kind = type(new)
     if old == new and type(old) is kind and (kind in (int, str) or orjson.dumps(old) == orjson.dumps(new)):
@@ -56,7 +56,7 @@ def add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
             if index >= len(old):
                 patch.append([[*path, index], item])
             else:
-                add_edits(patch, old[index], item, [*path, index])
+                _add_edits(patch, old[index], item, [*path, index])
     else:
         patch.append([path, new])
 
@@ -68,7 +68,7 @@ def _add_dict_edits(patch: Patch, old: Document, new: Document, path: list[str |
         patch += ([[*path, key]] for key in filterfalse(set(kept).__contains__, old))
     for key in _with_other_json(kept, old, new) if len(kept) > _MANY_KEYS else kept:
         if old[key] is not new[key]:
-            add_edits(patch, old[key], new[key], [*path, key])
+            _add_edits(patch, old[key], new[key], [*path, key])
     patch += ([[*path, key], new[key]] for key in keys[len(kept) :])
 
 
