@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import threading
+from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -12,29 +13,47 @@ import aiosqlite
 import outcome
 import trio
 
+from nullspace_actors.threads import ThreadedCall
 from stores import files
 
 Result = TypeVar("Result")
+_BLOCK_S = 0.005  # as long as Python lets any thread keep the others waiting
 
 
 class _Connection(aiosqlite.Connection):
+    """Takes work from trio. The public methods cost four thread switches for each statement, and this two for all."""
+
+    def __init__(self, connect: Callable[[], sqlite3.Connection]) -> None:
+        super().__init__(connect, iter_chunk_size=64)
+        self._calls: deque[ThreadedCall[Any]] = deque()  # those that have not ended, the running one first
+
     async def call(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        """Awaited from trio. The public methods cost four thread switches for each statement, and this two for all.
+        """Work that has reached the database cannot be recalled, so the wait for it is not cancelled.
 
-        Work that has reached the database cannot be recalled, so the wait for it is not cancelled.
+        Each statement gives up the interpreter lock, and a busy event loop is slow to give it back. So the loop
+        blocks while the statements run, unless they have to wait for earlier work.
         """
-        done, token, db = trio.Event(), trio.lowlevel.current_trio_token(), self._conn
-        result: outcome.Outcome[Result]
+        db, is_next = self._conn, not self._calls
+        call = ThreadedCall(lambda: work(db))
+        self._calls.append(call)
+        call.start(self._run_on_thread)
+        if is_next and call.ends_at_once(_BLOCK_S):
+            await trio.lowlevel.cancel_shielded_checkpoint()
+        else:
+            with trio.CancelScope(shield=True):
+                await call.wait()
+        return call.result()
 
+    def unblock_loop(self) -> None:
+        self._calls[0].unblock_loop()
+
+    def _run_on_thread(self, function: Callable[[], Result], deliver: Callable[[outcome.Outcome[Result]], None]) -> None:
         def run() -> None:
-            nonlocal result
-            result = outcome.capture(work, db)
-            token.run_sync_soon(done.set)
+            result = outcome.capture(function)
+            self._calls.popleft()
+            deliver(result)
 
         self._tx.put_nowait((None, run))
-        with trio.CancelScope(shield=True):
-            await done.wait()
-        return result.unwrap()
 
 
 class FileDriver:
@@ -45,7 +64,7 @@ class FileDriver:
         self._is_open = False
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="nullspace-store", daemon=True)
-        self._connection = _Connection(lambda: files.connect_to_write(path), iter_chunk_size=64)
+        self._connection = _Connection(lambda: files.connect_to_write(path))
 
     async def open(self) -> None:
         async def connect() -> None:
@@ -63,6 +82,9 @@ class FileDriver:
             return work(db)
 
         return await self._connection.call(after_checks)
+
+    def before_disk_wait(self) -> None:
+        self._connection.unblock_loop()
 
     def _has_moved(self) -> bool:
         return files.identity(self._path) != self._identity

@@ -18,7 +18,7 @@ BUSY_TIMEOUT_S = 60.0
 _PATIENCE_S = 2.0  # with other connections that are in the way
 _RETRY_S = 0.02
 _WITHOUT_LOCKS = "mode=ro&vfs=unix-none"
-_CHECKPOINT_BYTES = 16 * 2**20
+_CHECKPOINT_BYTES = 4 * 2**20  # every commit waits for a checkpoint, so each is kept short
 _PAGES_PER_LOCK = 4_096
 
 

@@ -27,6 +27,9 @@ class Driver(Protocol):
 
     async def run(self, work: Callable[[sqlite3.Connection], Result]) -> Result: ...
 
+    def before_disk_wait(self) -> None:
+        """Called by the running work, once all that is left of it is to wait for the disk."""
+
 
 @define
 class _Request:
@@ -102,7 +105,7 @@ class Store:
         try:
             if isinstance(self._refusal, StoreFailed):
                 raise self._refusal
-            await self._driver.run(lambda db: _commit(db, group.requests))
+            await self._driver.run(lambda db: self._commit(db, group.requests))
         except (sqlite3.Error, OSError, StoreFailed) as error:
             # Whether the commit landed is unknown, so nothing may be built on it: only a fresh start can tell.
             self._refusal = error if isinstance(error, StoreFailed) else StoreFailed(self.name, error)
@@ -110,23 +113,28 @@ class Store:
                 request.error = self._refusal
         group.committed.set()
 
+    def _commit(self, db: sqlite3.Connection, requests: list[_Request]) -> None:
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            _run_jobs(db, requests)
+            self._driver.before_disk_wait()
+
     def _close(self) -> None:
         self._refusal = self._refusal or CannotContinue(f"the store {self.name} is closed")
         self._idle.unpark()
 
 
-def _commit(db: sqlite3.Connection, requests: list[_Request]) -> None:
-    with db:
-        db.execute("BEGIN IMMEDIATE")
-        if len(requests) == 1:
-            if not _attempt(db, requests[0]):
-                db.execute("ROLLBACK")
-            return
-        for request in requests:
-            db.execute("SAVEPOINT job")
-            if not _attempt(db, request):
-                db.execute("ROLLBACK TO job")
-            db.execute("RELEASE job")
+def _run_jobs(db: sqlite3.Connection, requests: list[_Request]) -> None:
+    """Runs each in the open transaction, and undoes those that fail."""
+    if len(requests) == 1:
+        if not _attempt(db, requests[0]):
+            db.execute("ROLLBACK")
+        return
+    for request in requests:
+        db.execute("SAVEPOINT job")
+        if not _attempt(db, request):
+            db.execute("ROLLBACK TO job")
+        db.execute("RELEASE job")
 
 
 def _attempt(db: sqlite3.Connection, request: _Request) -> bool:
@@ -183,6 +191,9 @@ class InlineDriver:
     async def run(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         await trio.lowlevel.cancel_shielded_checkpoint()
         return work(self.db)
+
+    def before_disk_wait(self) -> None:
+        pass
 
 
 def open_memory_store(driver: InlineDriver | None = None) -> AbstractAsyncContextManager[Store]:

@@ -233,6 +233,7 @@ class EntityActor:
         if not self._services.threads:
             return pending.run()
         playing = ThreadedCall(pending.run)
+        playing.start()
         if not playing.ends_at_once():
             self._start_timing()
             await playing.wait()

@@ -100,6 +100,7 @@ class EnvironmentSteps:
 
 async def _within_time_out(step: Step, limit_s: float) -> EnvironmentChanged:
     running = ThreadedCall(step)
+    running.start()
     if not running.ends_at_once():
         with trio.move_on_after(limit_s) as waiting:
             await running.wait()

@@ -49,6 +49,9 @@ class Deleter:
                     self._monitor.acknowledged_deletions.add(stored.id)
         ended.set()
 
+    def before_disk_wait(self) -> None:
+        pass
+
     async def run(self, work: Callable[[Connection], Result]) -> Result:
         await trio.lowlevel.cancel_shielded_checkpoint()
         result = work(db := self._simulation.db)

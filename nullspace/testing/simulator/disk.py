@@ -22,6 +22,9 @@ class SimulatedDriver:
     strike: Callable[[str, Process], Fault | None]
     on_commit: Callable[[Process], None]
 
+    def before_disk_wait(self) -> None:
+        pass
+
     async def run(self, work: Callable[[Connection], Result]) -> Result:
         fault = self.strike("commit", self.process)
         await trio.lowlevel.cancel_shielded_checkpoint()
