@@ -1,13 +1,15 @@
 """The table `alarms`: which worker holds each wall-clock session, and when one that none holds is next due."""
 
 import sqlite3
+from collections.abc import Sequence
 
+import orjson
 from attrs import asdict, frozen
 
 from stores import leases, sessions
 from stores.sessions import StoredSession
 
-_COMMAND_WAITS = -1
+_COMMAND_WAITS = -(1 << 52)  # plus the first waiting command's id, as the trigger `ring_for_command` has it
 _GRACE_S = 2.0  # for which a session is left to a worker that has less than its share
 
 
@@ -44,7 +46,7 @@ def take_due(
     taken = [
         sessions.stored_session(row)
         for place, row in enumerate(due)
-        if row[-1] == _COMMAND_WAITS or (place < room and (place < share or row[-1] < now - _GRACE_S))
+        if row[-1] < 0 or (place < room and (place < share or row[-1] < now - _GRACE_S))
     ]
     if taken:
         leases.claim(db, writer, numbers := [stored.id for stored in taken], now)
@@ -74,10 +76,10 @@ def unload(db: sqlite3.Connection, writer: int, session_id: int, due: DueTime) -
     db.execute(
         f"""UPDATE alarms SET holder = NULL, trouble = :trouble,
         held_back = :held_back AND NOT EXISTS (SELECT 1 FROM summaries WHERE session = :session AND finished),
-        due_at = iif(EXISTS (
-            SELECT 1 FROM commands INDEXED BY waiting_commands
+        due_at = coalesce((
+            SELECT {_COMMAND_WAITS} + min(id) FROM commands INDEXED BY waiting_commands
             WHERE outcome IS NULL AND session = :session AND id > last_command
-        ), {_COMMAND_WAITS}, :due_at)
+        ), :due_at)
         WHERE session = :session AND holder = :writer""",
         {"session": session_id, "writer": writer, **asdict(due)},
     )
@@ -89,3 +91,14 @@ def set_first(db: sqlite3.Connection, session_ids: range, due_at: float | None) 
 
 def make_held_back_due(db: sqlite3.Connection, now: float) -> None:
     db.execute("UPDATE alarms SET held_back = 0, due_at = min(coalesce(due_at, ?1), ?1) WHERE held_back", (now,))
+
+
+
+def make_idle_due(db: sqlite3.Connection, session_ids: Sequence[int], now: float) -> None:
+    """Has these sessions brought into memory, apart from any that a worker holds or that cannot go on."""
+    db.execute(
+        """UPDATE alarms SET due_at = min(coalesce(due_at, ?1), ?1)
+        WHERE session IN (SELECT value FROM json_each(?2)) AND +holder IS NULL AND NOT held_back AND trouble IS NULL
+        AND NOT EXISTS (SELECT 1 FROM summaries WHERE summaries.session = alarms.session AND finished)""",
+        (now, orjson.dumps(session_ids).decode()),
+    )

@@ -6,7 +6,7 @@ cursor. One that has fallen behind what is kept here reads the store, so a slow 
 
 import itertools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import trio
@@ -21,8 +21,9 @@ _KEPT_COUNTS = 65_536
 class RecentFeed:
     """Implements `stores.writer.FeedFollower`."""
 
-    def __init__(self, writer: Writer, position: int) -> None:
-        self._writer = writer
+    def __init__(self, writer: Writer, position: int, on_listener: Callable[[int], None]) -> None:
+        """`on_listener` is called with a session's id each time that a listener begins to wait for it alone."""
+        self._writer, self._on_listener = writer, on_listener
         self._entries: deque[FeedEntry] = deque()
         self._by_session: dict[int, list[FeedEntry]] = {}
         self._floor = self.position = position  # the entries are all those above the floor, up to the position
@@ -33,6 +34,9 @@ class RecentFeed:
     @property
     def has_listeners(self) -> bool:
         return bool(self._waiting)
+
+    def has_listener_of(self, session_id: int) -> bool:
+        return session_id in self._waiting
 
     def after(self, position: int) -> list[FeedEntry] | None:
         """A page of the entries after this position, or None if only the store can tell."""
@@ -62,6 +66,8 @@ class RecentFeed:
         news, waiting = trio.Event(), self._waiting.setdefault(session_id, set())
         waiting.add(news)
         self._writer.hurry_if_awaited(session_id)
+        if session_id is not None:
+            self._on_listener(session_id)
         try:
             yield news
         finally:

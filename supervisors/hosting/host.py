@@ -54,7 +54,8 @@ class SessionHost:
         self.answers = AwaitedAnswers(worker.writer, self.kick)
         self.feed: RecentFeed
         self._held_ids: dict[str, int] = {}  # by name
-        self._kept_until: OrderedDict[int, float] = OrderedDict()  # of sessions that a person spoke in, soonest first
+        self._kept_until: OrderedDict[int, float] = OrderedDict()  # of sessions where a person may speak, soonest first
+        self._listened_to: set[int] = set()  # those not held here, in which a listener has begun to wait
         self._nursery: trio.Nursery
         self._due_times: dict[int, tuple[DueTime, budget.SpendingLimit]] = {}  # of those that are on their way out
         self._changed: set[int] = set()
@@ -73,7 +74,7 @@ class SessionHost:
         now = self.settings.wall_time()
         await self.store.transact(lambda db: due_times.register_host(db, self.worker.writer.id))
         await self.store.transact(lambda db: due_times.make_held_back_due(db, now))
-        self.feed = RecentFeed(self.worker.writer, await self.store.read(feed.last_position))
+        self.feed = RecentFeed(self.worker.writer, await self.store.read(feed.last_position), self._note_listener)
         async with open_service_nursery() as self._nursery:
             self._nursery.start_soon(self._take_due_sessions)
             self._nursery.start_soon(self._review_changed_sessions)
@@ -118,6 +119,8 @@ class SessionHost:
             for count, stored in enumerate(taken, 1):
                 self.held[stored.id] = stored
                 self._held_ids[stored.name] = stored.id
+                if self.feed.has_listener_of(stored.id):
+                    self._keep_for_a_while(stored.id)
                 self._nursery.start_soon(self._keep, stored)
                 if count % _RESTORES_AT_ONCE == 0:
                     await trio.sleep(_PACE_S)
@@ -134,13 +137,13 @@ class SessionHost:
             await writer.flush()
 
     async def _claim(self) -> list[StoredSession]:
-        writer, now, room = (
-            self.worker.writer.id,
-            self.settings.wall_time(),
-            self.settings.live_sessions - len(self.held),
-        )
+        writer, now = self.worker.writer.id, self.settings.wall_time()
+        room = self.settings.live_sessions - len(self.held)
+        listened_to, self._listened_to = sorted(self._listened_to)[: max(room, 0)], set()
 
         def claim(db: Connection) -> tuple[list[StoredSession], bool, dict[int, SavedSession]]:
+            if listened_to:
+                due_times.make_idle_due(db, listened_to, now)
             taken, is_full = due_times.take_due(db, writer, now, ahead_s=_LOAD_AHEAD_S, room=room, most=_CLAIMS_AT_ONCE)
             # Reading them here saves a sender who waits for one a further commit.
             return taken, is_full, {stored.id: SavedSession.read(db, stored.id) for stored in taken}
@@ -228,8 +231,14 @@ class SessionHost:
         supervisor.journal.save_snapshot(state, _SNAPSHOT_EVENTS)
         supervisor.interrupt()
 
+    def _note_listener(self, session_id: int) -> None:
+        if session_id in self.held:
+            self._keep_for_a_while(session_id)
+        else:
+            self._listened_to.add(session_id)
+
     def _keep_for_a_while(self, session_id: int) -> None:
-        """A person who has spoken is likely to speak again, and should not wait for a restore each time."""
+        """A person who has spoken or is listening is likely to speak, and should not wait for a restore."""
         self._kept_until[session_id] = trio.current_time() + _IDLE_S
         self._kept_until.move_to_end(session_id)
 
@@ -237,12 +246,16 @@ class SessionHost:
         """Has those reviewed whose while is over, and the oldest of the others if their places are needed."""
         over, now = set[int](), trio.current_time()
         too_many = len(self._kept_until) - self.settings.live_sessions + self._is_full * _CLAIMS_AT_ONCE
-        for session_id, until in self._kept_until.items():
-            if until > now and len(over) >= too_many:
-                break
-            over.add(session_id)
-        for session_id in over:
+        while self._kept_until:
+            session_id, until = next(iter(self._kept_until.items()))
+            if len(over) >= too_many:
+                if until > now:
+                    break
+                if self.feed.has_listener_of(session_id):
+                    self._keep_for_a_while(session_id)
+                    continue
             del self._kept_until[session_id]
+            over.add(session_id)
         self._mark_changed(over)
 
     def _note_commit(self, batch: Batch) -> None:

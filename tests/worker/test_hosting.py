@@ -78,6 +78,41 @@ async def test_a_session_stays_in_memory_for_a_while_after_a_person_speaks(world
         assert not host.held
 
 
+async def test_a_session_is_in_memory_for_as_long_as_it_has_a_listener(world, autojump_clock):
+    for name in ("s", "other"):
+        world.create(name, entities=[{"name": "Ada", "heartbeat": "never"}])
+    listened = sessions.named(world.db, "s").id
+    async with world.host() as host:
+        with host.feed.watching(listened), host.feed.watching(None):
+            for seconds in (1, 300):
+                await trio.sleep(seconds)
+                assert list(host.held) == [listened]
+        await trio.sleep(50)
+        assert not host.held
+
+
+async def test_listeners_take_no_place_from_a_session_that_is_due(world, autojump_clock):
+    world.create("busy", entities=[{"name": "Ada", "first_turn": 10}])
+    for name in ("a", "b"):
+        world.create(name, entities=[{"name": "Ada", "heartbeat": "never"}])
+    async with world.host(live_sessions=1) as host:
+        with host.feed.watching(sessions.named(world.db, "a").id), host.feed.watching(sessions.named(world.db, "b").id):
+            await trio.sleep(5)
+            assert len(host.held) == 1
+            await trio.sleep(10)
+    assert world.turn_times("busy") == [10]
+
+
+async def test_sessions_are_restored_in_the_order_of_their_commands(world, autojump_clock):
+    for name in "abc":
+        world.create(name, entities=[{"name": "Ada", "heartbeat": "never"}])
+    for name in "cabc":
+        commands.post(world.db, sessions.named(world.db, name).id, '{"say": "hello"}')
+    async with world.host() as host:
+        await trio.sleep(1)
+        assert [stored.name for stored in host.held.values()] == ["c", "a", "b"]
+
+
 class Provider:
     def __init__(self, failure, reply=""):
         self.failure, self.reply = failure, reply
