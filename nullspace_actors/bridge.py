@@ -23,6 +23,7 @@ Parameters = ParamSpec("Parameters")
 _CLEAN_UP_S = 1.5  # between two cancellations, since asyncio's come once and can be swallowed
 _ENDED = "the runtime has shut down"
 _host_loop: trio.lowlevel.RunVar[asyncio.AbstractEventLoop | None] = trio.lowlevel.RunVar("host_loop", None)
+_trio_loop: trio.lowlevel.RunVar["TrioLoop | None"] = trio.lowlevel.RunVar("trio_loop", None)
 _guests: dict[asyncio.AbstractEventLoop, "_Guest"] = {}
 
 
@@ -138,6 +139,13 @@ class TrioLoop:
         return False
 
 
+def current_trio_loop() -> TrioLoop:
+    """The run of trio that the caller is in."""
+    if (loop := _trio_loop.get()) is None:
+        _trio_loop.set(loop := TrioLoop())
+    return loop
+
+
 class _Guest:
     """A run of trio inside an asyncio loop. A thread can have only one, so all who need it share it."""
 
@@ -154,14 +162,14 @@ class _Guest:
             host_uses_signal_set_wakeup_fd=True,
         )
         _host_loop.set(host)
-        self.loop = TrioLoop()
+        self.loop = current_trio_loop()
 
 
 @asynccontextmanager
 async def open_trio_loop() -> AsyncIterator[TrioLoop]:
     """The caller's own run of trio or, under asyncio, one that lasts at least as long as the block."""
     if trio.lowlevel.in_trio_task():
-        yield TrioLoop()
+        yield current_trio_loop()
         return
     host = asyncio.get_running_loop()
     while host in _guests and _guests[host].unused.is_set():

@@ -47,7 +47,9 @@ class _Connection(aiosqlite.Connection):
     def unblock_loop(self) -> None:
         self._calls[0].unblock_loop()
 
-    def _run_on_thread(self, function: Callable[[], Result], deliver: Callable[[outcome.Outcome[Result]], None]) -> None:
+    def _run_on_thread(
+        self, function: Callable[[], Result], deliver: Callable[[outcome.Outcome[Result]], None]
+    ) -> None:
         def run() -> None:
             result = outcome.capture(function)
             self._calls.popleft()

@@ -41,7 +41,7 @@ class _Turn:
     hold: Hold | None  # the most that it can hold, where the session's money could run out
     may_go_early: bool
     affected: set[str] = Factory(set)  # those who still wait for it
-    call: EarlyCall | None = None
+    has_call: bool = False
 
 
 class Lookahead:
@@ -174,7 +174,7 @@ class Lookahead:
     def _start(self, turn: _Turn) -> None:
         session, entity = self._session, turn.entity
         is_due = session.state.switch == "ACTIVE" and entity.status == "ACTIVE"
-        if not is_due or turn.call or entity.name in self._open_calls:
+        if not is_due or turn.has_call or entity.name in self._open_calls:
             return
         try:
             observation = observe_ahead(
@@ -184,7 +184,8 @@ class Lookahead:
             return
         if observation.actions:
             call = EarlyCall(observation, self._last_call, lambda: self._on_end(turn))
-            turn.call = self._last_call = self._open_calls[entity.name] = call
+            turn.has_call = True
+            self._last_call = self._open_calls[entity.name] = call
             self._post(entity.name, call)
 
     def _uncommitted_for(self, name: str) -> list[Message]:

@@ -13,8 +13,7 @@ from nullspace.settings import Settings
 from nullspace_actors.actions.base import OutsideRequest
 from nullspace_actors.actions.web import WebRequest, web_answer
 from nullspace_actors.history.outcomes import Outcome, Refusal
-from nullspace_actors.loops import wants_asyncio
-from nullspace_actors.minds.custom import adopt, bind_options, find_mind
+from nullspace_actors.minds.custom import find_mind, mind_maker
 from nullspace_actors.minds.protocol import CallingMind, Mind
 from nullspace_actors.minds.scripted import scripted
 from nullspace_actors.pacing import Pacer
@@ -76,7 +75,7 @@ class ScenarioServices:
         self.pacer, self.threads = shared.pacer, shared.settings.threads
         self._shared = shared
         self.overlaps_calls = not shared.settings.replay and shared.settings.model_concurrency != 1
-        self._makers: dict[str, Callable[[], object]] = {}
+        self._makers: dict[str, Callable[[], Mind]] = {}
         self.has_free_minds = any(map(self._is_free, scenario.entities)) or any(
             resident.model is None or not is_paid(resident.model.model, shared.settings)
             for resident in scenario.residents
@@ -94,13 +93,11 @@ class ScenarioServices:
 
     def mind_for(self, session: LiveSession, entity: EntityState) -> Mind:
         spec = self.scenario.entity_specs.get(entity.name) or inherited_spec(self.scenario, session.state, entity.name)
-        settings = self._shared.settings
         if spec.mind:
-            founder = session.state.ancestry(entity.name)[-1]
-            source = find_mind(spec.mind.name, settings.minds)
+            founder, source = session.state.founder_of(entity), find_mind(spec.mind.name, self._shared.settings.minds)
             if founder not in self._makers:
-                self._makers[founder] = bind_options(source, spec.mind.options)
-            mind = adopt(self._makers[founder](), in_thread=settings.threads, on_asyncio=wants_asyncio(source))
+                self._makers[founder] = mind_maker(source, spec.mind.options, in_thread=self.threads)
+            mind = self._makers[founder]()
             if is_shipped(source) and not isinstance(mind, CallingMind):
                 return mind
             return self._shared.agents.own_mind(mind, session, entity.name)

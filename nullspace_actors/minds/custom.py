@@ -9,7 +9,7 @@ import attrs
 import trio
 
 from nullspace_actors.bridge import call_in_asyncio
-from nullspace_actors.loops import Loop, register_on_loop
+from nullspace_actors.loops import Loop, register_on_loop, wants_asyncio
 from nullspace_actors.minds.forms import MindSource
 from nullspace_actors.minds.observation import Observation
 from nullspace_actors.minds.protocol import Answer, CallingMind, Mind
@@ -47,6 +47,15 @@ def bind_options(source: MindSource, options: Mapping[str, Any]) -> Callable[[],
         raise InvalidValue(f"the mind cannot take an observation and these options: {error}") from None
     bound: Any = functools.partial(source, **keywords) if keywords else source
     return bound if isinstance(source, type) else lambda: bound
+
+
+def mind_maker(source: MindSource, options: Mapping[str, Any], *, in_thread: bool) -> Callable[[], Mind]:
+    """Returns what gives an entity its mind: a new instance of a class, or else the same one each time."""
+    make, on_asyncio = bind_options(source, options), wants_asyncio(source)
+    if isinstance(source, type):
+        return lambda: adopt(make(), in_thread=in_thread, on_asyncio=on_asyncio)
+    shared = adopt(make(), in_thread=in_thread, on_asyncio=on_asyncio)
+    return lambda: shared
 
 
 def adopt(made: Any, *, in_thread: bool, on_asyncio: bool = False) -> Mind:

@@ -2,21 +2,14 @@
 
 import zlib
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import takewhile
 from operator import eq
 
 import orjson
 
-_SHORT_CHARS = 64
-
 
 def difference(text: str, base: str) -> bytes:
     """Compressed JSON: a string is a new line, and a pair is a run of the base's lines, as start and end."""
-    return _of_short_texts(text, base) if len(text) + len(base) < _SHORT_CHARS else _difference(text, base)
-
-
-def _difference(text: str, base: str) -> bytes:
     old, new = base.split("\n"), text.split("\n")
     places = dict(zip(old, range(len(old)), strict=True))
     steps: list[str | tuple[int, int]] = []
@@ -31,9 +24,6 @@ def _difference(text: str, base: str) -> bytes:
             at += 1
     packer = zlib.compressobj(wbits=-15, memLevel=5, zdict=_dictionary(base))  # the usual 8 takes longer to set up
     return packer.compress(orjson.dumps(steps)) + packer.flush()
-
-
-_of_short_texts = lru_cache(8)(_difference)  # a calling mind's are all the same
 
 
 def _lines_from(lines: list[str], start: int) -> Iterator[str]:

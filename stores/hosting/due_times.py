@@ -93,7 +93,6 @@ def make_held_back_due(db: sqlite3.Connection, now: float) -> None:
     db.execute("UPDATE alarms SET held_back = 0, due_at = min(coalesce(due_at, ?1), ?1) WHERE held_back", (now,))
 
 
-
 def make_idle_due(db: sqlite3.Connection, session_ids: Sequence[int], now: float) -> None:
     """Has these sessions brought into memory, apart from any that a worker holds or that cannot go on."""
     db.execute(

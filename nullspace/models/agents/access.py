@@ -19,6 +19,7 @@ from nullspace_actors import limits
 from nullspace_actors.bridge import TrioLoop
 from nullspace_actors.errors import BadInput
 from nullspace_actors.minds.model_access import AnswerKinds, CallFailed, Model
+from nullspace_actors.minds.protocol import NoAnswer
 from nullspace_actors.models.call_records import CallOutcome, CallRecord
 from nullspace_actors.models.exchange import ForwardedRequest, ForwardedResponse
 from nullspace_actors.models.prompts.question import asked_again, asking_for
@@ -33,7 +34,7 @@ from nullspace_actors.tables.answers import AnswerValue
 from nullspace_actors.validation import InvalidValue, inside, read_written
 from nullspace_actors.validation.fields import whole_text
 
-CURRENT: ContextVar["AgentAccess"] = ContextVar("model_access")
+_CURRENT: ContextVar["AgentAccess"] = ContextVar("model_access")
 """That of the running code, so that the calls of a client which is kept or shared go to the right turn."""
 
 _REFUSAL_CHARS = 500
@@ -41,10 +42,12 @@ _USUAL_SYSTEM = "You answer one question."
 
 
 class AgentAccess:
-    """Implements `ModelAccess`. Most minds make no call, so nothing is set up before the first."""
+    """Implements `ModelAccess`, for the length of a `with` block.
+
+    Most minds make no call, so nothing is set up before the first.
+    """
 
     calls: InnerCalls | None = None
-    _is_over = False
     _count = 0
 
     def __init__(
@@ -55,13 +58,24 @@ class AgentAccess:
         open_calls: Callable[[], InnerCalls],
         first_place: int,
     ) -> None:
-        self._first_place = first_place
-        self._loop, self._planner, self._number, self._open_calls = loop, planner, number, open_calls
+        self._loop, self._planner, self._number, self._first_place = loop, planner, number, first_place
+        self._open_calls: Callable[[], InnerCalls] | None = open_calls
 
-    def end(self) -> None:
-        self._is_over = True
-        if self.calls:
-            self.calls.end()
+    def __enter__(self) -> None:
+        self._token = _CURRENT.set(self)
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        """Raises `NoAnswer` in place of the agent's own error if a call went unanswered, since SDKs wrap the cause."""
+        self._open_calls = None  # it leads to the turn and so back here, and only the garbage collector frees a cycle
+        _CURRENT.reset(self._token)
+        del self._token
+        if self.calls is None:
+            return
+        self.calls.end()
+        if isinstance(error, Exception) and self.calls.refusal:
+            raise NoAnswer(self.calls.refusal) from None
+        if error is None and (cause := self.cause_to_halt()):
+            raise NoAnswer(cause)
 
     async def ask(self, prompt: str, model: Model, answer: AnswerKinds, system: str) -> AnswerValue:
         if not (isinstance(prompt, str) and isinstance(system, str)):
@@ -132,7 +146,7 @@ class AgentAccess:
         return answered[0].outcome
 
     def _opened(self) -> InnerCalls:
-        if self._is_over:
+        if self._open_calls is None:
             raise CallFailed(OVER)
         self.calls = self.calls or self._open_calls()
         return self.calls
@@ -145,7 +159,7 @@ class AgentAccess:
 
 def _of_running_code() -> AgentAccess:
     """The client's maker will not do in its place: the client may be shared, and the call another user's."""
-    if (access := CURRENT.get(None)) is None:
+    if (access := _CURRENT.get(None)) is None:
         raise CallFailed(
             "this thread or task was not started by a turn, so nobody can be charged for its call; "
             "start it with asyncio.to_thread, or with contextvars.copy_context().run"

@@ -5,14 +5,15 @@ the session: the history must not depend on that, so the session halts whatever 
 """
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 import attrs
 import trio
 
-from nullspace.models.agents.access import CURRENT, AgentAccess
+from nullspace.models.agents.access import AgentAccess
 from nullspace.models.agents.planning import PLACES, AgentPlanner
-from nullspace_actors.bridge import TrioLoop
+from nullspace_actors.bridge import current_trio_loop
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.residents import DecisionCharged, FirstOwnCall
 from nullspace_actors.minds.observation import Observation
@@ -29,28 +30,11 @@ from nullspace_actors.state.session import COMPUTE
 Result = TypeVar("Result")
 
 
-async def _with_access(access: AgentAccess, work: Callable[..., Awaitable[Result]], *arguments: Any) -> Result:
-    """Raises `NoAnswer` in place of the agent's own error if a call went unanswered, since SDKs wrap the cause."""
-    token = CURRENT.set(access)
-    try:
-        result = await work(*arguments)
-    except Exception:
-        if access.calls and access.calls.refusal:
-            raise NoAnswer(access.calls.refusal) from None
-        raise
-    finally:
-        access.end()
-        CURRENT.reset(token)
-    if access.calls and (cause := access.cause_to_halt()):
-        raise NoAnswer(cause)
-    return result
-
-
 class _Agent:
     __slots__ = ("_loop", "_make_planner", "_planner", "_session")
 
     def __init__(self, session: LiveSession, make_planner: Callable[[], AgentPlanner]) -> None:
-        self._session, self._make_planner, self._loop = session, make_planner, TrioLoop()
+        self._session, self._make_planner, self._loop = session, make_planner, current_trio_loop()
         self._planner: AgentPlanner | None = None
 
     def _access(self, number: int, open_calls: Callable[[], InnerCalls], first_place: int = 0) -> AgentAccess:
@@ -71,10 +55,11 @@ class AgentMind(_Agent):
     async def take_turn(self, observation: Observation) -> Answer:
         session, turn = self._session, self._session.turn
         assert turn is not None
-        access = self._access(session.state.turns + 1, lambda: session.inner_calls_of(turn))
+        access = self._access(session.state.turns + 1, partial(session.inner_calls_of, turn))
         observation._give_access(access)
         try:
-            return await _with_access(access, self.think, observation)
+            with access:
+                return await self.think(observation)
         except NoAnswer as failure:
             # One that has cost nothing yet is withdrawn, as if the gate had refused it.
             has_spent = turn.inner_calls is not None and turn.inner_calls.charge > 0
@@ -89,7 +74,8 @@ class AgentMind(_Agent):
         access = self._access(number, lambda: InnerCalls(session.gate, "", None, session.flush_jobs, time_out))
         if isinstance(seen, Observation):
             seen._give_access(access)
-        return await _with_access(access, self.think, seen)
+        with access:
+            return await self.think(seen)
 
 
 class AgentRuntime(_Agent):
@@ -114,7 +100,8 @@ class AgentRuntime(_Agent):
         spending = _ResidentSpending(self._session, self._name, context)
         access = self._access(context.decision, spending.open, first_place)
         try:
-            return await _with_access(access, method, attrs.evolve(context, access=access), *rest)
+            with access:
+                return await method(attrs.evolve(context, access=access), *rest)
         except NoAnswer as failure:
             refuse_run(self._session, failure.refusal)
         finally:
