@@ -2,28 +2,12 @@
 
 import argparse
 import statistics
-import subprocess
 import tempfile
-import venv
 
-from benchmarks.processes import ROOT, figures, seconds_for
+from benchmarks.peers.installing import install_peer
+from benchmarks.processes import figures, seconds_for
 
-PEERS = {
-    "langgraph": "langgraph==1.3.6 langgraph-checkpoint==4.4.2 langgraph-checkpoint-sqlite==3.2.0 "
-    "langchain-core==1.9.8",
-    "autogen": "autogen-core==0.7.5",
-}
 SHAPES = [(1, 1_000), (100, 50), (1_000, 10)]
-
-
-def install_peer(name):
-    folder = ROOT / ".peers" / name
-    if not (folder / "ready").exists():
-        venv.create(folder, with_pip=True)
-        pip = [folder / "bin/python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-        subprocess.run([*pip, *PEERS[name].split()], check=True)
-        (folder / "ready").touch()
-    return folder / "bin/python"
 
 
 def chat(peers, repeats, *arguments):
@@ -86,5 +70,5 @@ parser.add_argument("--peers", action="store_true", help="install LangGraph and 
 parser.add_argument("--repeats", type=int, default=3, help="of each chat run")
 options = parser.parse_args()
 print("| what | target | measured |\n|---|---|---|")
-for row in rows({name: install_peer(name) for name in PEERS if options.peers}, options.repeats):
+for row in rows({name: install_peer(name) for name in ("langgraph", "autogen") if options.peers}, options.repeats):
     print("| " + " | ".join(row) + " |", flush=True)

@@ -88,7 +88,7 @@ def print_row(title, runtime, target, run, limit_s):
 def print_table(url, options):
     print("| workload | runtime | target | limit | time | of the limit | calls | turns | CPU a call |")
     print("|---" * 9 + "|")
-    peers = {"crowd": ("OpenAI SDK", sys.executable, "peers.sdk_crowd", CROWD, CROWD_ROUNDS)}
+    peers = {"crowd": ("OpenAI SDK", sys.executable, "peers.sdk", "crowd", CROWD, CROWD_ROUNDS)}
     if options.concordia:
         peers["naming"] = ("Concordia", options.concordia, "peers.concordia_naming", PLAYERS, GAME_ROUNDS)
     notes = []
