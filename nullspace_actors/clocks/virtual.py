@@ -8,6 +8,7 @@ The task that makes the clock starts with the baton. It may lend it to a task wh
 session supervisor does with a turn token.
 """
 
+import functools
 import heapq
 import itertools
 from collections.abc import Awaitable, Callable
@@ -57,18 +58,18 @@ class VirtualClock:
         return _VirtualSignal(self)
 
     def start_soon(self, nursery: trio.Nursery, actor: Callable[[], Awaitable[object]], rank: Rank) -> None:
-        granted = trio.Event()
-
         async def run_with_baton() -> None:
-            with trio.CancelScope(shield=True):
-                await granted.wait()
+            if not waiter.woken:
+                waiter.resume = functools.partial(trio.lowlevel.reschedule, trio.lowlevel.current_task())
+                await trio.lowlevel.wait_task_rescheduled(lambda _raise_cancel: Abort.FAILED)
             try:
                 await actor()
             finally:
                 self._wake_next()  # no step is over yet: whoever waited for this task has still to use its result
 
+        waiter = _Waiter(lambda: None, rank)  # the baton may come before the task has begun
         nursery.start_soon(run_with_baton)
-        self._queue(_Waiter(granted.set, rank), self._now_ms)
+        self._queue(waiter, self._now_ms)
 
     def hand_over(self) -> None:
         """Give up the baton. The clock's maker calls this once, before it waits for the other actors to end."""

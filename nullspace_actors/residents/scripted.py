@@ -58,10 +58,13 @@ class ScriptedRuntime:
 
     async def _take_time(self, context: Context, line: ScriptedDecision) -> None:
         if not line.takes_ms:
-            return
-        self._shields.add(scope := trio.CancelScope(shield=line.ignores_cancel))
+            return None
+        until = context.began + line.takes_ms / 1000
+        if not line.ignores_cancel:
+            return await context.sleep_until(until)
+        self._shields.add(scope := trio.CancelScope(shield=True))
         try:
             with scope:
-                await context.sleep_until(context.began + line.takes_ms / 1000)
+                await context.sleep_until(until)
         finally:
             self._shields.remove(scope)
