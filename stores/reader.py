@@ -3,15 +3,16 @@
 import os
 import queue
 import sqlite3
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import orjson
 import trio
 
-from nullspace_actors.errors import BadInput, Damaged
+from nullspace_actors.errors import BadInput, CannotContinue, Damaged
 from nullspace_actors.history import fold
 from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
@@ -20,6 +21,7 @@ from stores import files, schema, sessions
 from stores.sessions import StoredSession
 
 Result = TypeVar("Result")
+_CLOSE_WAIT_S = 1.5
 
 
 class Reader:
@@ -81,11 +83,28 @@ class ReaderPool:
         self._path = path
         self._limiter = trio.CapacityLimiter(threads)
         self._idle: queue.SimpleQueue[sqlite3.Connection] = queue.SimpleQueue()
+        self._changed = threading.Condition()
+        self._reads_under_way = 0
+        self._is_closed = False
 
     async def read(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         return await trio.to_thread.run_sync(self._read, work, limiter=self._limiter, abandon_on_cancel=True)
 
     def _read(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        with self._changed:
+            if self._is_closed:
+                raise CannotContinue("the worker has shut down")
+            self._reads_under_way += 1
+        try:
+            return self._on_a_connection(work)
+        finally:
+            with self._changed:
+                if self._is_closed:
+                    self._close_idle()
+                self._reads_under_way -= 1
+                self._changed.notify()
+
+    def _on_a_connection(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         try:
             db, is_older = self._idle.get_nowait(), False
         except queue.Empty:
@@ -100,5 +119,13 @@ class ReaderPool:
                 self._idle.put(db)
 
     def close(self) -> None:
-        while not self._idle.empty():
-            self._idle.get().close()
+        """Waits a moment for reads under way, since only the last connection to close removes the write-ahead log."""
+        with self._changed:
+            self._is_closed = True
+            self._close_idle()
+            self._changed.wait_for(lambda: not self._reads_under_way, _CLOSE_WAIT_S)
+
+    def _close_idle(self) -> None:
+        with suppress(queue.Empty):
+            while True:
+                self._idle.get_nowait().close()

@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 import stat
+import threading
 from contextlib import ExitStack, closing
 
 import pytest
@@ -12,6 +13,7 @@ from nullspace.live.creating import PlannedSessions
 from nullspace.runs import running
 from nullspace.testing import verify
 from stores import open_reader, open_store, schema
+from stores.reader import ReaderPool
 
 SMALL = "{until: 100, entities: [{name: Ada}]}"
 
@@ -212,3 +214,21 @@ def test_copies_that_are_all_needed_at_once_are_refused_if_too_large(tmp_path):
     for make in (PlannedSessions.of, lambda scenario: research.sweep(scenario, db=tmp_path / "a.db")):
         with pytest.raises(nullspace.BadInput, match="can be made at once, not 100,000"):
             make(scenario)
+
+
+def test_a_read_that_was_abandoned_leaves_no_file_beside_the_store(play):
+    path, may_end = play(SMALL).db, threading.Event()
+    readers = ReaderPool(path)
+
+    async def abandon_a_read():
+        def read(db):
+            trio.from_thread.run_sync(scope.cancel)
+            may_end.wait()
+
+        with trio.CancelScope() as scope:
+            await readers.read(read)
+
+    trio.run(abandon_a_read)
+    threading.Timer(0.05, may_end.set).start()
+    readers.close()
+    assert list(path.parent.glob(f"{path.name}*")) == [path]
