@@ -45,16 +45,3 @@ def stopwatch():
     measured, cpu_s = {}, time.process_time()
     yield measured
     measured.update(ended_at=time.monotonic(), cpu_s=time.process_time() - cpu_s)
-
-
-@contextmanager
-def slow_model(latency_s):
-    """Serves `benchmarks.slow_model`, and leads the provider `openai` to it, in this process and its children."""
-    command = [sys.executable, "-m", "benchmarks.slow_model", str(latency_s)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            url = process.stdout.readline().strip()
-            os.environ.update(OPENAI_BASE_URL=f"{url}/v1", OPENAI_API_KEY="none", NO_PROXY="127.0.0.1")
-            yield url
-        finally:
-            process.terminate()
