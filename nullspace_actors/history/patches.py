@@ -5,17 +5,15 @@ JSON Merge Patch would be the standard choice, but it can neither store a null n
 The order of keys is a part of a document, so a key that has moved is deleted and set again.
 """
 
-from collections.abc import Iterator
-from itertools import compress, filterfalse, islice, takewhile
-from operator import eq, ne
+from collections.abc import Container
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import orjson
 
 Document = dict[str, Any]
 Patch = list[list[Any]]
-
-_MANY_KEYS = 32
 
 
 def difference(old: Document, new: Document) -> Patch:
@@ -44,7 +42,7 @@ def patched(document: Document, patch: Patch) -> Document:
     return root
 
 
-def _add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
+def add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
     """Adds the edits, if any, that turn one value at that path into the other."""
     kind = type(new)
     if old == new and type(old) is kind and (kind in (int, str) or orjson.dumps(old) == orjson.dumps(new)):
@@ -56,35 +54,27 @@ def _add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
             if index >= len(old):
                 patch.append([[*path, index], item])
             else:
-                _add_edits(patch, old[index], item, [*path, index])
+                add_edits(patch, old[index], item, [*path, index])
     else:
         patch.append([path, new])
 
 
 def _add_dict_edits(patch: Patch, old: Document, new: Document, path: list[str | int]) -> None:
-    keys = kept = list(new)
-    if list(old) != keys:
+    kept: Container[str] = old
+    if list(old) != list(new):
         kept = _keys_in_place(old, new)
-        patch += ([[*path, key]] for key in filterfalse(set(kept).__contains__, old))
-    for key in _with_other_json(kept, old, new) if len(kept) > _MANY_KEYS else kept:
-        if old[key] is not new[key]:
-            _add_edits(patch, old[key], new[key], [*path, key])
-    patch += ([[*path, key], new[key]] for key in keys[len(kept) :])
+        patch += ([[*path, key]] for key in old if key not in kept)
+    for key, value in new.items():
+        if key not in kept:
+            patch.append([[*path, key], value])
+        elif old[key] is not value:
+            add_edits(patch, old[key], value, [*path, key])
 
 
-def _keys_in_place(old: Document, new: Document) -> list[str]:
+def _keys_in_place(old: Document, new: Document) -> set[str]:
     """The first keys of `new`, for as long as `old` has them in the same order."""
-    shared = list(filter(new.__contains__, old))
-    if shared == list(islice(new, len(shared))):
-        return shared
-    remaining = iter(shared)
-    return list(takewhile(lambda key: key in remaining, new))  # each search goes on where the last one ended
-
-
-def _with_other_json(keys: list[str], old: Document, new: Document) -> Iterator[str]:
-    """The keys whose values differ. It runs no Python for each, since a move changes few of a crowd's entries."""
-    before, after = (map(orjson.dumps, map(each.__getitem__, keys)) for each in (old, new))
-    return compress(keys, map(ne, before, after))
+    remaining = iter(old)
+    return set(takewhile(lambda key: key in remaining, new))  # each search goes on where the last one ended
 
 
 def _all_replaced(old: Document, new: Document) -> bool:

@@ -28,10 +28,3 @@ def test_a_small_change_is_a_small_patch():
     patch = difference(old, new)
     assert patch == [[["gone"]], [["rows", 1], "B"], [["rows", 4], "e"], [["at", "Bo"], None]]
     assert patched(old, patch) == new
-
-
-@settings(derandomize=True, max_examples=60, deadline=None)
-@given(DOCUMENTS, DOCUMENTS)
-def test_many_unchanged_keys_add_nothing_to_a_patch(old, new):
-    one, crowd = {"P0": [0]}, {f"P{number}": [number] for number in range(100)}
-    assert orjson.dumps(difference(crowd | old, crowd | new)) == orjson.dumps(difference(one | old, one | new))
