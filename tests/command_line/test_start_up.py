@@ -24,7 +24,6 @@ UNUSED_BY_SCRIPTS = {
     "rich.console",
     "starlette",
     "supervisors.hosting",
-    "urllib.request",
 }
 
 
