@@ -42,7 +42,7 @@ def patched(document: Document, patch: Patch) -> Document:
     return root
 
 
-def add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
+def _add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
     """Adds the edits, if any, that turn one value at that path into the other."""
     kind = type(new)
     if old == new and type(old) is kind and (kind in (int, str) or orjson.dumps(old) == orjson.dumps(new)):
@@ -54,7 +54,7 @@ def add_edits(patch: Patch, old: Any, new: Any, path: list[str | int]) -> None:
             if index >= len(old):
                 patch.append([[*path, index], item])
             else:
-                add_edits(patch, old[index], item, [*path, index])
+                _add_edits(patch, old[index], item, [*path, index])
     else:
         patch.append([path, new])
 
@@ -68,7 +68,7 @@ def _add_dict_edits(patch: Patch, old: Document, new: Document, path: list[str |
         if key not in kept:
             patch.append([[*path, key], value])
         elif old[key] is not value:
-            add_edits(patch, old[key], value, [*path, key])
+            _add_edits(patch, old[key], value, [*path, key])
 
 
 def _keys_in_place(old: Document, new: Document) -> set[str]:
