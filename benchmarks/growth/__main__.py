@@ -4,8 +4,10 @@ Work that grows only with its job gives a ratio of at most about 10.
 """
 
 import argparse
+import multiprocessing
 import os
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -86,7 +88,9 @@ def print_row(make, parent, only):
     folders = {size: parent / f"{make.__name__}-{size}" for size in (1, 10)}
     for size, folder in folders.items():
         folder.mkdir(parents=True)
-        inputs.write_scenario(folder, make(size))
+        # In a process of its own, since a command's peak memory counts that of the process that started it.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as apart:
+            apart.submit(inputs.write_scenario, folder, make, size).result()
     for step in [first, *(each for each in others if only in each.title)]:
         small, large = (step.measure(folder, size) for size, folder in folders.items())
         seconds = f"{small.processor_s:.2f} | {large.processor_s:.2f} | {large.processor_s / small.processor_s:.1f}"

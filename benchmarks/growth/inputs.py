@@ -8,7 +8,8 @@ TRUST = {"name": "trust", "ask": "How far do you trust the others?", "answer": {
 AGREED = {"name": "agreed", "ask": "Did they agree?", "answer": ["yes", "no"], "blind": True}
 
 
-def write_scenario(folder, scenario):
+def write_scenario(folder, make, size):
+    scenario = make(size)
     for holder, key in [(scenario, "cases"), *((entity, "personas") for entity in scenario["entities"])]:
         if rows := holder.get(key):
             holder[key] = f"{key}.csv"
