@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from hashlib import sha256
 from typing import Any
 
@@ -15,6 +16,8 @@ from stores.bulk import insert_rows
 
 LOG_ROW = ("INSERT INTO log", "(?,?,?,CAST(? AS TEXT))")
 _PAGE = 1_000
+_PAGE_BYTES = 4 * 2**20  # an event that writes a file may be a megabyte
+_EVENTS = "SELECT CAST(body AS BLOB) FROM log WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?"
 _COLUMNS = """SELECT id, name, scenario, started_at, labels, coalesce(finished, 0)
     FROM sessions LEFT JOIN summaries ON session = id"""
 
@@ -99,16 +102,21 @@ def scenario(db: sqlite3.Connection, scenario_id: int) -> bytes:
 
 
 def log_page(db: sqlite3.Connection, session_id: int, after_seq: int, most: int = -1) -> list[bytes]:
-    sql = "SELECT CAST(body AS BLOB) FROM log WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?"
-    return [body for (body,) in db.execute(sql, (session_id, after_seq, most))]
+    return [body for (body,) in db.execute(_EVENTS, (session_id, after_seq, most))]
 
 
 def log(db: sqlite3.Connection, session_id: int, after_seq: int = 0) -> Iterator[bytes]:
     """A session's events, read in pages, so that a slow reader keeps no transaction open."""
-    while page := log_page(db, session_id, after_seq, _PAGE):
+    while True:
+        page, size = [], 0
+        with closing(db.execute(_EVENTS, (session_id, after_seq, _PAGE))) as rows:
+            for (body,) in rows:
+                page.append(body)
+                if (size := size + len(body)) >= _PAGE_BYTES:
+                    break
         yield from page
         after_seq += len(page)
-        if len(page) < _PAGE:
+        if len(page) < _PAGE and size < _PAGE_BYTES:
             return
 
 
