@@ -102,8 +102,10 @@ class Feed(Environment):
         return {"feed": feed, "you_follow": user["follows"]}
 
     def moves(self, game: Game, player: str) -> Sequence[LegalMove | type[TypedMove]]:
-        ids = game.records("users")[player]["shown"]
-        return [WritePost, ReplyTo.where(post=ids), Like.where(post=ids), Repost.where(post=ids), Follow]
+        user = game.records("users")[player]
+        on_posts = [move.where(post=user["shown"]) for move in (ReplyTo, Like, Repost)]
+        follows_everyone = len(user["follows"]) >= len(game.players) - 1
+        return [WritePost, *on_posts] if follows_everyone else [WritePost, *on_posts, Follow]
 
     def refusal(self, game: Game, player: str, move: Any) -> str | None:
         if not isinstance(move, Follow):

@@ -113,6 +113,13 @@ def test_a_post_reaches_only_followers_and_cannot_be_touched_by_others(tmp_path)
     assert [turn.entity for turn in run.history().turns if turn.status == "rejected"] == ["D"]
 
 
+def test_a_user_who_follows_everyone_is_not_offered_to_follow(tmp_path):
+    environment = {"name": "feed", "options": {"following": {"A": ["B"], "B": []}}}
+    players = Players(lambda name, request: {"action": "wait"})
+    run_of(tmp_path, players, until={"rounds": 1}, environment=environment, entities=on_models("AB"))
+    assert players.shown("See what a user posts") == {"B"}
+
+
 def test_talk_brings_guests_to_the_party(tmp_path):
     def guests(chat):
         mind = {"name": "townsperson", "options": {"chat": chat, "wander": 0}}
