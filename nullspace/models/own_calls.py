@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import attrs
@@ -37,26 +38,25 @@ class OwnCalls:
             return self._recorded.answer(number)
         record = CallRecord(number, self._session.clock.now_ms(), OWN_CALL, call.worst_case, purpose=self._purpose)
         self._log.planned(record)
+        return attrs.evolve(call, send=partial(self._send, number, call), attempt=partial(self._attempt, record))
 
-        @asynccontextmanager
-        async def attempt() -> AsyncIterator[None]:
-            with self._log.attempt(record):
-                yield
+    @asynccontextmanager
+    async def _attempt(self, record: CallRecord) -> AsyncIterator[None]:
+        with self._log.attempt(record):
+            yield
 
-        async def send() -> Reply:
-            try:
-                answer = await call.send()
-            except BaseException as error:
-                reraise_if_interruption(error)
-                billed = error.billed if isinstance(error, TurnFailed) else None
-                cost = call.worst_case if billed is None else billed
-                self._log.ended(number, CallOutcome(cost, failure=describe_failure(error)))
-                raise
-            reply = answer if isinstance(answer, Reply) else Reply(answer)
-            self._log.ended(number, CallOutcome.of(reply))
-            return reply
-
-        return attrs.evolve(call, send=send, attempt=attempt)
+    async def _send(self, number: int, call: Call) -> Reply:
+        try:
+            answer = await call.send()
+        except BaseException as error:
+            reraise_if_interruption(error)
+            billed = error.billed if isinstance(error, TurnFailed) else None
+            cost = call.worst_case if billed is None else billed
+            self._log.ended(number, CallOutcome(cost, failure=describe_failure(error)))
+            raise
+        reply = answer if isinstance(answer, Reply) else Reply(answer)
+        self._log.ended(number, CallOutcome.of(reply))
+        return reply
 
 
 class RecordedMind(CallingMind):
