@@ -20,6 +20,7 @@ from stores.journal import Batch, SessionJournal
 from stores.store import Store
 
 _LINGER_S = 0.05  # lets a batch fill while nobody waits for it
+_GATHER_S, _GATHER_PASSES = 0.01, 16  # the most for which one that is awaited may go on filling
 
 
 @frozen
@@ -167,9 +168,19 @@ class Writer:
                 for event, most_s in ((self._filling, self.poll_s), (self._urgent, _LINGER_S)):
                     with trio.move_on_after(most_s if event is self._filling or self._filling.is_set() else 0):
                         await event.wait()
+                await self._gather()
                 batch, closing = self._batch, self._closing
                 self._batch, self._filling, self._urgent = Batch(), trio.Event(), trio.Event()
                 await self._commit(batch, closing)
+
+    async def _gather(self) -> None:
+        """Waits while each pass of the event loop adds to the batch, since a commit costs as much as several turns."""
+        batch, until = self._batch, trio.current_time() + _GATHER_S
+        for _ in range(_GATHER_PASSES):
+            size = len(batch.rows), len(batch.jobs)
+            await trio.lowlevel.checkpoint()
+            if size == (len(batch.rows), len(batch.jobs)) or trio.current_time() >= until:
+                return
 
     async def _commit(self, batch: Batch, closing: bool) -> None:
         now, money, tick = self.wall_time(), self.money(), trio.current_time()
