@@ -153,7 +153,11 @@ class SessionSupervisor:
             if over := over or self._why_over():
                 return over
             if wake_ms == END_OF_TIME:
-                return EndReason.NOTHING_LEFT
+                seq = state.seq
+                await self._finish_early_calls()
+                if state.seq == seq:  # or else the operator has come in meanwhile, and may have given it more to do
+                    return EndReason.NOTHING_LEFT
+                continue
             now_ms = clock.now_ms()
             if not state.queue and self._steps and self._steps.is_due():
                 if failure := await self._steps.take():
