@@ -48,6 +48,11 @@ class Batch:
     def is_empty(self) -> bool:
         return not (self.rows or self.jobs or self.summaries)
 
+    def clear(self) -> None:
+        """Frees what has been committed, since an idle session's journal goes on referring to its last batch."""
+        self.rows, self.jobs, self.size_bytes = [], [], 0
+        self.messages, self.snapshots, self.summaries, self.fenced = {}, {}, {}, {}
+
     def write(self, db: sqlite3.Connection, dropped: set[int], deleted: Iterable[set[int]]) -> None:
         """Leaves out the `dropped` and the deleted sessions. It adds to `dropped` any that a stop has overtaken."""
         if self.fenced:

@@ -219,6 +219,7 @@ class Writer:
                     self.hurry()
             for listener in self.on_commit:
                 listener(batch)
+            batch.clear()
             for reader in self.on_poll if news else ():
                 reader(news)  # type: ignore[arg-type]
         except Exception as error:
