@@ -75,6 +75,8 @@ class Game:
     def records(self, name: str) -> Records:
         """A collection that may grow large. Using it costs only as much as the records that are used."""
         if name not in self.collections:
+            if type(name) is not str:
+                raise TypeError(f"the name of a collection of records is text, not {name!r}")
             self.collections[name] = Records(self._document.get("records", {}).get(name, {}))
         return self.collections[name]
 

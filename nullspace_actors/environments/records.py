@@ -58,7 +58,8 @@ class Records(MutableMapping[str, Any]):
         """What has changed, for a collection that is stored at that path."""
         patch: Patch = []
         new_buckets: Document = {}
-        for key, value in self._used.items():
+        for written, value in self._used.items():
+            key = str.__str__(written)  # a subclass, such as NumPy's, cannot be a key in JSON
             bucket = _bucket(key)
             stored = self._buckets.get(bucket, _EMPTY).get(key)
             text = None if value is _DELETED else encode(value).decode()

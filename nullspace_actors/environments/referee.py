@@ -180,6 +180,9 @@ def _change(before: Document, document: Document, game: Game, *, keeps_round: bo
         raise ValueError("only an environment that sets phases in `start` can set them later")
     over = game.ended is not None
     after = document | used | {"ended": copied(game.ended)}
+    for name in (*document.get("records", ()), *game.collections):
+        if name in after["state"]:  # exports show both under that name
+            raise ValueError(f"{name!r} is both a key of `state` and a collection of records; rename one")
     keeps_round = keeps_round and not game.asked and not over
     if not keeps_round:
         after |= {"asked": [] if over else game.asked, "sealed": {}}

@@ -194,6 +194,26 @@ def test_records_behave_as_a_dictionary_does(run_with):
     assert (state["things"], state["keys"]) == (expected, sorted(expected))
 
 
+def test_a_records_key_may_be_a_subclass_of_text(run_with):
+    class Name(str):
+        pass
+
+    def play(self, game, moves, rng):
+        game.records("things")[Name("lamp")] = 1
+
+    assert state_of(run_with({"play": play}, bidders("A"), {"turns": 2})) == {"things": {"lamp": 1}}
+
+
+@pytest.mark.parametrize(("name", "cause"), [(3, "is text, not 3"), ("posts", "both a key of `state` and")])
+def test_a_collection_needs_a_name_of_its_own(run_with, name, cause):
+    def start(self, game, rng):
+        game.state["posts"] = []
+        game.records(name)["first"] = 1
+
+    with pytest.raises(nullspace.BadInput, match=cause):
+        run_with({"start": start}, bidders("A"), {"turns": 1})
+
+
 def test_an_environment_and_its_scenario_cannot_both_set_the_first_phases():
     entities = [{"name": "P", "count": 5}]
     with pytest.raises(nullspace.BadInput, match="sets its own phases"):
