@@ -161,7 +161,7 @@ class Trips(FileDriver):
 def measure(options):
     FileDriver.run = Trips.run
     if not options.default_gc:
-        gc.set_threshold(700, 2, 10_000)  # as docs/embedding.md advises
+        gc.set_threshold(200, 2, 30_000)  # as docs/embedding.md advises
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "app.db")
         if options.loop == "trio":

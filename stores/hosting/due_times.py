@@ -30,8 +30,8 @@ def count_hosts(db: sqlite3.Connection) -> int:
 
 def take_due(
     db: sqlite3.Connection, writer: int, now: float, *, ahead_s: float, room: int, most: int
-) -> tuple[list[StoredSession], bool]:
-    """Claims up to `most` sessions, the longest due first, and says whether any was left for want of `room`.
+) -> tuple[list[StoredSession], int]:
+    """Claims up to `most` sessions, the longest due first, and counts those left for want of `room`.
 
     One with a waiting command is always taken, so that a full worker still obeys its operator.
     """
@@ -56,7 +56,7 @@ def take_due(
             WHERE session IN ({",".join("?" * len(numbers))})""",
             (writer, now, *numbers),
         )
-    return taken, len(due) > max(room, len(taken))
+    return taken, max(len(due) - max(room, len(taken)), 0)
 
 
 def _share(db: sqlite3.Connection, writer: int, due: int) -> int:

@@ -5,12 +5,14 @@ import logging
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import cast
 
 import trio
 
 from nullspace_actors.errors import BadInput, CannotContinue, SessionDeleted
 from nullspace_actors.scenario.spec import Scenario
+from nullspace_actors.sessions.ports import Job
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.tasks import open_service_nursery
 from stores import Connection, StoredSession, budget, commands, feed, leases
@@ -55,12 +57,13 @@ class SessionHost:
         self.feed: RecentFeed
         self._held_ids: dict[str, int] = {}  # by name
         self._kept_until: OrderedDict[int, float] = OrderedDict()  # of sessions where a person may speak, soonest first
-        self._listened_to: set[int] = set()  # those not held here, in which a listener has begun to wait
+        self._listened_to: set[int] = set()  # those with a listener, which wait for a place in memory
         self._nursery: trio.Nursery
         self._due_times: dict[int, tuple[DueTime, budget.SpendingLimit]] = {}  # of those that are on their way out
         self._changed: set[int] = set()
         self._fit_to_run: set[int] = set()  # scenarios
-        self._is_full = False
+        self._lacking_room = 0  # how many due sessions the last claim left for that reason
+        self._make_room_at = 0.0
         self._unloaded = 0
         self._kicked, self._has_changes = trio.Event(), trio.Event()
         self._listeners: dict[int, trio.Event] = {}
@@ -125,6 +128,7 @@ class SessionHost:
                 if count % _RESTORES_AT_ONCE == 0:
                     await trio.sleep(_PACE_S)
             if len(taken) < _CLAIMS_AT_ONCE:
+                self._make_listened_due()
                 with trio.move_on_after(_LOOK_EVERY_S):
                     await self._kicked.wait()
 
@@ -139,18 +143,24 @@ class SessionHost:
     async def _claim(self) -> list[StoredSession]:
         writer, now = self.worker.writer.id, self.settings.wall_time()
         room = self.settings.live_sessions - len(self.held)
-        listened_to, self._listened_to = sorted(self._listened_to)[: max(room, 0)], set()
 
-        def claim(db: Connection) -> tuple[list[StoredSession], bool, dict[int, SavedSession]]:
-            if listened_to:
-                due_times.make_idle_due(db, listened_to, now)
-            taken, is_full = due_times.take_due(db, writer, now, ahead_s=_LOAD_AHEAD_S, room=room, most=_CLAIMS_AT_ONCE)
+        def claim(db: Connection) -> tuple[list[StoredSession], int, dict[int, SavedSession]]:
+            taken, left = due_times.take_due(db, writer, now, ahead_s=_LOAD_AHEAD_S, room=room, most=_CLAIMS_AT_ONCE)
             # Reading them here saves a sender who waits for one a further commit.
-            return taken, is_full, {stored.id: SavedSession.read(db, stored.id) for stored in taken}
+            return taken, left, {stored.id: SavedSession.read(db, stored.id) for stored in taken}
 
-        taken, self._is_full, saved = await self.store.transact(claim)
+        taken, self._lacking_room, saved = await self.store.transact(claim)
         self.worker.read_ahead |= saved
         return taken
+
+    def _make_listened_due(self) -> None:
+        """Offers the places that no due session needs to those with a listener."""
+        room = 0 if self._lacking_room else max(self.settings.live_sessions - len(self.held), 0)
+        chosen = [self._listened_to.pop() for _ in range(min(room, len(self._listened_to)))]
+        if still_listened := [each for each in chosen if self.feed.has_listener_of(each)]:
+            self._after_unloads(
+                partial(due_times.make_idle_due, session_ids=still_listened, now=self.settings.wall_time())
+            )
 
     async def _keep(self, stored: StoredSession) -> None:
         try:
@@ -190,6 +200,8 @@ class SessionHost:
         if self._held_ids.get(stored.name) == stored.id:  # or it was deleted, and a new session has its name
             del self._held_ids[stored.name]
         self._kept_until.pop(stored.id, None)
+        if self.feed.has_listener_of(stored.id):
+            self._listened_to.add(stored.id)  # so that it comes back when there is room
         self.worker.read_ahead.pop(stored.id, None)
         writer.dropped.discard(stored.id)
         writer.open_batch().jobs.append((stored.id, lambda db: due_times.unload(db, writer.id, stored.id, due)))
@@ -223,7 +235,7 @@ class SessionHost:
             return supervisor.journal.save_summary(state)
         is_kept = stored.id in self._kept_until
         is_working = session.turn or any(extension.has_unlogged_work() for extension in session.extensions)
-        if is_working or state.ended or is_kept or idle_s < (_IDLE_WHEN_FULL_S if self._is_full else _IDLE_S):
+        if is_working or state.ended or is_kept or idle_s < (_IDLE_WHEN_FULL_S if self._lacking_room else _IDLE_S):
             return supervisor.journal.save_summary(state)
         assert stored.started_at is not None
         held_back = any(entity.refused_outside for entity in state.entities.values())
@@ -245,7 +257,11 @@ class SessionHost:
     def _stop_keeping(self) -> None:
         """Has those reviewed whose while is over, and the oldest of the others if their places are needed."""
         over, now = set[int](), trio.current_time()
-        too_many = len(self._kept_until) - self.settings.live_sessions + self._is_full * _CLAIMS_AT_ONCE
+        too_many = 0
+        if now >= self._make_room_at:  # or else those that were last let go may not have been reviewed yet
+            too_many = len(self.held) + self._lacking_room - self.settings.live_sessions
+        if too_many > 0:
+            self._make_room_at = now + 2 * _REVIEW_AFTER_S
         while self._kept_until:
             session_id, until = next(iter(self._kept_until.items()))
             if len(over) >= too_many:
@@ -280,6 +296,8 @@ class SessionHost:
     def _limit_changed(self) -> None:
         self.worker.lift_outside_refusals()
         if self.worker.budget.allows_paid:
-            now = self.settings.wall_time()
-            # As part of the batch, it comes after every session that has been unloaded so far.
-            self.worker.writer.open_batch().jobs.append((0, lambda db: due_times.make_held_back_due(db, now)))
+            self._after_unloads(partial(due_times.make_held_back_due, now=self.settings.wall_time()))
+
+    def _after_unloads(self, job: Job) -> None:
+        """Runs the job as part of the batch, and so after every session that has been unloaded so far is given back."""
+        self.worker.writer.open_batch().jobs.append((0, job))

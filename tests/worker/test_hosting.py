@@ -103,6 +103,33 @@ async def test_listeners_take_no_place_from_a_session_that_is_due(world, autojum
     assert world.turn_times("busy") == [10]
 
 
+async def test_a_full_worker_frees_few_places_and_gives_them_back_to_listeners(world, autojump_clock):
+    names = [f"listened-{number}" for number in range(10)]
+    for name in names:
+        world.create(name, entities=[{"name": "Ada", "heartbeat": "never"}])
+    world.create("once", entities=[{"name": "Ada", "heartbeat": "never", "first_turn": 10}])
+    async with world.host(live_sessions=10) as host:
+        with contextlib.ExitStack() as listeners:
+            for name in names:
+                listeners.enter_context(host.feed.watching(sessions.named(world.db, name).id))
+            await trio.sleep(2)
+            for _ in range(200):
+                await trio.sleep(0.1)
+                assert 8 <= len(host.held) <= 10
+            assert sorted(stored.name for stored in host.held.values()) == names
+    assert world.turn_times("once") == [10]
+
+
+async def test_listeners_give_way_when_busy_sessions_hold_the_other_places(world, autojump_clock):
+    world.create("listened", entities=[{"name": "Ada", "heartbeat": "never"}])
+    for name, first_turn in (("early", 0), ("late", 10)):
+        world.create(name, entities=[{"name": "Ada", "heartbeat": 1, "first_turn": first_turn, **SPEAKS}])
+    async with world.host(live_sessions=2) as host:
+        with host.feed.watching(sessions.named(world.db, "listened").id):
+            await trio.sleep(14.5)
+    assert world.turn_times("late") == [10, 11, 12, 13, 14]
+
+
 async def test_sessions_are_restored_in_the_order_of_their_commands(world, autojump_clock):
     for name in "abc":
         world.create(name, entities=[{"name": "Ada", "heartbeat": "never"}])
