@@ -18,6 +18,7 @@ from stores import files
 
 Result = TypeVar("Result")
 _BLOCK_S = 0.005  # as long as Python lets any thread keep the others waiting
+_PAUSE_EVERY_S, _PAUSE_S = 0.002, 0.0001
 
 
 class _Connection(aiosqlite.Connection):
@@ -31,7 +32,8 @@ class _Connection(aiosqlite.Connection):
         """Work that has reached the database cannot be recalled, so the wait for it is not cancelled.
 
         Each statement gives up the interpreter lock, and a busy event loop is slow to give it back. So the loop
-        blocks while the statements run, unless they have to wait for earlier work.
+        blocks while the statements run, unless they have to wait for earlier work. Later it pauses now and then: its
+        own polls give up the lock too briefly for a sleeping thread to take it.
         """
         db, is_next = self._conn, not self._calls
         call = ThreadedCall(lambda: work(db))
@@ -39,10 +41,12 @@ class _Connection(aiosqlite.Connection):
         call.start(self._run_on_thread)
         if is_next and call.ends_at_once(_BLOCK_S):
             await trio.lowlevel.cancel_shielded_checkpoint()
-        else:
-            with trio.CancelScope(shield=True):
+            return call.result()
+        while True:
+            with trio.move_on_after(_PAUSE_EVERY_S, shield=True):
                 await call.wait()
-        return call.result()
+                return call.result()
+            call.ends_at_once(_PAUSE_S)
 
     def unblock_loop(self) -> None:
         self._calls[0].unblock_loop()
