@@ -135,19 +135,23 @@ class Feed(Environment):
 
     def after_phase(self, game: Game, rng: Random) -> None:
         """Draws up every feed for the next round."""
-        users, posts, shares = game.records("users"), game.records("posts"), dict(game.records("shares"))
+        users, posts = game.records("users"), game.records("posts")
+        offers = {
+            sharer: [(str(post_id), posts[str(post_id)], depth) for post_id, depth in shares]
+            for sharer, shares in game.records("shares").items()
+        }
         for name in game.players:
             user = users[name]
-            seen = user["seen"].split()  # as one text, which is a single small edit in the log
-            seen_ids = set(seen)
-            via, depths = {}, {}
+            seen = user["seen"].split()  # one text is quicker to copy than a list
+            passed, candidates, routes = set(seen), [], {}
             for followed in user["follows"]:
-                for post_id, depth in shares.get(followed, ()):
-                    if str(post_id) not in seen_ids and post_id not in via:
-                        via[post_id], depths[post_id] = followed, depth
-            candidates = [post for post_id in via if (post := posts[str(post_id)])["author"] != name]
+                for key, post, depth in offers.get(followed, ()):
+                    if key not in passed and post["author"] != name:
+                        passed.add(key)
+                        candidates.append(post)
+                        routes[post["id"]] = followed, depth
             best = [post["id"] for post in self.rank(game, name, candidates, rng)[: self.shown]]
-            user.update(shown=best, via=[via[each] for each in best], depths=[depths[each] for each in best])
+            user.update(shown=best, via=[routes[each][0] for each in best], depths=[routes[each][1] for each in best])
             user["seen"] = " ".join([*seen, *map(str, best)][-_SEEN_KEPT:])
 
 
