@@ -18,7 +18,7 @@ from stores import files
 
 Result = TypeVar("Result")
 _BLOCK_S = 0.005  # as long as Python lets any thread keep the others waiting
-_PAUSE_EVERY_S, _PAUSE_S = 0.002, 0.0001
+_PAUSE_EVERY_S, _PAUSE_S = 0.01, 0.0001
 
 
 class _Connection(aiosqlite.Connection):
