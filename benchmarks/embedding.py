@@ -183,8 +183,10 @@ def main():
     size = ("--sessions", options.sessions, "--rate", options.rate, "--seconds", options.seconds)
     results = {"paced": figures("embedding", "paced", *size)}
     results["paced_with_default_gc"] = figures("embedding", "paced", *size, "--default-gc")
-    for loop in ("asyncio", "trio"):
-        results[loop] = figures("embedding", "busy", "--loop", loop, "--sessions", 100, "--seconds", 10)
+    runs = {"asyncio": [], "trio": []}
+    for loop in [*runs] * 3:  # they take turns, so that a change in the machine's speed touches both alike
+        runs[loop].append(figures("embedding", "busy", "--loop", loop, "--sessions", 100, "--seconds", 5))
+    results |= {loop: sorted(each, key=lambda run: run["messages_per_s"])[1] for loop, each in runs.items()}
     results["share_of_trio"] = round(results["asyncio"]["messages_per_s"] / results["trio"]["messages_per_s"], 2)
     print(json.dumps(results))
 

@@ -39,10 +39,18 @@ class TrioLoop:
             if trio.lowlevel.current_trio_token() is not self._token:
                 raise CannotContinue("this belongs to another run of trio")
             return await function(*arguments)
-        scope = trio.CancelScope()
-        ended = self._start(scope, function, *arguments)
+        scope, loop = trio.CancelScope(), asyncio.get_running_loop()
+        ended: asyncio.Future[outcome.Outcome[Result]] = loop.create_future()
+        woken = loop.create_future()  # a cancellation ends only this one; `asyncio.shield` takes a further pass
+
+        def finish(result: outcome.Outcome[Result]) -> None:
+            ended.set_result(result)
+            if not woken.cancelled():
+                woken.set_result(None)
+
+        self._start(scope, finish, function, *arguments)
         try:
-            await asyncio.shield(ended)
+            await woken
         except asyncio.CancelledError:
             self._run_soon(scope.cancel)
             await _outlast_cancellation(ended)
@@ -78,7 +86,8 @@ class TrioLoop:
             nonlocal was_cut_short
             was_cut_short = is_inside and block.cancel()
 
-        ended = self._start(scope, hold_open)
+        ended: asyncio.Future[outcome.Outcome[None]] = loop.create_future()
+        self._start(scope, ended.set_result, hold_open)
         ended.add_done_callback(cut_short)
         try:
             either: list[asyncio.Future[Any]] = [entered, ended]
@@ -97,10 +106,14 @@ class TrioLoop:
                 raise asyncio.CancelledError
 
     def _start(
-        self, scope: trio.CancelScope, function: Callable[..., Awaitable[Result]], *arguments: Any
-    ) -> "asyncio.Future[outcome.Outcome[Result]]":
+        self,
+        scope: trio.CancelScope,
+        finish: Callable[[outcome.Outcome[Result]], None],
+        function: Callable[..., Awaitable[Result]],
+        *arguments: Any,
+    ) -> None:
+        """Runs the function as a task of trio, and calls `finish` on the caller's asyncio loop."""
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
-        ended: asyncio.Future[outcome.Outcome[Result]] = loop.create_future()
 
         async def run() -> None:
             result: outcome.Outcome[Any] = outcome.Error(CannotContinue(_ENDED))
@@ -115,19 +128,18 @@ class TrioLoop:
                 result = outcome.Error(error)
             finally:
                 if loop is _host_loop.get():
-                    ended.set_result(result)
+                    finish(result)
                 else:
-                    _call_soon(loop, ended.set_result, result)
+                    _call_soon(loop, finish, result)
 
         def spawn() -> None:
             try:
-                trio.lowlevel.spawn_system_task(run, context=context)
+                trio.lowlevel.spawn_system_task(run, name="a call from asyncio", context=context)
             except RuntimeError:
-                _call_soon(loop, ended.set_result, outcome.Error(CannotContinue(_ENDED)))
+                _call_soon(loop, finish, outcome.Error(CannotContinue(_ENDED)))
 
         if not self._run_soon(spawn):
             raise CannotContinue(_ENDED)
-        return ended
 
     def _run_soon(self, function: Callable[[], object]) -> bool:
         if trio.lowlevel.in_trio_run() and trio.lowlevel.current_trio_token() is self._token:
