@@ -67,6 +67,9 @@ class QuestionCalls:
             metered.settle(answered=False)
         await session.flush_jobs()
         outcome = await self._stored(session, asking, number)
+        if outcome is None:  # another process has just deleted the session, which a commit finds out and raises
+            session.store_now(lambda db: None)
+            await session.flush_jobs()
         assert outcome is not None
         return outcome
 
