@@ -42,11 +42,17 @@ def test_an_installed_copy_runs_a_shipped_scenario(tmp_path, source):
 @pytest.mark.parametrize("extra", ["data", "embeddings", "mcp", "otel", "ray", "report", "web"])
 def test_a_missing_extra_says_how_to_install_it_with_or_without_a_clone(extra):
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"][extra]
-    libraries = " ".join(re.match(r"[\w-]+", requirement)[0] for requirement in declared)
+    libraries = " ".join(sorted(re.match(r"[\w-]+", requirement)[0] for requirement in declared))
     with pytest.raises(nullspace.BadInput) as refusal:
         require_extra(extra, "a feature", "no_such_module")
     assert f"pip install {libraries}," in str(refusal.value)
     assert f'pip install ".[{extra}]"' in str(refusal.value)
+
+
+def test_a_clone_that_was_never_installed_still_says_how_to_get_an_extra(monkeypatch):
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if not list(Path(each).glob("*.dist-info"))])
+    with pytest.raises(nullspace.BadInput, match=r'needs an extra: in a clone of the project, pip install "\.\[web\]"'):
+        require_extra("web", "a feature", "no_such_module")
 
 
 @pytest.mark.parametrize("name", ["stores", "supervisors"])

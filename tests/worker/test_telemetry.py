@@ -138,7 +138,7 @@ nullspace.run(scenario, db="b.db", trace=True)
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "1\n"
-    assert "tracing needs an extra: run pip install opentelemetry-sdk" in done.stderr.splitlines()[-1]
+    assert "tracing needs an extra: run pip install opentelemetry-" in done.stderr.splitlines()[-1]
 
 
 def test_metrics_count_calls_by_model(cli):
