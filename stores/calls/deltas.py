@@ -7,9 +7,13 @@ from operator import eq
 
 import orjson
 
+_UNCHANGED = zlib.compress(b"[[0,null]]", wbits=-15)  # one run, from the first line to the end of any base
+
 
 def difference(text: str, base: str) -> bytes:
     """Compressed JSON: a string is a new line, and a pair is a run of the base's lines, as start and end."""
+    if text == base:
+        return _UNCHANGED
     old, new = base.split("\n"), text.split("\n")
     places = dict(zip(old, range(len(old)), strict=True))
     steps: list[str | tuple[int, int]] = []

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from cattrs.gen import make_dict_unstructure_fn
 
-from nullspace_actors.models.call_records import AHEAD, OWN_CALL, CallOutcome, CallRecord, inner_callers
+from nullspace_actors.models.call_records import AHEAD, CallOutcome, CallRecord, inner_callers
 from nullspace_actors.sessions.ports import Job
 from nullspace_actors.state.serialization import converter
 from stores.bulk import RowJob
@@ -17,7 +17,6 @@ from stores.calls import deltas
 WHOLE_EVERY = 200
 """Reading one prompt rebuilds at most this many."""
 _PAGE = 32
-_OWN_CALL_DELTA = deltas.difference(OWN_CALL, "")  # it refers to no base, and so is right after any
 _OF_CALL = "FROM calls WHERE session = ?1 AND caller = ?2 AND number = ?3"
 
 # Each row of these begins with the session, the caller and the number.
@@ -49,9 +48,7 @@ class CallWriter:
 
     def planned(self, call: CallRecord) -> Job:
         whole = self._written % WHOLE_EVERY == 0
-        prompt = (
-            _OWN_CALL_DELTA if call.asked == OWN_CALL else deltas.difference(call.asked, "" if whole else self._base)
-        )
+        prompt = deltas.difference(call.asked, "" if whole else self._base)
         self._base, self._written = call.asked, self._written + 1
         at = call.asked.find(call.memories)
         span = (at, len(call.memories)) if at >= 0 else (0, 0)

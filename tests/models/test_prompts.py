@@ -239,3 +239,4 @@ def test_every_prompt_comes_back_exactly_from_a_small_record(play, server):
 def test_a_difference_rebuilds_its_text(lines, base_lines):
     text, base = "\n".join(lines), "\n".join(base_lines)
     assert deltas.rebuild(deltas.difference(text, base), base) == text
+    assert deltas.rebuild(deltas.difference(text, text), text) == text
