@@ -11,7 +11,7 @@ from surveyed import DEBATE, MODEL, PAYING, QUESTIONS, SUPPORT, WINNER, Panelist
 
 import nullspace
 from nullspace import research
-from nullspace.testing import fuzz, run_scenario
+from nullspace.testing import FakeProvider, fuzz, run_scenario, simulate, sweep
 
 MONEY = ("--price", "openai/m=1/10", "--price", "openai/big=1/10", "--max-spend", "$5")
 
@@ -171,3 +171,18 @@ def test_a_worker_asks_on_the_wall_clock_and_a_stop_cancels_a_question(cli):
         worker = Served(cli, *MONEY, env=server.environment)
         eventually(lambda: worker.session("late")["finished"])
         assert [row["answer"] for row in worker.rows("late", "answers")] == ["Fine."]
+
+
+def test_a_session_may_be_deleted_just_as_the_reply_to_its_question_is_read_back():
+    question = {"name": "mood", "ask": "How are things?", "answer": ["good", "bad"]}
+    scenario = nullspace.build_scenario(
+        until={"turns": 1}, entities=[{"name": "Ada", "model": MODEL}], questions=[question]
+    )
+
+    async def trial():
+        await run_scenario(scenario, model_provider=FakeProvider())
+
+    # The worker is frozen at each point in turn, for less than its lease, while the deletion erases the session's rows.
+    points = sweep(trial, "delete").faults["delete"]
+    tallies = [simulate(trial, f"pause:29@point:{point}, delete@point:{point + 1}") for point in range(1, points)]
+    assert tallies and all(tally.faults == {"pause": 1, "delete": 1} for tally in tallies)
