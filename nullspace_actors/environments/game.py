@@ -131,7 +131,8 @@ class Game:
         if self.request or self._document.get("narrator_request"):
             raise ValueError("the narrator has been asked already, and has not answered yet")
         limited = {name: _names(values) for name, values in choices.items()}
-        self.request = copied({"instructions": str(instructions), "material": dict(material), "choices": limited})
+        quoted = copied(dict(material), "material")
+        self.request = copied({"instructions": str(instructions), "material": quoted, "choices": limited})
 
     def remove(self, player: str) -> None:
         """Take a player out for good. It has no more turns, and no sealed round waits for it."""

@@ -11,7 +11,7 @@ from zlib import crc32
 
 import orjson
 
-from nullspace_actors.environments.json_data import encode
+from nullspace_actors.environments.json_data import as_text
 from nullspace_actors.history.patches import Document, Patch
 
 _BUCKETS = 256
@@ -54,15 +54,16 @@ class Records(MutableMapping[str, Any]):
         added = sum((value is not _DELETED) - (key in self._stored_beside(key)) for key, value in self._used.items())
         return sum(map(len, self._buckets.values())) + added
 
-    def edits(self, path: list[str]) -> Patch:
-        """What has changed, for a collection that is stored at that path."""
+    def edits(self, name: str) -> Patch:
+        """What has changed, for the collection of that name."""
+        path, called = ["records", name], f"records({name!r})"
         patch: Patch = []
         new_buckets: Document = {}
         for written, value in self._used.items():
             key = str.__str__(written)  # a subclass, such as NumPy's, cannot be a key in JSON
             bucket = _bucket(key)
             stored = self._buckets.get(bucket, _EMPTY).get(key)
-            text = None if value is _DELETED else encode(value).decode()
+            text = None if value is _DELETED else as_text(value, (called, key))
             if text == stored:
                 continue
             if text is None:

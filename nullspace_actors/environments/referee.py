@@ -22,7 +22,7 @@ from typing import Any
 import attrs
 
 from nullspace_actors.environments.game import Game
-from nullspace_actors.environments.json_data import copied, plain
+from nullspace_actors.environments.json_data import copied, copied_whole, plain
 from nullspace_actors.environments.moves import LegalMove, TypedMove, describe, read_move
 from nullspace_actors.environments.protocol import Environment
 from nullspace_actors.history.environment import EnvironmentChanged, Move, move_in_words
@@ -73,7 +73,7 @@ class Referee:
         return _change({}, document, game)
 
     def view(self, document: Document, game: Game, player: str, moves: Sequence[Any]) -> EnvironmentView:
-        seen = copied(self.environment.view(game, player))
+        seen = copied(self.environment.view(game, player), "view")
         score, sealed = document["scores"][player], document["sealed"].get(player)
         return EnvironmentView(self.kind, self.environment.rules(), seen, moves, score, copied(sealed))
 
@@ -174,7 +174,9 @@ def _change(before: Document, document: Document, game: Game, *, keeps_round: bo
 
     With `keeps_round`, an open sealed round goes on unless the game has asked for another.
     """
-    used = {key: copied(vars(game)[key]) for key in ("state", "scores", "measures") if key in vars(game)}
+    used: Document = {key: copied(vars(game)[key], key) for key in ("scores", "measures") if key in vars(game)}
+    if "state" in vars(game):  # release 0.1.0 stored NaN as None, and its sessions go on as they began
+        used["state"] = copied(game.state, "state") if game.format_1 else copied_whole(game.state, "state")
     _check(game, document["scores"])
     if game.new_phases and "sets_phases" not in document:
         raise ValueError("only an environment that sets phases in `start` can set them later")
@@ -215,7 +217,7 @@ def _timers_to_compare(timers: dict[str, int], changed: Collection[str]) -> dict
 def _record_edits(document: Document, game: Game) -> Patch:
     patch: Patch = []
     for name, records in game.collections.items():
-        if edits := records.edits(["records", name]):
+        if edits := records.edits(name):
             patch += edits if name in document.get("records", ()) else [[["records", name], {}], *edits]
     return [[["records"], {}], *patch] if patch and "records" not in document else patch
 

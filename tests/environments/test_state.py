@@ -1,7 +1,10 @@
 """What an environment's code leaves in its state is what the store gives back."""
 
+import math
+
 import attrs
 import numpy as np
+import pytest
 
 import nullspace
 from nullspace.environments import Environment, environment
@@ -55,6 +58,72 @@ class CarelessView(OneButton):
 
     def play(self, game, moves, rng):
         game.state.setdefault("cache", {"kept": 1, "count": 0})["count"] += 1
+
+
+def holding_itself():
+    loop = []
+    loop += [loop, loop]
+    return loop
+
+
+VALUES = {
+    "nan": lambda: {"prices": [1, None, math.nan]},
+    "infinity": lambda: {"best": -math.inf},
+    "array": lambda: {"grid": np.array([[0, 1], [np.nan, 2]])},
+    "float32": lambda: (np.float32("inf"),),
+    "set": lambda: {"seen": {1}},
+    "number key": lambda: {"by": {np.int64(1): 0}},
+    "loop": holding_itself,
+    "sound": lambda: {np.str_("a"): {np.str_("b"): (None, np.zeros(2), "null")}},
+}
+
+
+@environment("keeper")
+@attrs.frozen(kw_only=True)
+class Keeper(OneButton):
+    value: str
+    in_records: bool
+
+    def view(self, game, player):
+        return {"mean": math.nan}
+
+    def play(self, game, moves, rng):
+        holder = game.records("shelf") if self.in_records else game.state.setdefault("shelf", {})
+        holder[np.str_("box")] = VALUES[self.value]()
+
+
+def history_of_keeping(tmp_path, value, in_records):
+    world = {"name": "keeper", "options": {"value": value, "in_records": in_records}}
+    entities = [{"name": "Ada", "mind": "random_move"}]
+    scenario = nullspace.build_scenario(until={"turns": 1}, environment=world, entities=entities)
+    return nullspace.run(scenario, db=tmp_path / "run.db").history()
+
+
+@pytest.mark.parametrize("in_records", [False, True])
+@pytest.mark.parametrize(
+    ("value", "complaint"),
+    [
+        ("nan", "['prices'][2] is nan, which JSON cannot hold"),
+        ("infinity", "['best'] is -inf"),
+        ("array", "['grid'][1][0] is nan"),
+        ("float32", "[0] is inf"),
+        ("set", "['seen'] is not JSON data"),
+        ("number key", "['by'] has the key np.int64(1), and a key must be text"),
+        ("loop", "[0][0][0]"),
+    ],
+)
+def test_what_json_cannot_hold_fails_the_move_and_is_named(tmp_path, value, complaint, in_records):
+    history = history_of_keeping(tmp_path, value, in_records)
+    (turn,) = history.turns
+    holder = "records('shelf')" if in_records else "state['shelf']"
+    assert turn.status == "failed" and f"{holder}['box']{complaint}" in turn.reason
+    assert "shelf" not in next(history.rows("environment")).state
+
+
+@pytest.mark.parametrize("in_records", [False, True])
+def test_numpy_text_is_a_key_and_none_is_a_value(tmp_path, in_records):
+    state = next(history_of_keeping(tmp_path, "sound", in_records).rows("environment")).state
+    assert state["shelf"] == {"box": {"a": {"b": [None, [0, 0], "null"]}}}
 
 
 def state_after_four_moves(tmp_path, name):
