@@ -34,7 +34,7 @@ DIGESTS = {
     "starter": {"starter": "6ef631332f707833576b5a2e729ccb2ace1cbe2d214436084ae756932eb96559"},
     "story": {"story": "4ba2b521c6078cdfb290fa7c77e92dce1ff3601451a2b2d3fd24c89a1fcc09b4"},
     "tipping_point": {"tipping": "19638c24f21676b11976914f748e7bf2abcb90d4f000ed241313f4ba734bc8b0"},
-    "town": {"town": "f3404924247761d949e618d251a6c81a12f84471f3279866eabd01bd791e1592"},
+    "town": {"town": "48bfd8ca805945db5e55af01c96b91ce4d7d65c61f38eccc3f8ada10cd123291"},
     "werewolf": {"werewolf": "4b848502a7965743e0b4d97dad0dc7c40692df6e170be5377e9cec0cc415f808"},
 }
 

@@ -10,6 +10,7 @@ from nullspace_actors.environments.game import Game
 from nullspace_actors.environments.moves import LegalMove, TypedMove
 from nullspace_actors.environments.protocol import Environment, environment
 from nullspace_actors.errors import BadInput
+from nullspace_actors.games import crowds
 from nullspace_actors.validation import setting
 
 _PLACES = {"square": (0.0, 0.0), "cafe": (8.0, 3.0), "market": (-7.0, 5.0), "park": (-4.0, -8.0), "school": (9.0, -7.0)}
@@ -46,8 +47,10 @@ class Town(Environment):
 
     def start(self, game: Game, rng: Random) -> None:
         self._check_options(game)
-        at = {name: self.start_at.get(name) or rng.choice(list(self.places)) for name in game.players}
-        game.state.update(places=self.places, at=at, walking={}, party_is_on=False, guests=[])
+        game.state.update(places=self.places, party_is_on=False)
+        places = list(self.places)
+        for name in game.players:
+            _arrive(game, name, self.start_at.get(name) or rng.choice(places))
         game.measures["walks"] = 0
         if party := self.party:
             news = f"You are giving a party at the {party.place} at {_clock(party.hour)}. Nobody else knows yet."
@@ -56,47 +59,49 @@ class Town(Environment):
 
     def view(self, game: Game, player: str) -> str:
         time = f"The town clock says {_clock(self.first_hour + game.t / 3600)}."
-        if (place := game.state["at"][player]) is None:
-            return f"{time} You are walking to the {game.state['walking'][player]['to']}."
-        others = [name for name in _present(game, place) if name != player]
+        if (place := game.records("at")[player]) is None:
+            return f"{time} You are walking to the {game.records('walking')[player]['to']}."
         walks = ", ".join(f"{other} {self._minutes(place, other)}" for other in self.places if other != place)
         party = " A party is going on here." if self._has_party(game, place) else ""
-        company = f"with {', '.join(others)}" if others else "alone"
+        company = _company(game, player, place)
         return f"{time} You are at the {place}, {company}.{party} Minutes on foot from here: {walks}."
 
     def moves(self, game: Game, player: str) -> Sequence[LegalMove]:
-        place = game.state["at"][player]
+        place = game.records("at")[player]
         return [] if place is None else [Go.where(place=[other for other in self.places if other != place])]
 
     def hearers(self, game: Game, speaker: str) -> Sequence[str]:
-        place = game.state["at"][speaker]
-        return [] if place is None else _present(game, place)
+        place = game.records("at")[speaker]
+        return [] if place is None else crowds.everyone(game, place)
 
     def affected_by(self, game: Game, player: str) -> Sequence[str]:
         return self.hearers(game, player)
 
     def play(self, game: Game, moves: Mapping[str, Go], rng: Random) -> None:
+        at = game.records("at")
         for player, move in moves.items():
-            origin, game.state["at"][player] = game.state["at"][player], None
-            game.state["walking"][player] = {"from": origin, "to": move.place}
+            origin, at[player] = at[player], None
+            crowds.leave(game, origin, player)
+            game.records("walking")[player] = {"from": origin, "to": move.place}
             game.measures["walks"] += 1
             game.set_timer(f"arrival of {player}", 60 * self._minutes(origin, move.place))
 
     def on_timer(self, game: Game, name: str, rng: Random) -> None:
-        state = game.state
         if name.startswith("arrival of "):
             player = name.removeprefix("arrival of ")
-            place = state["at"][player] = state["walking"].pop(player)["to"]
+            place = game.records("walking").pop(player)["to"]
+            _arrive(game, player, place)
             game.tell(player, f"You arrive at the {place}.")
-        else:
-            assert self.party
-            state["party_is_on"] = name == "party begins"
-            game.tell(_present(game, self.party.place), f"The {name}.")
-            if state["party_is_on"]:
-                game.set_timer("party ends", 3600 * self.party.hours)
-        if self.party and state["party_is_on"]:
-            state["guests"] = list(dict.fromkeys([*state["guests"], *_present(game, self.party.place)]))
-            game.measures["guests"] = len(state["guests"])
+            if self._has_party(game, place):
+                _count_as_guests(game, [player])
+            return
+        assert self.party
+        present = crowds.everyone(game, self.party.place)
+        game.state["party_is_on"] = name == "party begins"
+        game.tell(present, f"The {name}.")
+        if game.state["party_is_on"]:
+            game.set_timer("party ends", 3600 * self.party.hours)
+            _count_as_guests(game, present)
 
     def _has_party(self, game: Game, place: str) -> bool:
         return self.party is not None and game.state["party_is_on"] and place == self.party.place
@@ -116,8 +121,24 @@ class Town(Environment):
             raise BadInput("the party's `hour` is before `first_hour`")
 
 
-def _present(game: Game, place: str) -> list[str]:
-    return [name for name, where in game.state["at"].items() if where == place]
+def _arrive(game: Game, player: str, place: str) -> None:
+    game.records("at")[player] = place
+    crowds.join(game, place, player)
+
+
+def _company(game: Game, player: str, place: str) -> str:
+    named = crowds.near(game, place, player)
+    if not named:
+        return "alone"
+    unnamed = crowds.size(game, place) - 1 - len(named)
+    return f"with {', '.join(named)} and {unnamed:,} more" if unnamed else f"with {', '.join(named)}"
+
+
+def _count_as_guests(game: Game, players: Sequence[str]) -> None:
+    guests = game.records("guests")
+    new = [name for name in players if name not in guests]
+    guests.update(dict.fromkeys(new, True))
+    game.measures["guests"] = game.measures.get("guests", 0) + len(new)
 
 
 def _clock(hour: float) -> str:

@@ -1,6 +1,7 @@
 """The shipped worlds of text: what rule-based minds show in them, and that a secret stays where it was put."""
 
 import json
+import re
 from random import Random
 
 import jsonschema
@@ -141,6 +142,34 @@ def test_only_those_present_hear_and_a_walk_takes_its_time(tmp_path):
     assert len(players.prompts["D"]) == 2  # as it sets out and on arrival, and none on the way
     assert "says 08:09. You are at the square, alone." in players.prompts["D"][1]
     assert [each.t for each in run.history().messages if each.text == "You arrive at the square."] == [540]
+
+
+def test_a_view_names_twenty_of_a_crowd_and_counts_the_rest_as_people_come_and_go(tmp_path):
+    people = [f"P{number}" for number in range(70)]
+    at, arrives, sizes = dict.fromkeys(people, "park"), dict.fromkeys(people, 0), set()
+
+    async def stroller(observation):
+        name, view = observation.name, observation.environment
+        if not view.moves:
+            return nullspace.Wait()
+        seen = re.search(r"at the (\w+), (?:alone|with (.+?)(?: and (\d+) more)?)\.", view.state)
+        named = seen[2].split(", ") if seen[2] else []
+        others = {other for other in people if at[other] == seen[1] and arrives[other] <= observation.t} - {name}
+        assert len(set(named)) == min(len(others), 20) and set(named) <= others
+        assert len(named) + int(seen[3] or 0) == len(others)
+        sizes.add(len(others))
+        if observation.random().random() < 0.5:
+            return nullspace.Wait()
+        at[name], arrives[name] = view.moves[0].choices["place"][0], observation.t + 60
+        return {"action": "go", "place": at[name]}
+
+    options = {"places": {"park": [0, 0], "cafe": [1, 0]}, "start_at": dict(at)}
+    entities = [{"name": name, "heartbeat": "2m", "mind": "stroller"} for name in people]
+    world = {"name": "town", "options": options}
+    scenario = nullspace.build_scenario(until="10m", environment=world, entities=entities)
+    run = nullspace.run(scenario, db=tmp_path / "run.db", minds={"stroller": stroller})
+    assert {turn.status for turn in run.history().turns} == {"executed"}
+    assert {19, 20, 21, 22, 41, 69} <= sizes
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,8 @@ export function town(session) {
         svg("text", { x: x + 8, y: y + 4 }, shortName(name, 16)),
       );
     };
-    const walks = Object.keys(state.walking).map((name) => `M${ends(name).join("L")}`);
+    const walks = Object.keys(state.walking ?? {}).map((name) => `M${ends(name).join("L")}`);
+    const guests = Object.keys(state.guests ?? {});
     show(
       element,
       svg(
@@ -62,8 +63,8 @@ export function town(session) {
         [...at].map(place),
         players.map(person),
       ),
-      state.guests.length > 0 &&
-        h("p.muted", `${state.party_is_on ? "The party is on" : "The party is over"}. Guests: ${state.guests.join(", ")}.`),
+      guests.length > 0 &&
+        h("p.muted", `${state.party_is_on ? "The party is on" : "The party is over"}. Guests: ${guests.join(", ")}.`),
     );
   }
 
