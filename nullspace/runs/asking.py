@@ -12,10 +12,8 @@ import orjson
 import trio
 
 from nullspace.displays import DISPLAYS
-from nullspace.models.checking import check_models
 from nullspace.models.service import ModelServices
-from nullspace.models.setup import check_callable, check_embeddings
-from nullspace.runs.answerers import asked_entities, bind_answerers
+from nullspace.runs.asking_checks import SCENARIOS_KEPT, check_askable, with_questions
 from nullspace.runs.preparing import StrPath
 from nullspace.runs.respondents import ScenarioRespondents
 from nullspace.runs.running import run_blocking
@@ -27,21 +25,17 @@ from nullspace_actors.errors import BadInput, SessionDeleted
 from nullspace_actors.questions.moments import Moment, MomentFinder
 from nullspace_actors.scenario.document import Document, read_limited
 from nullspace_actors.scenario.loading import unpack_scenario
-from nullspace_actors.scenario.question_checks import check_questions
-from nullspace_actors.scenario.questions import QuestionSpec
 from nullspace_actors.scenario.spec import Scenario
-from nullspace_actors.scenario.templates.placeholders import Filler, key_for
-from nullspace_actors.tables.answers import Answer, AskedQuestion
+from nullspace_actors.tables.answers import Answer
 from nullspace_actors.tasks import open_service_nursery
-from nullspace_actors.units import count, quote
-from nullspace_actors.validation import InvalidValue, inside, read_written, resolve
+from nullspace_actors.units import count
+from nullspace_actors.validation import InvalidValue, resolve
 from stores import Connection, Reader, StoredSession, answers, open_reader, open_store, sessions
 from supervisors.questioner import Questioner
 from supervisors.worker import Worker
 
 _SESSIONS_AT_ONCE = 64
 _MOMENTS_AT_ONCE = 256
-_SCENARIOS_KEPT = 8  # with cases, each session has its own, and they would not all fit in memory
 _EVENTS_BETWEEN_PAUSES = 200
 
 
@@ -133,7 +127,7 @@ async def ask_store(
     with open_reader(db) as reader:
         chosen = reader.sessions(session)
         try:
-            _check_all(reader, chosen, written, with_stored_settings(reader.db, settings))
+            check_askable(reader.db, chosen, written, with_stored_settings(reader.db, settings))
         except InvalidValue as error:
             of_the_question = InvalidValue(error.cause, *error.path[2:]) if question is not None else error
             raise BadInput(document.locate(error) if document else str(of_the_question)) from None
@@ -154,10 +148,10 @@ def with_one_question(
     """A session's scenario with this question in place of its own, checked. Raises `BadInput`."""
     written, _ = _written(question, {key: value for key, value in keys.items() if value is not None}, None)
     try:
-        _check_all(reader, [stored], written, settings)
+        check_askable(reader.db, [stored], written, settings)
     except InvalidValue as error:
         raise InvalidValue(error.cause, *error.path[2:]) from None
-    return _with_questions(_stored_scenario(reader, stored.scenario_id), written)
+    return with_questions(_stored_scenario(reader, stored.scenario_id), written)
 
 
 class _Surveyor:
@@ -170,9 +164,9 @@ class _Surveyor:
         self._worker, self._reader = worker, reader
         self._places = trio.Semaphore(_MOMENTS_AT_ONCE)
 
-        @functools.lru_cache(_SCENARIOS_KEPT)
+        @functools.lru_cache(SCENARIOS_KEPT)
         def respondents_of(scenario_id: int) -> ScenarioRespondents:
-            scenario = _with_questions(_stored_scenario(reader, scenario_id), written)
+            scenario = with_questions(_stored_scenario(reader, scenario_id), written)
             return ScenarioRespondents(scenario, settings, models)
 
         self._respondents_of = respondents_of
@@ -259,44 +253,5 @@ def _default_name(question: str, keys: Mapping[str, object]) -> str:
     return f"ask-{sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()[:6]}"
 
 
-def _check_all(reader: Reader, chosen: Sequence[StoredSession], written: object, settings: Settings) -> None:
-    """Raises `BadInput` unless these questions can be put to each of these sessions."""
-
-    @functools.lru_cache(_SCENARIOS_KEPT)
-    def own_and_new(scenario_id: int) -> tuple[list[AskedQuestion], list[AskedQuestion]]:
-        scenario = _stored_scenario(reader, scenario_id)
-        amended = _with_questions(scenario, written)
-        _check(amended, settings)
-        return [each.as_stored() for each in scenario.questions], [each.as_stored() for each in amended.questions]
-
-    for stored in chosen:
-        own, new = own_and_new(stored.scenario_id)
-        earlier = [*own, *answers.read_questions(reader.db, stored.id)]
-        for index, question in enumerate(new):
-            if any(each.name == question.name and each != question for each in earlier):
-                cause = f"{stored.name} has another question called {quote(question.name)}; choose a new name"
-                raise InvalidValue(cause, "questions", index, "name")
-
-
 def _stored_scenario(reader: Reader, scenario_id: int) -> Scenario:
     return unpack_scenario(sessions.scenario(reader.db, scenario_id))
-
-
-def _with_questions(scenario: Scenario, written: object) -> Scenario:
-    """The scenario with these questions in place of its own."""
-    case = {"id": scenario.case.id, **scenario.case.values} if scenario.case else {}
-    parameters = {key_for(name): value for name, value in (scenario.parameters | case).items()}
-    with inside("questions"):
-        if not (questions := read_written(tuple[QuestionSpec, ...] | None, Filler().fill(written, parameters or None))):
-            raise InvalidValue("there are no questions")
-    return attrs.evolve(scenario, questions=questions)
-
-
-def _check(scenario: Scenario, settings: Settings) -> None:
-    check_questions(scenario, scenario.questions)
-    bind_answerers(scenario, settings)
-    # Only those who are asked need a price, a key or an extra.
-    asked = attrs.evolve(scenario, entities=tuple(asked_entities(scenario)), residents=())
-    check_models(asked, settings)
-    check_embeddings(asked, settings)
-    check_callable(asked, settings)

@@ -131,6 +131,29 @@ def test_ask_fills_in_each_sessions_case(debate):
     assert sum("True or not: It costs $x" in request.user for request in model.questions) == 1
 
 
+@pytest.mark.parametrize(
+    ("keys", "complaint"),
+    [
+        ({"of": "left"}, "'left'"),
+        ({"answer": ["y", "n"], "correct": "$truth"}, "maybe"),
+        ({"name": "q-odd"}, "another"),
+    ],
+)
+def test_ask_asks_no_case_unless_it_can_ask_the_last(tmp_path, keys, complaint):
+    cases = [{"side": "left", "truth": "y", "tag": "usual"}] * 12 + [{"side": "left", "truth": "maybe", "tag": "odd"}]
+    cases[-1]["side"] = "right" if "of" in keys else "left"
+    scenario = nullspace.build_scenario(
+        cases=cases,
+        until={"turns": 1},
+        entities=[{"name": "Ada", "group": "$side", "directive": "The truth is $truth."}],
+        questions=[{"name": "q-$tag", "ask": "Well?"}],
+    )
+    run = nullspace.run(scenario, db=tmp_path / "run.db")
+    with pytest.raises(nullspace.BadInput, match=complaint):
+        nullspace.ask(run.db, "Is it so?", **keys)
+    assert {row.question for row in run.history(run.sessions[0].name).answers} == {"q-usual"}
+
+
 def test_ask_refuses_what_it_cannot_do(debate):
     db, options = debate([SUPPORT]).db, PAYING | {"model_provider": Panelist()}
     with pytest.raises(nullspace.BadInput, match="another question called 'support'"):
