@@ -18,6 +18,8 @@ from nullspace_actors.state.serialization import converter
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import SessionSummary, summarize
 from stores import files, schema, sessions
+from stores.hosting import listing
+from stores.packed_rows import PackedRows
 from stores.sessions import StoredSession
 
 Result = TypeVar("Result")
@@ -31,6 +33,14 @@ class Reader:
     def sessions(self, name: str | None = None) -> list[StoredSession]:
         """All of them, oldest first, or just the one named."""
         return sessions.every(self.db) if name is None else [sessions.named(self.db, name)]
+
+    def packed_sessions(self, name: str | None = None) -> PackedRows[StoredSession]:
+        """The same in little memory, for a reader of a whole sweep."""
+        return PackedRows(self.each_session() if name is None else self.sessions(name))
+
+    def each_session(self) -> Iterator[StoredSession]:
+        """All of them, oldest first, for one quick pass. A transaction stays open until its end."""
+        return listing.oldest_first(self.db)
 
     def session(self, name: str | None) -> StoredSession:
         """The one named, or else the only one. Raises `BadInput`."""

@@ -1,8 +1,8 @@
 """A store read as a study: its cells, their measures and the means."""
 
 import os
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, Any, Literal
 from attrs import Factory, evolve, frozen
 
 from nullspace.displays import DISPLAYS
+from nullspace.research.measures.built_in import Values
 from nullspace.research.measures.contrasts import Contrast, find_contrasts
 from nullspace.research.measures.groups import group_measures
+from nullspace.research.measures.sharing import shared_quality, with_shared_names
 from nullspace.research.measures.summary import Cell, Estimate, estimate
 from nullspace.research.measures.taking import Measured, Measurer
 from nullspace.runs.results import Run, read_standing
 from nullspace_actors.errors import BadInput
+from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.units import count
-from stores import StoredSession, open_reader
+from stores import PackedRows, StoredSession, open_reader
 from stores import settings as stored_settings
 
 if TYPE_CHECKING:
@@ -78,8 +81,9 @@ class Study(Run):
     def by_group(self) -> dict[str, "Study"]:
         """For each group of entities, the same study with the means of that group's members as its measures."""
         studies = {}
+        no_groups: dict[str, Values] = {}
         for group in dict.fromkeys(group for cell in self.cells for group in cell.groups):
-            cells = [evolve(cell, measures=cell.groups.get(group, {}), groups={}) for cell in self.cells]
+            cells = [evolve(cell, measures=cell.groups.get(group, {}), groups=no_groups) for cell in self.cells]
             studies[group] = evolve(self, cells=tuple(cells), summary=tuple(estimate(cells)))
         return studies
 
@@ -134,49 +138,63 @@ def read_study(db: str | os.PathLike[str], *, phrases: Sequence[str] = ()) -> St
 
 
 def assemble(measurer: Measurer) -> Study:
-    reader, summaries, cells, unmet, checked = measurer.reader, [], [], [], 0
+    reader, cells, unmet, checked = measurer.reader, [], [], 0
+    summaries: PackedRows[SessionSummary] = PackedRows()
     faults: Counter[str] = Counter()
-    points = _by_point(reader.sessions())
-    for point, stored in points:
+    points, chosen = _by_point(reader.each_session())
+    cell_reader = _CellReader(measurer, with_groups=True)
+    for point, stored in zip(points, chosen, strict=True):
         summaries.append(summary := reader.summary(stored))
-        cell, taken = _read_cell(measurer, stored, point, summary.finished, with_groups=True)
+        cell, taken = cell_reader.read(stored, point, summary.finished)
         cells.append(cell)
         checked += taken.checked
         unmet += taken.unmet
         if summary.finished:
             faults.update(f"the measure {name!r} failed: {why}" for name, why in taken.faults.items())
-    standing = read_standing(reader, [stored for _, stored in points])
-    study = evolve(_study_of(measurer, cells), sessions=tuple(summaries))
+    standing = read_standing(reader, chosen)
+    study = evolve(_study_of(measurer, cells), sessions=summaries)
     return evolve(study, checked=checked, unmet=tuple(unmet), faults=dict(faults), **standing)
 
 
 def assemble_means(measurer: Measurer, *, with_groups: bool) -> Study:
     """A study with only what its summary and contrasts need. That takes much less time and memory."""
+    points, chosen = _by_point(measurer.reader.each_session())
+    cell_reader = _CellReader(measurer, with_groups=with_groups)
     cells = [
-        _read_cell(measurer, stored, point, measurer.reader.has_finished(stored), with_groups)[0]
-        for point, stored in _by_point(measurer.reader.sessions())
+        cell_reader.read(stored, point, measurer.reader.has_finished(stored))[0]
+        for point, stored in zip(points, chosen, strict=True)
     ]
     return _study_of(measurer, cells)
 
 
-def _read_cell(
-    measurer: Measurer, stored: StoredSession, point: int, finished: bool, with_groups: bool
-) -> tuple[Cell, Measured]:
-    groups = measurer.scenarios.groups(stored) if with_groups else {}
-    taken = measurer.read(stored, with_entities=bool(groups))
-    assert taken.quality is not None
-    cell = Cell(
-        session=stored.name,
-        point=point,
-        parameters=measurer.scenarios.parameters(stored),
-        replicate=stored.labels.get("replicate"),
-        finished=finished,
-        measures=taken.session,
-        quality=taken.quality,
-        case=stored.labels.get("case"),
-        groups=group_measures(groups, taken.entities),
-    )
-    return cell, taken
+class _CellReader:
+    """Makes the cells of one study, which share all that they can."""
+
+    def __init__(self, measurer: Measurer, *, with_groups: bool) -> None:
+        self._measurer, self._with_groups = measurer, with_groups
+        self._parameters: dict[int, Mapping[str, Any]] = {}  # by point
+        self._no_groups: dict[str, Values] = {}
+
+    def read(self, stored: StoredSession, point: int, finished: bool) -> tuple[Cell, Measured]:
+        scenarios = self._measurer.scenarios
+        groups = scenarios.groups(stored) if self._with_groups else {}
+        taken = self._measurer.read(stored, with_entities=bool(groups))
+        assert taken.quality is not None
+        if (parameters := scenarios.parameters(stored)) != self._parameters.get(point):
+            self._parameters[point] = parameters
+        of_groups = {name: with_shared_names(each) for name, each in group_measures(groups, taken.entities).items()}
+        cell = Cell(
+            session=stored.name,
+            point=point,
+            parameters=self._parameters[point],
+            replicate=stored.labels.get("replicate"),
+            finished=finished,
+            measures=with_shared_names(taken.session),
+            quality=shared_quality(taken.quality),
+            case=stored.labels.get("case"),
+            groups=of_groups or self._no_groups,
+        )
+        return cell, taken
 
 
 def _study_of(measurer: Measurer, cells: Sequence[Cell]) -> Study:
@@ -192,14 +210,15 @@ def _study_of(measurer: Measurer, cells: Sequence[Cell]) -> Study:
     )
 
 
-def _by_point(stored: Sequence[StoredSession]) -> list[tuple[int, StoredSession]]:
-    """Each cell with the number of its point, in that order. Cells that were added later stand with their point."""
+def _by_point(stored: Iterable[StoredSession]) -> tuple[list[int], PackedRows[StoredSession]]:
+    """The numbers of the cells' points, in order, and their sessions. Cells added later stand with their point."""
     numbers: dict[object, int] = {}
-    numbered = []
+    cells: defaultdict[int, PackedRows[StoredSession]] = defaultdict(PackedRows)
     for each in stored:
         if "parent" not in each.labels:
-            point = (
-                each.labels.get("point") if "case" in each.labels else each.scenario_id
-            )  # a case has its own scenario
-            numbered.append((numbers.setdefault(point, each.scenario_id), each))
-    return sorted(numbered, key=lambda pair: pair[0])
+            # A case has a scenario of its own.
+            point = each.labels.get("point") if "case" in each.labels else each.scenario_id
+            cells[numbers.setdefault(point, each.scenario_id)].append(each)
+    in_order = sorted(cells)
+    points = [number for number in in_order for _ in range(len(cells[number]))]
+    return points, PackedRows(each for number in in_order for each in cells.pop(number))

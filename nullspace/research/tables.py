@@ -24,7 +24,7 @@ from nullspace_actors.tables.catalog import row_classes
 from nullspace_actors.tables.rows import row_as_data
 from nullspace_actors.units import quote
 from nullspace_actors.validation.strict import is_union
-from stores import StoredSession, open_reader
+from stores import PackedRows, StoredSession, open_reader
 from stores.tables import read_rows
 
 log = logging.getLogger("nullspace")
@@ -74,8 +74,8 @@ def open_table(
                 raise BadInput(f"`{table}` is over all sessions; one session's values are in the table `measures`")
             yield _of_study(assemble_means(measurer, with_groups=bool(by)), table, by)
             return
-        chosen = reader.sessions(session)
-        contexts = [_context(measurer, stored) for stored in chosen]
+        chosen = reader.packed_sessions(session)
+        contexts = PackedRows(_context(measurer, stored) for stored in chosen)
         if table in _OF_SESSIONS:
             warned: set[str] = set()
             with _spooled(_measures(measurer, stored, table, warned) for stored in chosen) as (columns, groups):

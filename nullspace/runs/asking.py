@@ -2,7 +2,8 @@
 
 import functools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Unpack
@@ -30,7 +31,7 @@ from nullspace_actors.tables.answers import Answer
 from nullspace_actors.tasks import open_service_nursery
 from nullspace_actors.units import count
 from nullspace_actors.validation import InvalidValue, resolve
-from stores import Connection, Reader, StoredSession, answers, open_reader, open_store, sessions
+from stores import Connection, PackedRows, Reader, StoredSession, answers, open_reader, open_store, sessions
 from supervisors.questioner import Questioner
 from supervisors.worker import Worker
 
@@ -125,7 +126,7 @@ async def ask_store(
         raise BadInput("entities answer with the minds that they ran on; to ask another model, give it as --judge")
     written, document = _written(question, {key: value for key, value in keys.items() if value is not None}, questions)
     with open_reader(db) as reader:
-        chosen = reader.sessions(session)
+        chosen = reader.packed_sessions(session)
         try:
             check_askable(reader.db, chosen, written, with_stored_settings(reader.db, settings))
         except InvalidValue as error:
@@ -138,7 +139,7 @@ async def ask_store(
                 await surveyor.ask_all(chosen)
         if not surveyor.asked:
             raise BadInput("no session lasted until that time" if chosen else f"{db} holds no run")
-        found = {each.name: list(surveyor.rows_asked(reader.db, each)) for each in chosen}
+        found = _AnswersBySession((each.name, list(surveyor.rows_asked(reader.db, each))) for each in chosen)
     return Survey(found, surveyor.unanswered, worker.budget.spent)
 
 
@@ -154,12 +155,35 @@ def with_one_question(
     return with_questions(_stored_scenario(reader, stored.scenario_id), written)
 
 
+class _AnswersBySession(Mapping[str, Sequence[Answer]]):
+    """Keeps the answers packed, since a sweep has very many."""
+
+    def __init__(self, pairs: Iterable[tuple[str, list[Answer]]]) -> None:
+        self._places: dict[str, int] = {}
+        self._rows: PackedRows[list[Answer]] = PackedRows()
+        for name, rows in pairs:
+            self._places[name] = len(self._rows)
+            self._rows.append(rows)
+
+    def __getitem__(self, name: str) -> Sequence[Answer]:
+        return self._rows[self._places[name]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
 class _Surveyor:
     """Walks each session's log, and has the questions of each moment asked."""
 
     def __init__(self, worker: Worker, settings: Settings, reader: Reader, written: object) -> None:
         models = ModelServices(settings, worker.store, worker.budget, worker.nursery)
-        self.asked: set[tuple[int, str, str]] = set()  # session, question and moment
+        self.asked: defaultdict[tuple[str, str], set[int]] = defaultdict(set)  # sessions, by question and moment
         self.unanswered: dict[str, str] = {}
         self._worker, self._reader = worker, reader
         self._places = trio.Semaphore(_MOMENTS_AT_ONCE)
@@ -186,7 +210,8 @@ class _Surveyor:
                 nursery.start_soon(walk_in_one_place)
 
     def rows_asked(self, db: Connection, stored: StoredSession) -> Iterator[Answer]:
-        return (row for row in answers.read_answers(db, stored.id) if (stored.id, row.question, row.when) in self.asked)
+        rows = answers.read_answers(db, stored.id)
+        return (row for row in rows if stored.id in self.asked.get((row.question, row.when), ()))
 
     async def _walk(self, stored: StoredSession, nursery: trio.Nursery) -> None:
         respondents = self._respondents_of(stored.scenario_id)
@@ -209,7 +234,8 @@ class _Surveyor:
         await start(finder.in_place_of_end())
 
     async def _ask(self, stored: StoredSession, questioner: Questioner, moment: Moment) -> None:
-        self.asked.update((stored.id, question.name, moment.name) for question, _ in moment.questions)
+        for question, _ in moment.questions:
+            self.asked[question.name, moment.name].add(stored.id)
         try:
             with self._worker.writer.until_deleted(stored.id):
                 if refusal := await questioner.ask(moment):

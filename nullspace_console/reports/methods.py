@@ -14,7 +14,7 @@ from nullspace_actors.scenario.questions import JUDGE_CONTEXT_BYTES
 from nullspace_console.rendering.labels import GridLabels, clip, show_parameter
 from nullspace_console.rendering.studies import show_quality
 from nullspace_console.rendering.terminal import count
-from stores import StoredSession
+from stores import PackedRows, StoredSession
 from stores import settings as stored_settings
 from stores.answers import count_missing, read_questions
 from stores.calls.attempts import answer_dates, read_attempts
@@ -26,7 +26,7 @@ _TEMPLATES = ("system", "prompt")
 
 def describe_methods(measurer: Measurer, study: Study) -> str:
     names = {cell.session for cell in study.cells}
-    stored = [each for each in measurer.reader.sessions() if each.name in names]
+    stored = PackedRows(each for each in measurer.reader.each_session() if each.name in names)
     sentences = [_design(measurer, study), *_models(measurer, stored), *_quality(measurer, study, stored)]
     if len(study.cells) > 1:
         clustered = ", clustered by case" if len(study.cases) > 1 else ""

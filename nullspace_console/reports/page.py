@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,9 @@ class ReportOptions:
 
 
 def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator[str]:
-    stored = measurer.reader.sessions()
-    in_full = [measurer.reader.session(name) for name in options.sessions] or _default_sessions(stored)
+    stored = measurer.reader.packed_sessions()
+    forks = [each for each in stored if "parent" in each.labels]
+    in_full = [measurer.reader.session(name) for name in options.sessions] or _default_sessions(stored, forks)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE), autoescape=True, undefined=jinja2.StrictUndefined, finalize=_inert
     )
@@ -56,7 +58,8 @@ def render(measurer: Measurer, study: Study, options: ReportOptions) -> Iterator
         methods=methods.describe_methods(measurer, study),
         results=_results(measurer, study, options),
         in_full=[_session(measurer, study, each, options) for each in in_full],
-        summaries=[*study.sessions, *(measurer.reader.summary(each) for each in stored if "parent" in each.labels)],
+        summaries=chain(study.sessions, [measurer.reader.summary(each) for each in forks]),
+        session_count=len(study.sessions) + len(forks),
         origin=provenance.trace(measurer, stored),
         version=VERSION,
     )
@@ -66,11 +69,10 @@ def _inert(value: object) -> object:
     return terminal.inert(value) if type(value) is str else value
 
 
-def _default_sessions(stored: Sequence[StoredSession]) -> list[StoredSession]:
+def _default_sessions(stored: Sequence[StoredSession], forks: Sequence[StoredSession]) -> list[StoredSession]:
     """The latest forks with their parents, or else the first session."""
-    forks = [each for each in stored if "parent" in each.labels][-_FORKS_SHOWN:]
-    names = {name for each in forks for name in (each.name, each.labels["parent"])}
-    return [each for each in stored if each.name in names] or list(stored[:1])
+    names = {name for each in forks[-_FORKS_SHOWN:] for name in (each.name, each.labels["parent"])}
+    return [each for each in stored if each.name in names] if names else list(stored[:1])
 
 
 def _results(measurer: Measurer, study: Study, options: ReportOptions) -> dict[str, dict[str, Any]]:

@@ -8,8 +8,8 @@ from attrs import frozen
 from nullspace.research.measures.taking import Measurer
 from nullspace.runs.stored_code import code_changes
 from nullspace_console.rendering.terminal import count
-from nullspace_console.reports.recipes import Recipe, RecipeWriter, filled_in_files
-from stores import StoredSession, commands
+from nullspace_console.reports.recipes import Recipe, RecipeWriter, filled_in_files, one_for_each_scenario
+from stores import PackedRows, StoredSession, commands
 from stores import settings as stored_settings
 from stores.answers import read_questions
 
@@ -39,10 +39,10 @@ class Provenance:
 
 def trace(measurer: Measurer, stored: Sequence[StoredSession]) -> Provenance:
     exceptions = _exceptions(measurer, stored)
-    repeatable = [each for each in stored if exceptions.get(each.name) not in _OUT_OF_REACH]
+    repeatable = PackedRows(each for each in stored if exceptions.get(each.name) not in _OUT_OF_REACH)
     writer = RecipeWriter(measurer, repeatable)
     recipes = list(writer.recipes())
-    if served := list({each.scenario_id: each for each in stored if each.started_at is not None}.values()):
+    if served := one_for_each_scenario(each for each in stored if each.started_at is not None):
         files = filled_in_files(measurer, served)
         some = f": only the first {len(files)} of {len(served):,}" if len(files) < len(served) else ""
         recipes.append(
@@ -64,12 +64,13 @@ def trace(measurer: Measurer, stored: Sequence[StoredSession]) -> Provenance:
 
 def _exceptions(measurer: Measurer, stored: Sequence[StoredSession]) -> dict[str, str]:
     found: dict[str, str] = {}
-    names = {each.name for each in stored}
+    parents = {each.labels["parent"] for each in stored if "parent" in each.labels}
+    deleted = parents.difference(each.name for each in stored)
     for session in stored:
         parent = session.labels.get("parent")
         if session.started_at is not None or "wall_clock_past" in session.labels:
             found[session.name] = _WALL_CLOCK
-        elif parent is not None and parent not in names:
+        elif parent in deleted:
             found[session.name] = "parent deleted"
         elif parent in found and found[parent] != "unfinished":
             found[session.name] = found[parent]

@@ -3,7 +3,7 @@
 import base64
 import re
 import shlex
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import Factory, frozen
@@ -13,7 +13,7 @@ from nullspace.research.measures.taking import Measurer
 from nullspace.runs.stored_code import own_code
 from nullspace_actors.scenario.spelling import spell_scenario
 from nullspace_console.rendering.labels import shortest_endings
-from stores import StoredSession, deletions
+from stores import PackedRows, StoredSession, deletions
 from stores import settings as stored_settings
 from stores.calls.records import any_call
 
@@ -59,7 +59,7 @@ class RecipeWriter:
         db = measurer.reader.db
         self._measurer, self._sweep = measurer, stored_settings.get(db, "sweep")
         self._origin = self._sweep or stored_settings.get(db, "cases")
-        self._roots = [each for each in stored if "parent" not in each.labels]
+        self._roots = PackedRows(each for each in stored if "parent" not in each.labels)
         self._forks = [each for each in stored if "parent" in each.labels]
         self._needed, self._flags = self._what_all_commands_take(stored)
 
@@ -79,24 +79,28 @@ class RecipeWriter:
     def _as_written(self, source: Download, data_files: Mapping[str, str]) -> Recipe:
         store = self._new_store("")
         first = self._command("sweep" if self._sweep else "run", source.file, *self._origin["flags"], "--db", store)
-        forks = self._fork_commands({each.name: store for each in self._roots})
+        forks = self._fork_commands({each.name: store for each in self._parents()})
         return Recipe("From the scenario as it was written", [source], {**data_files, **self._needed}, [first, *forks])
 
     def _filled_in(self) -> Recipe:
-        by_scenario = {each.scenario_id: each for each in self._roots}
-        downloads = filled_in_files(self._measurer, list(by_scenario.values()))
+        forms = one_for_each_scenario(self._roots)
+        downloads = filled_in_files(self._measurer, forms)
         stores, commands = {}, []
-        for number, (scenario_id, download) in enumerate(zip(by_scenario, downloads, strict=False), 1):
-            stores[scenario_id] = self._new_store(f"-{number}" if len(by_scenario) > 1 else "")
+        for number, (form, download) in enumerate(zip(forms, downloads, strict=False), 1):
+            store = stores[form.scenario_id] = self._new_store(f"-{number}" if len(forms) > 1 else "")
             seeds = ["--seeds", str(self._sweep["seeds"])] if self._sweep else []
-            commands.append(
-                self._command("sweep" if seeds else "run", download.file, *seeds, "--db", stores[scenario_id])
-            )
-        commands += self._fork_commands({s.name: stores[s.scenario_id] for s in self._roots if s.scenario_id in stores})
+            commands.append(self._command("sweep" if seeds else "run", download.file, *seeds, "--db", store))
+        run_again = {each.name: stores[each.scenario_id] for each in self._parents() if each.scenario_id in stores}
+        commands += self._fork_commands(run_again)
         title = "From the scenario as it was filled in, which needs no data file"
-        if len(downloads) < len(by_scenario):
-            title += f": only the first {len(downloads)} of its {len(by_scenario):,} forms"
+        if len(downloads) < len(forms):
+            title += f": only the first {len(downloads)} of its {len(forms):,} forms"
         return Recipe(title, downloads, self._needed, commands)
+
+    def _parents(self) -> list[StoredSession]:
+        """The sessions that have a fork, and are none themselves."""
+        names = {fork.labels["parent"] for fork in self._forks}
+        return [each for each in self._roots if each.name in names]
 
     def _fork_commands(self, stores: dict[str, str]) -> Iterator[str]:
         """`stores` has the new store of each session that has been run again so far."""
@@ -126,6 +130,16 @@ class RecipeWriter:
             needed[self._measurer.db.name] = _RECORDING + (_SINCE_DELETED if deletions.last_number(db) else "")
             flags += ["--replay", self._measurer.db.name]
         return needed, flags
+
+
+def one_for_each_scenario(stored: Iterable[StoredSession]) -> Sequence[StoredSession]:
+    firsts: PackedRows[StoredSession] = PackedRows()
+    seen: set[int] = set()
+    for each in stored:
+        if each.scenario_id not in seen:
+            seen.add(each.scenario_id)
+            firsts.append(each)
+    return firsts
 
 
 def filled_in_files(measurer: Measurer, stored: Sequence[StoredSession]) -> list[Download]:

@@ -39,6 +39,7 @@ def study_figures(measurer: Measurer, study: Study, wanted: Sequence[str], x: st
     for series in chosen:
         by_moment = effects.Layout(series.read(), WHEN, is_ordered=True)
         yield from _figures(by_moment, "answers", series.measure, series.ask, [*series.left_out, *left_out])
+        del by_moment  # it is many times the study's size
     known = {each.measure for each in study.summary}
     left_out = [] if wanted else main_measures(study)[_MOST_OF_A_KIND:]
     for name in filter(known.__contains__, measures):

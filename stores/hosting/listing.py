@@ -1,7 +1,7 @@
 """Finding sessions among very many, without restoring any."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 import orjson
@@ -54,6 +54,11 @@ def one(db: sqlite3.Connection, reference: str) -> ListedRow:
         # No names are suggested, since this is how the holder of a token finds that its session has been deleted.
         raise UnknownSession(f"unknown session {quote(reference)}")
     return _listed(row or db.execute(f"{_ROW} WHERE id = ?", (sessions.named(db, reference).id,)).fetchone())
+
+
+def oldest_first(db: sqlite3.Connection) -> Iterator[StoredSession]:
+    """Every session. A transaction stays open until the last has been taken."""
+    return map(sessions.stored_session, db.execute(f"{_ROW} ORDER BY id"))
 
 
 def page(db: sqlite3.Connection, query: ListQuery) -> tuple[list[ListedRow], int]:

@@ -21,16 +21,17 @@ Choice = tuple[str, object]
 
 def choices_of_one_case(reader: Reader) -> set[Choice]:
     """The choices that only one of several cases offers. Their shares would give a quiz thousands of measures."""
-    offered_by: dict[Choice, set[str]] = {}
-    for session in reader.sessions():
-        if "case" in session.labels:
+    only_case: dict[Choice, str | None] = {}  # None once a second case offers it
+    for session in reader.each_session():
+        if (case := session.labels.get("case")) is not None:
             for question in read_questions(reader.db, session.id):
                 for choice in question.choices:
-                    offered_by.setdefault((question.name, choice), set()).add(session.labels["case"])
-    asked_in: dict[str, set[str]] = {}
-    for (name, _), cases in offered_by.items():
-        asked_in.setdefault(name, set()).update(cases)
-    return {(name, choice) for (name, choice), cases in offered_by.items() if len(cases) == 1 < len(asked_in[name])}
+                    if only_case.setdefault((question.name, choice), case) != case:
+                        only_case[question.name, choice] = None
+    asked_in: dict[str, set[str | None]] = {}
+    for (name, _), case in only_case.items():
+        asked_in.setdefault(name, set()).add(case)
+    return {choice for choice, case in only_case.items() if case is not None and len(asked_in[choice[0]]) > 1}
 
 
 def answer_measures(

@@ -15,7 +15,8 @@ from nullspace_actors.registry import suggest
 from nullspace_actors.scenario.templates.naming import value_as_text
 from nullspace_actors.units import quote
 from nullspace_console.rendering.labels import GridLabels
-from nullspace_console.rendering.studies import name_of_study, rank_measures
+from nullspace_console.rendering.status import describe_totals
+from nullspace_console.rendering.studies import name_of_study, rank_measures, study_warnings
 from stores import Connection, Reader
 from stores.reader import ReaderPool
 
@@ -56,7 +57,8 @@ class StudyReading:
         self.read_at, measurer = time.time(), Measurer(Reader(db), path, afresh=False)
         self.study = assemble(measurer)
         self.name = name_of_study(measurer)
-        self.ids = {each.name: each.id for each in measurer.reader.sessions()}
+        self.ids = {each.name: each.id for each in measurer.reader.each_session()}
+        self.totals, self.warnings = describe_totals(self.study), study_warnings(self.study)
         self._parts: dict[str | None, StudyPart] = {}
 
     def part(self, group: str | None) -> StudyPart:

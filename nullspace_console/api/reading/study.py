@@ -11,7 +11,6 @@ from nullspace_actors.errors import BadInput
 from nullspace_actors.validation import setting
 from nullspace_console.api.reading.kept_study import StudyPart, StudyReading
 from nullspace_console.rendering import studies
-from nullspace_console.rendering.status import describe_totals
 
 Item = TypeVar("Item")
 
@@ -103,8 +102,8 @@ def read_outline(reading: StudyReading, query: StudyQuery, is_current: bool) -> 
         finished=sum(cell.finished for cell in study.cells),
         cases=len(study.cases),
         paired=study.paired,
-        totals=describe_totals(study),
-        warnings=studies.study_warnings(study),
+        totals=reading.totals,
+        warnings=reading.warnings,
         measures=reading.part(query.group).measures,
         groups=list(study.by_group),
     )

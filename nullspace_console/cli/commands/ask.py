@@ -71,16 +71,14 @@ def command(
 
     run_until_signal(main, "\nInterrupted. The same command goes on from here.")
     (survey,) = surveys
-    rows = [(name, row) for name, answers in survey.answers.items() for row in answers]
     if as_json:
-        listed = [{"session": name, **row_as_data(row)} for name, row in rows]
-        print(json.dumps({"answers": listed, "unanswered": survey.unanswered, "spent": survey.spent}), flush=True)
+        _print_json(survey)
     else:
-        if rows:
+        is_missing = Counter(row.answer is None for rows in survey.answers.values() for row in rows)
+        if is_missing:
             terminal.say(answers_table(survey.answers) + "\n")
-        missing = sum(row.answer is None for _, row in rows)
         spent = f", {dollars(survey.spent)} spent" if survey.spent else ""
-        terminal.say(f"{count(len(rows) - missing, 'answer')}, {missing:,} missing{spent}. Stored in {db}")
+        terminal.say(f"{count(is_missing[False], 'answer')}, {is_missing[True]:,} missing{spent}. Stored in {db}")
     if too_short := [name for name, answers in survey.answers.items() if not answers and name not in survey.unanswered]:
         terminal.complain(f"note: {count(len(too_short), 'session')} did not last until then, such as {too_short[0]}")
     for why, number in Counter(survey.unanswered.values()).most_common(20):
@@ -88,3 +86,12 @@ def command(
     if not survey.ok:
         terminal.complain("The same command goes on from here.")
     sys.exit(0 if survey.ok else 1)
+
+
+def _print_json(survey: Survey) -> None:
+    """Writes one object, an answer at a time."""
+    rows = ({"session": name, **row_as_data(row)} for name, answers in survey.answers.items() for row in answers)
+    sys.stdout.write('{"answers": [')
+    for number, row in enumerate(rows):
+        sys.stdout.write((", " if number else "") + json.dumps(row))
+    print(f'], "unanswered": {json.dumps(survey.unanswered)}, "spent": {survey.spent}}}', flush=True)
