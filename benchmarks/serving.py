@@ -43,9 +43,9 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(db):
+def serving(db, *flags):
     command = [sys.executable, "-m", "nullspace_console", "serve", "--db", db, "--port", "0", "--log-level", "warning"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, text=True) as process:
         try:
             os.sched_setaffinity(process.pid, {max(os.sched_getaffinity(0))})
             yield Server(process)

@@ -15,7 +15,8 @@ from benchmarks.growth import inputs, requests
 from benchmarks.growth.steps import command, http, python
 from benchmarks.processes import slow_model
 
-RUN_OWN = command("run", "--plugin", str(Path(__file__).with_name("plugin.py")))
+PLUGIN = "--plugin", str(Path(__file__).with_name("plugin.py"))
+RUN_OWN = command("run", *PLUGIN)
 CHECK, RUN, VERIFY, REPORT = map(command, ("check", "run", "verify", "report"))
 TURNS, MOVES, ANSWERS = (command(f"export --table {table}") for table in ("turns", "moves", "answers"))
 SWEEP = command("sweep --paired", "--jobs", "1")
@@ -28,6 +29,11 @@ READ_STUDY = [
     python("`read_study`, with contrasts", "read_study"),
     http("the four `study` routes", requests.read_study),
     command("ask", "Are you sure?", "--answer", "yes,no"),
+]
+PYTHON_AND_HTTP = [
+    python("`run`, and reading its moves or calls", "run_and_read"),
+    http("showing it", requests.show_each, *PLUGIN),
+    http("a fork from the first turn to the end", requests.play_each_again, *PLUGIN),
 ]
 # The first step of a row makes the store that the others read.
 ROWS = {
@@ -57,12 +63,12 @@ ROWS = {
     ),
     inputs.models_on_a_ring: ("2 cycles of 100 and 1,000 models on a ring", [RUN, CHECK]),
     inputs.models_together: ("2 rounds of 100 and 1,000 models `together`", [RUN]),
-    inputs.own_calls: ("200 and 2,000 calls by a mind of one's own", [RUN_OWN]),
-    inputs.werewolf_games: ("10 and 100 games of `werewolf`", [RUN]),
-    inputs.werewolf_village: ("3 rounds of `werewolf` among 30 and 300", [RUN, MOVES]),
-    inputs.town: ("3 hours of `town` with 25 and 250 people", [RUN, MOVES]),
-    inputs.story: ("50 and 500 rounds of `story`", [RUN, MOVES]),
-    inputs.market: ("500 and 5,000 typed moves, each with a timer", [RUN_OWN, MOVES]),
+    inputs.own_calls: ("200 and 2,000 calls by a mind of one's own", [RUN_OWN, *PYTHON_AND_HTTP]),
+    inputs.werewolf_games: ("10 and 100 games of `werewolf`", [RUN, *PYTHON_AND_HTTP]),
+    inputs.werewolf_village: ("3 rounds of `werewolf` among 30 and 300", [RUN, MOVES, *PYTHON_AND_HTTP]),
+    inputs.town: ("3 hours of `town` with 25 and 250 people", [RUN, MOVES, *PYTHON_AND_HTTP]),
+    inputs.story: ("50 and 500 rounds of `story`", [RUN, MOVES, *PYTHON_AND_HTTP]),
+    inputs.market: ("500 and 5,000 typed moves, each with a timer", [RUN_OWN, MOVES, *PYTHON_AND_HTTP]),
     inputs.chat: (
         "100 and 1,000 live sessions",
         [

@@ -4,6 +4,7 @@ python -m benchmarks.growth.programs NAME SIZE
 """
 
 import asyncio
+import importlib
 import sys
 
 import nullspace
@@ -17,6 +18,15 @@ def read_study(_size):
 
 def run(_size):
     assert nullspace.run("scenario.json", db="python.db").ok
+
+
+def run_and_read(_size):
+    importlib.import_module(f"{__package__}.plugin")
+    played = nullspace.run("scenario.json", db="python.db")
+    assert played.ok
+    for session in played.sessions:
+        history = played.history(session.name)
+        assert list(history.rows("moves")) or list(history.rows("calls"))
 
 
 def ask(_size):

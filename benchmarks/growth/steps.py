@@ -39,11 +39,11 @@ def python(title, program):
     return Step(f"Python: {title}", lambda folder, size: _usage_of(folder, f"{__package__}.programs", program, size))
 
 
-def http(title, requests):
-    """What these requests cost a server that has started on the store."""
+def http(title, requests, *flags):
+    """What these requests cost a server that has started on the store, with these further flags."""
 
     def measure(folder, size):
-        with serving(folder / "run.db") as server:
+        with serving(folder / "run.db", *flags) as server:
             server.get("health")
             before_s = sum(server.process.cpu_times()[:2])
             requests(server, size)
