@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from nullspace_actors.state.rows import LiveMessage
-from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.serialization import converter, to_json
 from stores.bulk import fetch_rows, insert_rows
 
 PAGE = 500
@@ -31,7 +31,7 @@ def add(db: sqlite3.Connection, by_session: Mapping[int, Iterable[LiveMessage]])
     values: list[object] = []
     for session_id, messages in by_session.items():
         for message in messages:
-            values += (session_id, message.id, orjson.dumps(converter.unstructure(message)).decode())
+            values += (session_id, message.id, to_json(message).decode())
     insert_rows(db, "INSERT INTO feed", "(NULL,?,?,?)", values)
 
 

@@ -4,14 +4,13 @@ import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol, TypeVar
 
-import orjson
 import trio
 from attrs import Factory, define, evolve
 
 from nullspace_actors.history import fold
 from nullspace_actors.sessions.ports import Job
 from nullspace_actors.state.rows import LiveMessage
-from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.serialization import stored_fields, to_json
 from nullspace_actors.state.session import SessionState
 from nullspace_actors.state.summary import SessionSummary, is_stuck, summarize
 from stores import commands, feed, sessions
@@ -87,7 +86,7 @@ def _row_of(seq: int, summary: SessionSummary, unanswered: tuple[str, str] | Non
     marks = {"stuck": True} if summary.state == "ACTIVE" and (is_halted or is_stuck(summary)) else {}  # for listing
     if unanswered and summary.finished:
         summary = evolve(summary, finished=False, reason=unanswered[0], detail=unanswered[1])
-    return seq, summary.finished, orjson.dumps(converter.unstructure(summary) | marks)
+    return seq, summary.finished, to_json(stored_fields(summary) | marks)
 
 
 class Committer(Protocol):

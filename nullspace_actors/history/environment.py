@@ -11,7 +11,6 @@ from nullspace_actors.names import ENVIRONMENT
 from nullspace_actors.rules import ledger, schedule, wakeups
 from nullspace_actors.state.cycles import Phase
 from nullspace_actors.state.rows import Happening, Message
-from nullspace_actors.state.serialization import JsonRows
 from nullspace_actors.state.session import COMPUTE, SessionState
 
 Move = int | str
@@ -69,7 +68,7 @@ class EnvironmentChanged(Effect):
     """A change to the game. It wakes those whom the environment names, who may include the mover."""
 
     kind = "environment"
-    patch: JsonRows
+    patch: list[list[Any]]
     woken: tuple[str, ...] = ()
     news: str | None = None
     told: tuple[Telling, ...] = ()

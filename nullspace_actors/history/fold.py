@@ -13,7 +13,7 @@ from nullspace_actors.history.events import PersonSpoke
 from nullspace_actors.history.residents import Published
 from nullspace_actors.history.turns import TurnEnded
 from nullspace_actors.state.rows import LiveMessage, Message
-from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.serialization import converter, to_json
 from nullspace_actors.state.session import SessionState
 
 
@@ -57,7 +57,7 @@ def chain(digest: str, body: bytes) -> str:
 
 
 def snapshot(state: SessionState) -> bytes:
-    return orjson.dumps(converter.unstructure(state))
+    return to_json(state)
 
 
 def restore(saved: bytes | None, later: Iterable[bytes]) -> SessionState:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import attrs
 from attrs import frozen
 
 from nullspace_actors import names
@@ -33,15 +32,15 @@ class ResidentJoined(Effect):
         state.part(Residents).members[self.name] = ResidentEntry(self.role, self.remote, residency)
 
 
-def _fact_to_data(fact: Fact) -> dict[str, Any]:
-    return {"k": fact.kind, **attrs.asdict(fact, recurse=False)}
+def fact_to_data(fact: Fact) -> dict[str, Any]:
+    """Its stored form, which has every field."""
+    return {"k": fact.kind, **vars(fact)}
 
 
 def _fact_from_data(data: dict[str, Any], _cls: object) -> Fact:
     return FACTS[data["k"]](**{key: value for key, value in data.items() if key != "k"})
 
 
-converter.register_unstructure_hook(Fact, _fact_to_data)
 converter.register_structure_hook(Fact, _fact_from_data)
 
 

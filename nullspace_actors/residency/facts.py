@@ -25,7 +25,7 @@ MAX_UNSAVED = 32
 FACTS: dict[str, type["Fact"]] = {}
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Fact:
     """One change to a residency."""
 
@@ -39,7 +39,7 @@ class Fact:
         raise NotImplementedError
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Bound(Fact):
     kind = "bound"
     owner: str
@@ -48,7 +48,7 @@ class Bound(Fact):
         return evolve(residency, owner=self.owner)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Started(Fact):
     kind = "started"
 
@@ -56,7 +56,7 @@ class Started(Fact):
         return evolve(residency, status="ready", reason="", detail="")
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class GenerationRaised(Fact):
     """A stop. It leaves the lease alone: only the run that holds it knows whether it has stopped acting."""
 
@@ -73,7 +73,7 @@ class GenerationRaised(Fact):
         return evolve(stopped, generation=self.generation, run=run)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Addressed(Fact):
     kind = "addressed"
     id: int
@@ -85,7 +85,7 @@ class Addressed(Fact):
         return evolve(residency, inbox=inbox, last_message_id=self.id)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class RunBegan(Fact):
     kind = "run_began"
     generation: int
@@ -98,7 +98,7 @@ class RunBegan(Fact):
         return evolve(running, run=run, token=self.token, lease_until_ms=self.lease_until_ms)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class RunRefused(Fact):
     kind = "run_refused"
     generation: int
@@ -109,7 +109,7 @@ class RunRefused(Fact):
         return evolve(residency, status="blocked", reason=self.reason, detail=self.detail)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class CallbackBegan(Fact):
     kind = "callback_began"
     token: int
@@ -130,7 +130,7 @@ class CallbackBegan(Fact):
         return evolve(residency, run=run, decisions=decision, lease_until_ms=self.lease_until_ms)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Saved(Fact):
     """A callback's outcome was saved. Only a step has a `previous_json`; an `agenda_json` of None keeps the agenda."""
 
@@ -157,7 +157,7 @@ class Saved(Fact):
         )
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class RunEnded(Fact):
     """A run is over. `status` is None if the operator has stopped the resident meanwhile, which then stands."""
 
@@ -186,7 +186,7 @@ class RunEnded(Fact):
         return evolve(residency, run=None, lease_until_ms=self.lease_until_ms, wake_at_ms=self.wake_at_ms)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Intended(Fact):
     kind = "intended"
     key: str
@@ -200,7 +200,7 @@ class Intended(Fact):
         return evolve(residency, unfinished=publication)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Settled(Fact):
     """A publication's outcome became known. `by` says from whom: the sender, a reconciliation or the operator."""
 
@@ -217,7 +217,7 @@ class Settled(Fact):
         return evolve(residency, unfinished=None, late_receipt_json=None, unsaved=unsaved)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Audited(Fact):
     """A late outcome of a run that is over: a receipt, which has a `key`, or the end of an abandoned callback."""
 

@@ -1,13 +1,12 @@
 """Phases, and the cycles that an event opens with their members, order and actions."""
 
 from bisect import bisect_left
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import Factory, define, frozen
 
 from nullspace_actors.state.hearing import Hearing
 from nullspace_actors.state.rows import ArtifactEntry, Message
-from nullspace_actors.state.serialization import JsonObject
 
 Order = Literal["shuffled", "listed", "together"]
 
@@ -60,7 +59,7 @@ class CycleStart:
     messages: tuple[Message, ...]
     hearing: Hearing
     artifacts: dict[str, ArtifactEntry]
-    environment: JsonObject
+    environment: dict[str, Any]
     treasury: int
     balances: dict[str, int]  # of the account that each member pays from, by member
     inboxes: dict[str, tuple[Message, ...]]

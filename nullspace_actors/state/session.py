@@ -11,7 +11,7 @@ from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.state.cycles import CycleStart, OpenCycle, Order, Phase
 from nullspace_actors.state.hearing import Hearing
 from nullspace_actors.state.rows import ArtifactEntry, Message, TurnStatus, WebResult
-from nullspace_actors.state.serialization import JsonObject, converter, stored_as
+from nullspace_actors.state.serialization import converter, stored_as
 from nullspace_actors.units import Credits
 from nullspace_actors.validation import setting
 
@@ -153,7 +153,7 @@ class SessionState:
     spent_by: dict[str, int] = Factory(dict)
     spent_this_hour: list[tuple[int, int]] = Factory(list)  # (when it leaves the hour, amount), under an hourly cap
 
-    environment: JsonObject = Factory(dict)  # the document of `environments.referee`; replaced on each change
+    environment: dict[str, Any] = Factory(dict)  # the document of `environments.referee`; replaced on each change
     parts: dict[str, Any] = Factory(dict)
     game_copies: dict[str, Any] = field(factory=dict, init=False, eq=False)  # for methods that only read
     format_1: bool = field(default=False, init=False, eq=False)  # it was unfinished when its store was migrated

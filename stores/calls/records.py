@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from cattrs.gen import make_dict_unstructure_fn
 
 from nullspace_actors.models.call_records import AHEAD, CallOutcome, CallRecord, inner_callers
 from nullspace_actors.sessions.ports import Job
-from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.serialization import converter, to_json
 from stores.bulk import RowJob
 from stores.calls import deltas
 
@@ -35,7 +34,6 @@ _SET_NUMBER = (
     f"UPDATE calls SET number = column3, t_ms = column4, attempt = attempt + {_ATTEMPTS} FROM (",
     f") WHERE (session, caller, number) = (column1, column2, {AHEAD})",
 )
-_outcome_data = make_dict_unstructure_fn(CallOutcome, converter, _cattrs_omit_if_default=True)
 
 
 class CallWriter:
@@ -56,7 +54,7 @@ class CallWriter:
         return RowJob(_ADD_ATTEMPT, row, self._key)
 
     def answered(self, number: int, outcome: CallOutcome) -> Job:
-        return RowJob(_SET_OUTCOME, (*self._key, number, orjson.dumps(_outcome_data(outcome)).decode()), self._key)
+        return RowJob(_SET_OUTCOME, (*self._key, number, to_json(outcome).decode()), self._key)
 
     def numbered(self, number: int, t_ms: int) -> Job:
         """Gives the calls that were made ahead of a turn the number and the time of that turn."""

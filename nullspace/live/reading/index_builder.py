@@ -10,7 +10,7 @@ from nullspace.live.reading.history import PartName, StoredHistory, index_part, 
 from nullspace.live.reading.rows import RowFilter, is_quiet, owner_of, shown_row, texts_of
 from nullspace_actors.history import fold
 from nullspace_actors.history.base import Event
-from nullspace_actors.state.serialization import converter
+from nullspace_actors.state.serialization import converter, stored_fields
 from nullspace_actors.tables import fold_with_rows
 from nullspace_actors.tables.balances import BalanceHistory
 from nullspace_actors.tables.rows import row_as_data
@@ -58,7 +58,7 @@ class IndexBuilder:
                     time.sleep(0)  # hands the interpreter to the thread that takes turns, if that is waiting for it
         step.blocks += [(table, filler.pack()) for table, filler in self._fillers.items()]
         if self._balances:
-            step.totals = orjson.dumps(converter.unstructure(self._balances), option=orjson.OPT_NON_STR_KEYS)
+            step.totals = orjson.dumps(self._balances, stored_fields, orjson.OPT_NON_STR_KEYS)
         step.last = self._done = state.seq
         step.stamp = stamp_at(db, self._part, step.last) or b""
         return step
