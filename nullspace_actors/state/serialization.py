@@ -1,7 +1,7 @@
 """Between attrs values and stored JSON. A field is stored under its name unless `stored_as` gives another key.
 
-cattrs reads. For writing, orjson walks the lists and mappings itself and asks only for each attrs value's fields. That
-is quicker than cattrs, which would also spend half a millisecond on compiling for each class.
+In writing, orjson walks the lists and mappings, and cattrs is asked only for the fields of each attrs value. Left to
+itself, cattrs would walk them in Python, and compile a function for every class that could occur.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,8 @@ from typing import Any
 import attrs
 import cattrs
 import orjson
-from cattrs.gen import make_dict_structure_fn, override
+from cattrs.fns import identity
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 converter = cattrs.Converter(detailed_validation=False)
 
@@ -33,25 +34,12 @@ def stored_fields(value: Any) -> dict[str, Any]:
 @cache
 def fields_writer(cls: type, key_of: Callable[[str], str] = str) -> Callable[[object], dict[str, Any]]:
     """What gives the `stored_fields` of that class. `key_of` makes a key of a field's name."""
-    layout = [
-        (field.name, field.metadata.get("stored_as") or key_of(field.name), _default_of(field))
+    as_they_are: Any = {
+        field.name: override(rename=field.metadata.get("stored_as") or key_of(field.name), unstruct_hook=identity)
         for field in attrs.fields(cls)
         if field.init
-    ]
-
-    def write(value: object) -> dict[str, Any]:
-        data = {}
-        for name, key, default in layout:
-            each = getattr(value, name)
-            if each != default:
-                data[key] = each
-        return data
-
-    return write
-
-
-def _default_of(field: Any) -> object:
-    return field.default.factory() if isinstance(field.default, attrs.Factory) else field.default  # type: ignore[arg-type]
+    }
+    return make_dict_unstructure_fn(cls, converter, _cattrs_omit_if_default=True, **as_they_are)
 
 
 def _keys(cls: type) -> dict[str, Any]:
