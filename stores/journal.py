@@ -140,6 +140,12 @@ class SessionJournal:
     def attach(self, job: Job) -> None:
         self._jobs.append(job)
 
+    def replace(self, old: Job, new: Job) -> bool:
+        if not self._jobs or self._jobs[-1] is not old:
+            return False
+        self._jobs[-1] = new
+        return True
+
     def fence(self) -> None:
         self.has_fenced_writes = True
         if self._fenced_after is None:

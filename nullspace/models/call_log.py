@@ -1,12 +1,13 @@
 """Writes one caller's calls to the store."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from nullspace_actors.minds.protocol import Call, Reply
 from nullspace_actors.models.call_records import CallOutcome, CallRecord
 from nullspace_actors.sessions.live import LiveSession
 from nullspace_actors.state.reasons import FailureReason
+from stores.bulk import RowJob
 from stores.calls.records import CallWriter
 
 
@@ -18,25 +19,28 @@ class CallLog:
         self._watching: list[Callable[[CallOutcome], None]] = []  # of the open attempt
         self._writer = CallWriter(session.journal.session_id, caller)
         self._unsent: CallRecord | None = None
+        self._unsent_row: RowJob
 
     def planned(self, call: CallRecord) -> None:
-        if call != self._unsent:
-            self._unsent = call
-            self.session.attach(self._writer.planned(call))
+        if self._unsent is None or call != self._unsent:
+            self._unsent, self._unsent_row = call, self._writer.planned(call)
+            self.session.attach(self._unsent_row)
 
-    @contextmanager
-    def attempt(self, call: CallRecord, most_billed: int | None = None) -> Iterator[None]:
-        """Marks the attempt as interrupted at its worst case, which stands unless the block calls `ended`."""
-        self.planned(call)
+    def begin_attempt(self, call: CallRecord, most_billed: int | None = None) -> Callable[[], None]:
+        """Marks the attempt as interrupted at its worst case, which stands unless `ended` is called.
+
+        Gives what must be called once the attempt is over, however it ends.
+        """
+        session, writer = self.session, self._writer
+        if call is not self._unsent:
+            self.planned(call)
+        unseen, row = _interrupted(most_billed or call.worst_case), self._unsent_row
+        if not session.journal.replace(row, writer.with_outcome(row, unseen)):
+            session.attach(writer.answered(call.number, unseen))
         self._unsent = None
-        unseen = CallOutcome(most_billed or call.worst_case, failure=FailureReason.INTERRUPTED)
-        self.session.attach(self._writer.answered(call.number, unseen))
-        watchers = self.session.gate.cap.calls.watchers
-        watching = self._watching = [watch(self.session, self._caller, call) for watch in watchers]
-        try:
-            yield
-        finally:
-            _tell_once(watching, unseen)
+        del self._unsent_row
+        self._watching = [watch(session, self._caller, call) for watch in session.gate.cap.calls.watchers]
+        return partial(_tell_once, self._watching, unseen)
 
     def ended(self, number: int, outcome: CallOutcome) -> None:
         """Stores the outcome at once, so that a reply outlives an interruption of its turn."""
@@ -54,6 +58,11 @@ class CallLog:
 
     def used_tool(self, number: int, body: object) -> None:
         self.session.attach(self._writer.used_tool(number, body))
+
+
+@lru_cache
+def _interrupted(cost: int) -> CallOutcome:
+    return CallOutcome(cost, failure=FailureReason.INTERRUPTED)
 
 
 def _tell_once(watching: list[Callable[[CallOutcome], None]], outcome: CallOutcome) -> None:

@@ -58,13 +58,14 @@ class LiveCall:
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[None]:
         async with self._pool.place(self._model, self._log.session.state.name, self._request.forwarded) as self._send:
-            with self._log.attempt(self._record, self.worst_case):
-                self._has_begun = False
-                try:
-                    yield
-                finally:
-                    if self._is_inner and not self._has_begun:  # a replay must know that it cost the session nothing
-                        self._log.ended(self._record.number, CallOutcome(failure="not sent: abandoned", sent=False))
+            end_attempt = self._log.begin_attempt(self._record, self.worst_case)
+            self._has_begun = False
+            try:
+                yield
+            finally:
+                if self._is_inner and not self._has_begun:  # a replay must know that it cost the session nothing
+                    self._log.ended(self._record.number, CallOutcome(failure="not sent: abandoned", sent=False))
+                end_attempt()
 
     async def send(self) -> Reply:
         pool, model, number = self._pool, self._model, self._record.number
@@ -82,8 +83,8 @@ class LiveCall:
                 raise self._no_answer(failure, _ms_since(sent_at)) from None
             completion = Completion(str(failure), "refused", Usage(0, 0))
         cost = pool.bill(model, completion, self.worst_case)
-        outcome = CallOutcome.answered(completion, cost, _ms_since(sent_at), self._prompt)
-        outcome = evolve(outcome, answered_on=time.strftime("%Y-%m-%d", time.gmtime(pool.settings.wall_time())))
+        today = time.strftime("%Y-%m-%d", time.gmtime(pool.settings.wall_time()))
+        outcome = CallOutcome.answered(completion, cost, _ms_since(sent_at), self._prompt, today)
         pool.note_length(self._spec, self._request, completion)
         if completion.finish == "truncated" and self._raise_output_limit():
             raise self._again_with_more_room(outcome)

@@ -1,11 +1,7 @@
 """Records the calls of users' own calling minds and runtimes, and answers them from the recording in a replay."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
-
-import attrs
 
 from nullspace.models.call_log import CallLog
 from nullspace.models.recording import recorded_session_of
@@ -38,20 +34,43 @@ class OwnCalls:
             return self._recorded.answer(number)
         record = CallRecord(number, self._session.clock.now_ms(), OWN_CALL, call.worst_case, purpose=self._purpose)
         self._log.planned(record)
-        return attrs.evolve(call, send=partial(self._send, number, call), attempt=partial(self._attempt, record))
+        return _RecordedCall(self._log, record, call).as_call()
 
-    @asynccontextmanager
-    async def _attempt(self, record: CallRecord) -> AsyncIterator[None]:
-        with self._log.attempt(record):
-            yield
 
-    async def _send(self, number: int, call: Call) -> Reply:
+class _RecordedCall:
+    """One of their calls. As a context manager, it records an attempt."""
+
+    __slots__ = ("_call", "_end_attempt", "_log", "_record")
+
+    def __init__(self, log: CallLog, record: CallRecord, call: Call) -> None:
+        self._log, self._record, self._call = log, record, call
+
+    def as_call(self) -> Call:
+        call = self._call
+        return Call(
+            self._send,
+            call.worst_case,
+            call.paid,
+            outward=call.outward,
+            repeatable=call.repeatable,
+            attempt=lambda: self,
+            most_billed=call.most_billed,
+        )
+
+    async def __aenter__(self) -> None:
+        self._end_attempt = self._log.begin_attempt(self._record)
+
+    async def __aexit__(self, *_error: object) -> None:
+        self._end_attempt()
+
+    async def _send(self) -> Reply:
+        number = self._record.number
         try:
-            answer = await call.send()
+            answer = await self._call.send()
         except BaseException as error:
             reraise_if_interruption(error)
             billed = error.billed if isinstance(error, TurnFailed) else None
-            cost = call.worst_case if billed is None else billed
+            cost = self._call.worst_case if billed is None else billed
             self._log.ended(number, CallOutcome(cost, failure=describe_failure(error)))
             raise
         reply = answer if isinstance(answer, Reply) else Reply(answer)

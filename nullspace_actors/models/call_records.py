@@ -47,7 +47,7 @@ class CallOutcome:
     response: ForwardedResponse | None = None
 
     @classmethod
-    def answered(cls, completion: Completion, cost: int, latency_ms: int, prompt: Prompt) -> "CallOutcome":
+    def answered(cls, completion: Completion, cost: int, latency_ms: int, prompt: Prompt, date: str) -> "CallOutcome":
         return cls(
             cost,
             completion.text,
@@ -60,16 +60,20 @@ class CallOutcome:
             latency_ms=latency_ms,
             schema_sent=completion.schema_sent,
             differences=completion.differences,
+            answered_on=date,
             response=completion.response,
         )
 
     @classmethod
     def of(cls, reply: Reply) -> "CallOutcome":
         """The record of a reply from a user's own calling mind or runtime."""
-        output = reply.output if isinstance(reply.output, str) else output_as_data(reply.output)
-        rest = {"output": output, "mind_state": reply.mind_state, "takes_ms": reply.takes_ms, "defect": reply.defect}
         try:
-            own = resolve(rest)
+            own = {
+                "output": resolve(reply.output if isinstance(reply.output, str) else output_as_data(reply.output), 1),
+                "mind_state": None if reply.mind_state is None else resolve(reply.mind_state, 1),
+                "takes_ms": reply.takes_ms,
+                "defect": None if reply.defect is None else resolve(reply.defect),
+            }
         except InvalidValue:
             own = {"output": "", "defect": "the reply cannot be stored as JSON"}
         return cls(reply.cost, usage=Usage(reply.input_tokens, reply.output_tokens), own_reply=own)

@@ -31,6 +31,9 @@ class Journal(Protocol):
 
     def attach(self, job: Job) -> None: ...
 
+    def replace(self, old: Job, new: Job) -> bool:
+        """Puts a job in the place of the last one attached, if that is still held back. Says whether it did."""
+
     def fence(self) -> None:
         """What is held back must not commit if a stop from another process has reached the store first."""
 

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 from operator import eq
 
@@ -28,6 +29,12 @@ def difference(text: str, base: str) -> bytes:
             at += 1
     packer = zlib.compressobj(wbits=-15, memLevel=5, zdict=_dictionary(base))  # the usual 8 takes longer to set up
     return packer.compress(orjson.dumps(steps)) + packer.flush()
+
+
+@lru_cache(maxsize=1)  # the calls of users' own minds all have the same request
+def whole(text: str) -> bytes:
+    """The difference from nothing."""
+    return difference(text, "")
 
 
 def _lines_from(lines: list[str], start: int) -> Iterator[str]:

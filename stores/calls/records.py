@@ -23,7 +23,7 @@ _ATTEMPTS = """(SELECT count(*) FROM calls AS earlier
     WHERE (earlier.session, earlier.caller, earlier.number) = (column1, column2, column3))"""
 _ADD_ATTEMPT = (
     f"""INSERT INTO calls SELECT column1, column2, column3, {_ATTEMPTS},
-    column4, column5, column6, column7, column8, column9, NULL, column10, column11 FROM (""",
+    column4, column5, column6, column7, column8, column9, column12, column10, column11 FROM (""",
     ")",
 )
 _SET_OUTCOME = (
@@ -44,14 +44,18 @@ class CallWriter:
         self._base = ""
         self._written = 0
 
-    def planned(self, call: CallRecord) -> Job:
+    def planned(self, call: CallRecord) -> RowJob:
         whole = self._written % WHOLE_EVERY == 0
-        prompt = deltas.difference(call.asked, "" if whole else self._base)
+        prompt = deltas.whole(call.asked) if whole else deltas.difference(call.asked, self._base)
         self._base, self._written = call.asked, self._written + 1
         at = call.asked.find(call.memories)
         span = (at, len(call.memories)) if at >= 0 else (0, 0)
         row = (*self._key, call.number, call.t_ms, whole, prompt, call.worst_case, *span, call.model, call.purpose)
-        return RowJob(_ADD_ATTEMPT, row, self._key)
+        return RowJob(_ADD_ATTEMPT, (*row, None), self._key)
+
+    def with_outcome(self, planned: RowJob, outcome: CallOutcome) -> Job:
+        """One job that does the work of `planned` and of `answered`."""
+        return RowJob(_ADD_ATTEMPT, (*planned.row[:-1], to_json(outcome).decode()), self._key)
 
     def answered(self, number: int, outcome: CallOutcome) -> Job:
         return RowJob(_SET_OUTCOME, (*self._key, number, to_json(outcome).decode()), self._key)
