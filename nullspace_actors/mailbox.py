@@ -16,12 +16,13 @@ Message = TypeVar("Message")
 class Mailbox(Generic[Message]):
     """A bounded queue to which any task may post, and from which only the owner receives."""
 
-    __slots__ = ("_capacity", "_messages", "_owner")
+    __slots__ = ("_capacity", "_has_received", "_messages", "_owner")
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         self._messages: list[Message] = []
         self._owner: Task | None = None
+        self._has_received = False
 
     def post(self, message: Message) -> None:
         """Raises `trio.WouldBlock` if the mailbox is full."""
@@ -39,8 +40,10 @@ class Mailbox(Generic[Message]):
             self._owner = None
 
     async def receive(self) -> Message:
+        """Lets other tasks run first, except before the message that its owner was started for."""
         if self._messages:
-            await trio.lowlevel.checkpoint()
+            await (trio.lowlevel.checkpoint() if self._has_received else trio.lowlevel.checkpoint_if_cancelled())
+            self._has_received = True
         else:
             self._owner = current_task()
             offered: tuple[Message] | None = await wait_task_rescheduled(self._stop_waiting)

@@ -10,12 +10,16 @@ from nullspace_actors.failures import leaves
 
 
 @asynccontextmanager
-async def open_service_nursery() -> AsyncIterator[trio.Nursery]:
-    """Cancels its tasks when the block ends. A lone exception, or one refusal met by many tasks, is not grouped."""
+async def open_service_nursery(*, cancels: bool = True) -> AsyncIterator[trio.Nursery]:
+    """Cancels its tasks when the block ends. A lone exception, or one refusal met by many tasks, is not grouped.
+
+    Without `cancels`, it is for the block to make them end.
+    """
     try:
         async with trio.open_nursery() as nursery:
             yield nursery
-            nursery.cancel_scope.cancel()
+            if cancels:
+                nursery.cancel_scope.cancel()
         return
     except BaseExceptionGroup as group:
         errors = [error for error in leaves(group) if not isinstance(error, trio.Cancelled)]

@@ -100,7 +100,7 @@ class SessionSupervisor:
 
     async def _run_actors(self) -> None:
         session, clock = self.session, self.session.clock
-        async with open_service_nursery() as nursery:
+        async with open_service_nursery(cancels=False) as nursery:
             self._nursery = nursery
             try:
                 if session.state.scheduled_done < len(session.scenario.events):
@@ -121,11 +121,12 @@ class SessionSupervisor:
                 self.journal.close(session.state)
                 for actor in self._actors.values():
                     actor.mailbox.post(None)  # far cheaper than cancelling it
+                if self._lookahead or len(nursery.child_tasks) > len(self._actors):
+                    nursery.cancel_scope.cancel()
             except Exception:
                 self.journal.seal()
                 raise
             finally:
-                nursery.cancel_scope.cancel()
                 if isinstance(clock, VirtualClock):
                     self.journal.seal()
                     clock.hand_over()
@@ -229,7 +230,7 @@ class SessionSupervisor:
         if actor := self._actors.get(name):
             return actor
         actor = self._actors[name] = EntityActor(
-            self.session, self.session.state.entities[name], self._services, self._on_report
+            self.session, self.session.state.entities[name], self._services, self._on_report, is_first=not self._actors
         )
         self._nursery.start_soon(actor.run, name=f"entity {name}")
         return actor

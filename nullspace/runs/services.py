@@ -30,7 +30,7 @@ from stores import Store
 if TYPE_CHECKING:
     from nullspace.runs.agent_services import AgentServices
 
-_CALLS_PER_PASS = 8
+_CALLS_PER_PASS = 4
 _WEB_REQUESTS_AT_ONCE = 16  # so that ten thousand sessions do not open ten thousand connections
 
 

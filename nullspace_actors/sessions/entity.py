@@ -24,7 +24,7 @@ from nullspace_actors.history.base import Effect
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.mailbox import Mailbox
 from nullspace_actors.minds.observation import Observation, observe
-from nullspace_actors.minds.protocol import Call, CallingMind, FailedOutside, Mind, NoAnswer, Reply, TurnFailed
+from nullspace_actors.minds.protocol import Call, FailedOutside, Mind, NoAnswer, Reply, TurnFailed
 from nullspace_actors.registry import is_shipped
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.rules.schedule import TurnToken
@@ -44,6 +44,7 @@ log = logging.getLogger("nullspace")
 
 Grant = tuple[TurnToken, int]
 """A token, and the length of the log when it was granted. If the log has grown, the token is checked again."""
+Plan = Callable[[Observation], Call | GateRefusal]
 
 
 class EntityActor:
@@ -51,6 +52,7 @@ class EntityActor:
 
     __slots__ = (
         "_entity",
+        "_is_first",
         "_may_hang",
         "_mind",
         "_observed_ms",
@@ -69,7 +71,11 @@ class EntityActor:
         entity: EntityState,
         services: Services,
         report: Callable[[GateRefusal | None], None],
+        *,
+        is_first: bool,
     ) -> None:
+        """`is_first` says that no other actor of this session has been started."""
+        self._is_first = is_first
         self.mailbox: Mailbox[Grant | EarlyCall | OpenTurn | None] = Mailbox(3)  # None dismisses it
         self._session, self._entity, self._services, self._on_report = session, entity, services, report
         self._mind: Mind | None = None
@@ -85,13 +91,14 @@ class EntityActor:
             # Making a cancel scope costs a tenth of a turn, so one serves until it fires.
             with trio.CancelScope() as self._scope:
                 while (grant := await self.mailbox.receive()) and not self._scope.cancel_called:
-                    if isinstance(grant, EarlyCall):
-                        await grant.make(self._session, self._make_mind)
+                    if isinstance(grant, tuple):
+                        turn = await self._observe(*grant)
+                        self._report(await self._think_and_commit(turn) if isinstance(turn, RunningTurn) else turn)
+                    elif isinstance(grant, EarlyCall):
+                        await grant.make(self._session, self._mind_for_early_call)
                         self._observed_ms = grant.observation.t_ms if grant.reply else None
-                    elif isinstance(grant, OpenTurn):
-                        self._report(await self._resume_turn(grant))
                     else:
-                        self._report(await self._take_turn(*grant))
+                        self._report(await self._resume_turn(grant))
                 if grant is None:
                     return
                 self.mailbox.post(grant)  # the scope fired while the actor slept
@@ -101,15 +108,9 @@ class EntityActor:
                 self._report(None)
 
     def _report(self, refusal: GateRefusal | None) -> None:
+        """If there was no turn, `refusal` is the gate's, or the cause for which a call could not be answered."""
         self._turn = self._observed_ms = self._observed_state = None
         self._on_report(refusal)
-
-    async def _take_turn(self, token: TurnToken, seq: int) -> GateRefusal | None:
-        """Returns the gate's refusal, or the cause for which a call could not be answered, if there was no turn."""
-        turn = await self._observe(token, seq)
-        if not isinstance(turn, RunningTurn):
-            return turn
-        return await self._think_and_commit(turn)
 
     async def _resume_turn(self, opened: OpenTurn) -> GateRefusal | None:
         """Goes on with a turn that was open when the process ended: its time was passing, or its mind was thinking."""
@@ -119,7 +120,7 @@ class EntityActor:
             self._observed_state = await session.state_at(opened.observed_seq)
             self._observed_state.now_ms = opened.started_ms
             reading = await self._read_file(entity.reading) if entity.reading else None
-            plan = await self._load_mind(reading)
+            plan, _ = await self._load_mind(reading)
         observation = self._look(opened.started_ms, reading)
         call = plan(observation) if plan and observation.actions else None
         if isinstance(call, GateRefusal):
@@ -165,7 +166,10 @@ class EntityActor:
         """
         session, entity = self._session, self._entity
         reading = await self._read_file(entity.reading) if entity.reading else None
-        plan = None if callable(self._mind) else await self._load_mind(reading)
+        plan = recalled_for = None
+        if not callable(self._mind):
+            before_recall = session.state.seq, session.clock.now_ms()
+            plan, recalled_for = await self._load_mind(reading)
         while True:
             now_ms = session.clock.now_ms()
             if session.state.seq != seq or now_ms >= session.deadline_ms:
@@ -173,7 +177,10 @@ class EntityActor:
             if token is None or token.entity != entity.name:
                 return None
             try:
-                observation = self._look(now_ms, reading)
+                if recalled_for and before_recall == (seq, now_ms):
+                    observation = recalled_for
+                else:
+                    observation = self._look(now_ms, reading)
             except BaseException as error:  # the environment's
                 reraise_if_interruption(error)
                 observation = observe(session.state, entity, now_ms, session.scenario, reading, with_view=False)
@@ -214,10 +221,8 @@ class EntityActor:
         if isinstance(action, Refusal):
             outcome = action
         else:
-            acting = Acting(
-                session.scenario, session.state, entity, session.clock.now_ms(), turn.metered.holds_for_policy()
-            )
-            outcome = action.perform(acting)
+            holds = turn.metered.holds_for_policy()
+            outcome = action.perform(Acting(session.scenario, session.state, entity, session.clock.now_ms(), holds))
             if isinstance(outcome, OutsideRequest):
                 self._stop_timing()
                 await session.record_start_durably(turn, repeatable=True)  # reading a page again does no harm
@@ -255,24 +260,29 @@ class EntityActor:
         session.fail_turn(turn, replies.describe_failure(error), outside=outside)
         return None
 
-    async def _load_mind(self, reading: Artifact | None) -> Callable[[Observation], Call | GateRefusal] | None:
-        """Makes the mind on first use. A calling mind then recalls, and what plans its call is returned."""
+    async def _load_mind(self, reading: Artifact | None) -> tuple[Plan | None, Observation | None]:
+        """Makes the mind on first use. A calling mind then recalls: this gives what plans its call, and what it saw."""
         try:
-            if not isinstance(mind := await self._make_mind(), CallingMind):
-                return None
-            await mind.recall(self._look(self._session.clock.now_ms(), reading))
+            mind = self._mind or await self._make_mind(paced=self._is_first)
+            if callable(mind):
+                return None, None
+            observation = self._look(self._session.clock.now_ms(), reading)
+            await mind.recall(observation)
         except BaseException as error:
             reraise_if_interruption(error)
-            return _failing_plan(error)
-        return self._plan
+            return _failing_plan(error), None
+        return self._plan, observation
 
-    async def _make_mind(self) -> Mind:
-        if self._mind is None:
-            self._mind = self._services.mind_for(self._session, self._entity)
-            self._may_hang = not is_shipped(self._mind)
-            if isinstance(self._mind, CallingMind):
-                await self._services.pacer.pace()  # sessions start together too
-        return self._mind
+    async def _mind_for_early_call(self) -> Mind:
+        return self._mind or await self._make_mind(paced=True)
+
+    async def _make_mind(self, *, paced: bool) -> Mind:
+        """Sessions start together, as do the calls of a crowd, so their first calls are `paced` like replies."""
+        mind = self._mind = self._services.mind_for(self._session, self._entity)
+        self._may_hang = not is_shipped(mind)
+        if paced and not callable(mind):
+            await self._services.pacer.pace()
+        return mind
 
     def _look(self, now_ms: int, reading: Artifact | None) -> Observation:
         session = self._session
@@ -283,7 +293,7 @@ class EntityActor:
         return observe(session.state, self._entity, now_ms, session.scenario, reading)
 
     def _plan(self, observation: Observation) -> Call | GateRefusal:
-        assert isinstance(self._mind, CallingMind)
+        assert self._mind and not callable(self._mind)
         try:
             return self._mind.plan(observation)
         except BaseException as error:
@@ -309,7 +319,7 @@ class EntityActor:
         self._scope.deadline = math.inf
 
 
-def _failing_plan(error: BaseException) -> Callable[[Observation], Call]:
+def _failing_plan(error: BaseException) -> Plan:
     return lambda _observation: _failing_call(error)
 
 
