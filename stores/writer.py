@@ -128,8 +128,7 @@ class Writer:
         self.hurry()
 
     def open_batch(self) -> Batch:
-        if not self._filling.is_set():
-            self._filling.set()
+        self._filling.set()
         return self._batch
 
     def poll_now(self) -> None:
@@ -165,9 +164,9 @@ class Writer:
         with trio.CancelScope(shield=True):
             closing = False
             while not closing:
-                for event, most_s in ((self._filling, self.poll_s), (self._urgent, _LINGER_S)):
-                    with trio.move_on_after(most_s if event is self._filling or self._filling.is_set() else 0):
-                        await event.wait()
+                await _wait_at_most(self._filling, self.poll_s)
+                if self._filling.is_set():
+                    await _wait_at_most(self._urgent, _LINGER_S)
                 await self._gather()
                 batch, closing = self._batch, self._closing
                 self._batch, self._filling, self._urgent = Batch(), trio.Event(), trio.Event()
@@ -239,6 +238,12 @@ class Writer:
         if any(each.writer == self.id for each in new):
             self.open_batch().jobs.append((0, lambda db: deletions.acknowledge(db, self.id, first, last)))
             self.hurry()
+
+
+async def _wait_at_most(event: trio.Event, seconds: float) -> None:
+    if not event.is_set():
+        with trio.move_on_after(seconds):
+            await event.wait()
 
 
 @asynccontextmanager

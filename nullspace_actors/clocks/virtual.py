@@ -49,7 +49,7 @@ class VirtualClock:
 
     def reach_at_once(self, t_ms: int, rank: Rank) -> bool:
         self._on_handover()
-        if not self._is_next(t_ms, rank):
+        if self._heap and not self._is_next(t_ms, rank):
             return False
         self._advance(t_ms)
         return True

@@ -23,9 +23,9 @@ class Effect:
         return None
 
 
-@attrs.frozen
+@attrs.define
 class Event:
-    """One entry of a session's log.
+    """One entry of a session's log. It never changes, though the commonest kinds are not frozen, which is slow to make.
 
     An event that is not `historic` records how the run was carried out rather than what happened in it,
     and stays out of the digest.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import frozen
+from attrs import define, frozen
 
 from nullspace_actors import names
 from nullspace_actors.history.base import Effect, Event, recorded
@@ -45,7 +45,7 @@ converter.register_structure_hook(Fact, _fact_from_data)
 
 
 @recorded
-@frozen
+@define
 class ResidencyChanged(Event):
     kind = "residency"
     resident: str
@@ -103,7 +103,7 @@ class FirstOwnCall(Event):
 
 
 @recorded
-@frozen
+@define
 class DecisionCharged(Event):
     kind = "decision_charged"
     resident: str

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from attrs import frozen
+from attrs import define
 
 from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.history.base import Effect, Event, recorded
@@ -18,7 +18,7 @@ NOTES_AT_HAND = 20
 
 
 @recorded
-@frozen
+@define
 class TurnStarted(Event):
     """A turn's start. It is logged only before an outside call, or when another event lands during the turn."""
 
@@ -43,7 +43,7 @@ class TurnStarted(Event):
 
 
 @recorded
-@frozen(slots=False)  # with this many fields, that takes half the time to make
+@define
 class TurnEnded(Event):
     """A whole turn. On the turn that opens a cycle, `followers` is the rest of the cycle's order."""
 

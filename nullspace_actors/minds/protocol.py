@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import lru_cache
 from typing import Any
 
 from attrs import field, frozen
@@ -34,15 +35,20 @@ class Reply:
     has_reasoning: bool = field(default=False, kw_only=True)  # so the output stays out of the log
 
     def __attrs_post_init__(self) -> None:
-        for count in (self.takes_ms, self.cost, self.input_tokens, self.output_tokens):
-            if type(count) is not int or not 0 <= count <= limits.CREDITS:
-                raise ValueError(f"a reply's time, cost and tokens are whole numbers from 0 up, not {count!r}")
+        _check_counts(self.takes_ms, self.cost, self.input_tokens, self.output_tokens)
 
     def without_reasoning(self, data: object) -> object:
         """The data that was read from this reply, less the thinking that was asked for."""
         if not self.has_reasoning or not isinstance(data, dict):
             return data
         return {key: value for key, value in data.items() if key != REASONING}
+
+
+@lru_cache(typed=True)  # most replies have four zeros
+def _check_counts(*counts: object) -> None:
+    for count in counts:
+        if type(count) is not int or not 0 <= count <= limits.CREDITS:
+            raise ValueError(f"a reply's time, cost and tokens are whole numbers from 0 up, not {count!r}")
 
 
 Answer = Reply | str | Mapping[str, Any] | Action | TypedMove

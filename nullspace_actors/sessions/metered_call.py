@@ -131,9 +131,10 @@ class MeteredCall:
 
     def holds_for_policy(self) -> Collection[Hold]:
         """The holds that an action must leave room for. A topped-up worst case would refuse what a cheap model may."""
-        if not (self.call and self.hold.topped_up):
+        hold = self.hold
+        if not hold.topped_up or hold.amount == self.charge:
             return self._gate.holds
-        return [attrs.evolve(each, amount=self.charge) if each is self.hold else each for each in self._gate.holds]
+        return [Hold(hold.spender, hold.account, self.charge) if each is hold else each for each in self._gate.holds]
 
     def settle(self, *, answered: bool) -> None:
         """Frees the holds. With no answer the session pays nothing, and a call in flight is the operator's loss."""

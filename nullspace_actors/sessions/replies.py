@@ -15,6 +15,7 @@ from nullspace_actors.environments.referee import EnvironmentView
 from nullspace_actors.failures import first_leaf, loop_advice, storable, without_addresses
 from nullspace_actors.history.outcomes import Outcome, Refusal
 from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.minds.numbering import MessageNumbers
 from nullspace_actors.minds.protocol import Reply, TurnFailed
 from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.sessions.live import RunningTurn
@@ -46,14 +47,14 @@ def choose(
         return evolve(action, move=typed), (*tidied, "spelling of the move")
     if view and isinstance(action, EnvAct) and (move := tidy_move(action.move, view.moves)):
         return evolve(action, move=move), (*tidied, "spelling of the move")
-    return _with_message_id(action, reply), tidied
+    return _with_message_id(action, reply.numbers) if reply.numbers else action, tidied
 
 
-def _with_message_id(action: Action | Refusal, reply: Reply) -> Action | Refusal:
+def _with_message_id(action: Action | Refusal, numbers: MessageNumbers) -> Action | Refusal:
     """Turns the number by which a model knows the message that it answers into the session's id."""
-    if reply.numbers is None or not isinstance(action, Speak) or action.reply_to is None:
+    if not isinstance(action, Speak) or action.reply_to is None:
         return action
-    message_id = reply.numbers.id_of(action.reply_to)
+    message_id = numbers.id_of(action.reply_to)
     return message_id if isinstance(message_id, Refusal) else evolve(action, reply_to=message_id)
 
 

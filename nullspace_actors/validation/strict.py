@@ -105,6 +105,8 @@ def _is_a(*origins: object) -> Callable[[Any], bool]:
 
 
 def _text(value: object, _type: object) -> str:
+    if type(value) is str and value.isascii():
+        return value
     return value.text if type(value) is Unquoted else whole_text(value)
 
 
