@@ -17,7 +17,7 @@ from nullspace_actors.scenario.spec import EntitySpec, Scenario
 from nullspace_actors.scenario.templates.sheet_files import SheetFiles
 from nullspace_actors.scenario.templates.template import Template
 from nullspace_actors.validation import InvalidValue, read_written, resolve
-from nullspace_actors.validation.strict import as_mapping, is_null
+from nullspace_actors.validation.strict import as_mapping, is_null, read_written_field
 
 _UNQUOTED = "\0unquoted"
 
@@ -120,7 +120,7 @@ class PackedScenario:
     def read(self, key: str) -> Any:
         """What the `Scenario` has under this name."""
         if key not in self._read:
-            self._read[key] = _read_field(getattr(attrs.fields(Scenario), key), _unpack(self._data.get(key)))
+            self._read[key] = read_written_field(getattr(attrs.fields(Scenario), key), _unpack(self._data.get(key)))
         return self._read[key]
 
     def grouped_entities(self) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -129,13 +129,7 @@ class PackedScenario:
         for entity in entities if isinstance(entities, list) else [entities]:
             if isinstance(entity, dict) and "group" in entity:
                 name, groups = _unpack(entity["name"]), _unpack(entity["group"])
-                yield _read_field(fields.name, name), _read_field(fields.group, groups)
-
-
-def _read_field(field: Any, written: object) -> Any:
-    if not is_null(written) or field.default is attrs.NOTHING:
-        return read_written(field.type, written)
-    return field.default.factory() if hasattr(field.default, "factory") else field.default
+                yield read_written_field(fields.name, name), read_written_field(fields.group, groups)
 
 
 def _unpack(data: Any) -> Any:

@@ -39,6 +39,17 @@ def read_written(data_type: Any, data: object) -> Any:
     return _read(_converter(True), data_type, data)
 
 
+def read_written_field(field: Any, data: object) -> Any:
+    """One field of an attrs class, as reading the whole class would give it, without its validator."""
+    if not _means_default(field, data):
+        return read_written(field.type, data)
+    return field.default.factory() if isinstance(field.default, attrs.Factory) else field.default  # type: ignore[arg-type]
+
+
+def _means_default(field: Any, data: object) -> bool:
+    return is_null(data) and field.default is not attrs.NOTHING
+
+
 def is_union(data_type: object) -> bool:
     return get_origin(data_type) in (Union, UnionType)
 
@@ -243,7 +254,7 @@ def _class_hook(data_type: Any, converter: cattrs.Converter, written: bool) -> H
             if key not in data:
                 raise InvalidValue(f"{key!r} is missing")
         if written or None in data.values():
-            data = {key: item for key, item in data.items() if key in required or not is_null(item)}
+            data = {key: item for key, item in data.items() if not _means_default(fields[key], item)}
         return build(data, data_type)
 
     return hook
