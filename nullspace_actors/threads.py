@@ -28,7 +28,7 @@ class ThreadedCall(Generic[Result]):
         self._worth_blocking = threading.Lock()
         self._worth_blocking.acquire()
 
-    def start(self, on_thread: StartOnThread[Result] = trio.lowlevel.start_thread_soon) -> None:
+    def start(self, on_thread: StartOnThread[Result]) -> None:
         on_thread(self._function, self._deliver)
 
     def ends_at_once(self, within_s: float = _AT_ONCE_S) -> bool:
@@ -57,3 +57,10 @@ class ThreadedCall(Generic[Result]):
             with suppress(trio.RunFinishedError):
                 self._token.run_sync_soon(self._ended.set)
         self.unblock_loop()
+
+
+def start_on_thread(function: Callable[[], Result]) -> ThreadedCall[Result]:
+    """Starts the function on one of trio's threads."""
+    call = ThreadedCall(function)
+    call.start(trio.lowlevel.start_thread_soon)
+    return call

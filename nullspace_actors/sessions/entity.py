@@ -37,7 +37,7 @@ from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.reasons import FailureReason
 from nullspace_actors.state.rows import Artifact, ArtifactEntry
 from nullspace_actors.state.session import EntityState, OpenTurn, SessionState
-from nullspace_actors.threads import ThreadedCall
+from nullspace_actors.threads import start_on_thread
 from nullspace_actors.units import seconds
 
 log = logging.getLogger("nullspace")
@@ -237,8 +237,7 @@ class EntityActor:
     async def _play(self, pending: PendingPlay) -> Effect:
         if not self._services.threads:
             return pending.run()
-        playing = ThreadedCall(pending.run)
-        playing.start()
+        playing = start_on_thread(pending.run)
         if not playing.ends_at_once():
             self._start_timing()
             await playing.wait()

@@ -18,7 +18,7 @@ from nullspace_actors.sessions.narrator import Narrator
 from nullspace_actors.sessions.replies import describe_failure
 from nullspace_actors.sessions.services import Services
 from nullspace_actors.state.reasons import NO_VALID_REPLY
-from nullspace_actors.threads import ThreadedCall
+from nullspace_actors.threads import start_on_thread
 
 log = logging.getLogger("nullspace")
 
@@ -99,8 +99,7 @@ class EnvironmentSteps:
 
 
 async def _within_time_out(step: Step, limit_s: float) -> EnvironmentChanged:
-    running = ThreadedCall(step)
-    running.start()
+    running = start_on_thread(step)
     if not running.ends_at_once():
         with trio.move_on_after(limit_s) as waiting:
             await running.wait()
