@@ -47,7 +47,7 @@ class Done(Generic[AgendaType]):
     agenda: AgendaType | None = None
 
 
-@attrs.frozen
+@attrs.define
 class CheckedAnswer:
     """An answer that is fit to store. A field is None where the answer had nothing to say."""
 

@@ -3,7 +3,7 @@
 Every field is a plain JSON scalar, so a fact is stored as its `kind` and its fields.
 """
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 from attrs import evolve
@@ -23,6 +23,16 @@ from nullspace_actors.residency.state import (
 
 MAX_UNSAVED = 32
 FACTS: dict[str, type["Fact"]] = {}
+
+if TYPE_CHECKING:
+    from attrs import evolve as updated  # so that the fields' names and types are checked
+else:
+
+    def updated(residency: Residency, **changes: object) -> Residency:
+        """Does what `evolve` does in a tenth of the time, since each step of a resident needs several."""
+        copy = object.__new__(Residency)
+        vars(copy).update(vars(residency), **changes)
+        return copy
 
 
 @attrs.frozen(slots=False)
@@ -45,7 +55,7 @@ class Bound(Fact):
     owner: str
 
     def apply(self, residency: Residency, now_ms: int) -> Residency:
-        return evolve(residency, owner=self.owner)
+        return updated(residency, owner=self.owner)
 
 
 @attrs.frozen(slots=False)
@@ -53,7 +63,7 @@ class Started(Fact):
     kind = "started"
 
     def apply(self, residency: Residency, now_ms: int) -> Residency:
-        return evolve(residency, status="ready", reason="", detail="")
+        return updated(residency, status="ready", reason="", detail="")
 
 
 @attrs.frozen(slots=False)
@@ -69,8 +79,8 @@ class GenerationRaised(Fact):
         run = residency.run
         if run is not None and run.stopped_ms is None:
             run = evolve(run, stopped_ms=now_ms)
-        stopped = evolve(residency, status="stopped", reason=self.reason, detail=self.detail, wake_at_ms=None)
-        return evolve(stopped, generation=self.generation, run=run)
+        stopped = updated(residency, status="stopped", reason=self.reason, detail=self.detail, wake_at_ms=None)
+        return updated(stopped, generation=self.generation, run=run)
 
 
 @attrs.frozen(slots=False)
@@ -82,7 +92,7 @@ class Addressed(Fact):
 
     def apply(self, residency: Residency, now_ms: int) -> Residency:
         inbox = (*residency.inbox[1 - MAX_UNREAD :], InboxMessage(self.id, self.sender, self.text))
-        return evolve(residency, inbox=inbox, last_message_id=self.id)
+        return updated(residency, inbox=inbox, last_message_id=self.id)
 
 
 @attrs.frozen(slots=False)
@@ -93,9 +103,9 @@ class RunBegan(Fact):
     lease_until_ms: int
 
     def apply(self, residency: Residency, now_ms: int) -> Residency:
-        running = evolve(residency, status="running", reason="", detail="", wake_at_ms=None)
+        running = updated(residency, status="running", reason="", detail="", wake_at_ms=None)
         run = ResidentRun(Lease(self.generation, self.token), now_ms)
-        return evolve(running, run=run, token=self.token, lease_until_ms=self.lease_until_ms)
+        return updated(running, run=run, token=self.token, lease_until_ms=self.lease_until_ms)
 
 
 @attrs.frozen(slots=False)
@@ -106,7 +116,7 @@ class RunRefused(Fact):
     detail: str
 
     def apply(self, residency: Residency, now_ms: int) -> Residency:
-        return evolve(residency, status="blocked", reason=self.reason, detail=self.detail)
+        return updated(residency, status="blocked", reason=self.reason, detail=self.detail)
 
 
 @attrs.frozen(slots=False)
@@ -127,7 +137,7 @@ class CallbackBegan(Fact):
         run = ResidentRun(
             run.lease, run.started_ms, run.steps, run.decisions + new, run.decisions_since_step + new, callback
         )
-        return evolve(residency, run=run, decisions=decision, lease_until_ms=self.lease_until_ms)
+        return updated(residency, run=run, decisions=decision, lease_until_ms=self.lease_until_ms)
 
 
 @attrs.frozen(slots=False)
@@ -145,7 +155,7 @@ class Saved(Fact):
         read_through = run.callback.read_through if run.callback else 0
         step = int(self.previous_json is not None)
         since_step = 0 if step else run.decisions_since_step
-        return evolve(
+        return updated(
             residency,
             run=ResidentRun(run.lease, run.started_ms, run.steps + step, run.decisions, since_step),
             steps=residency.steps + step,
@@ -176,14 +186,14 @@ class RunEnded(Fact):
         assert residency.run is not None
         callback = residency.run.callback
         if callback is not None and callback.step_json is not None:
-            residency = evolve(residency, interrupted_step_json=callback.step_json)
+            residency = updated(residency, interrupted_step_json=callback.step_json)
         if callback is not None and callback.kind != "reconcile" and self.result == "interrupted":
-            residency = evolve(residency, interruptions=residency.interruptions + 1)
+            residency = updated(residency, interruptions=residency.interruptions + 1)
         if callback is not None and self.keeps_callback:
-            residency = evolve(residency, abandoned=(*residency.abandoned, callback))
+            residency = updated(residency, abandoned=(*residency.abandoned, callback))
         if self.status is not None:
-            residency = evolve(residency, status=self.status, reason=self.reason, detail=self.detail)
-        return evolve(residency, run=None, lease_until_ms=self.lease_until_ms, wake_at_ms=self.wake_at_ms)
+            residency = updated(residency, status=self.status, reason=self.reason, detail=self.detail)
+        return updated(residency, run=None, lease_until_ms=self.lease_until_ms, wake_at_ms=self.wake_at_ms)
 
 
 @attrs.frozen(slots=False)
@@ -197,7 +207,7 @@ class Intended(Fact):
 
     def apply(self, residency: Residency, now_ms: int) -> Residency:
         publication = Publication(self.key, self.receiver, self.payload_json, self.generation, self.token, now_ms)
-        return evolve(residency, unfinished=publication)
+        return updated(residency, unfinished=publication)
 
 
 @attrs.frozen(slots=False)
@@ -214,7 +224,7 @@ class Settled(Fact):
         assert residency.unfinished is not None
         settled = evolve(residency.unfinished, delivery=self.delivery, receipt_json=self.receipt_json)
         unsaved = (*residency.unsaved[1 - MAX_UNSAVED :], settled)
-        return evolve(residency, unfinished=None, late_receipt_json=None, unsaved=unsaved)
+        return updated(residency, unfinished=None, late_receipt_json=None, unsaved=unsaved)
 
 
 @attrs.frozen(slots=False)
@@ -230,7 +240,7 @@ class Audited(Fact):
 
     def apply(self, residency: Residency, now_ms: int) -> Residency:
         if self.key is None:
-            return evolve(residency, abandoned=tuple(c for c in residency.abandoned if c.lease.token != self.token))
+            return updated(residency, abandoned=tuple(c for c in residency.abandoned if c.lease.token != self.token))
         if residency.unfinished is not None and residency.unfinished.key == self.key:
-            return evolve(residency, late_receipt_json=self.detail)
+            return updated(residency, late_receipt_json=self.detail)
         return residency

@@ -77,7 +77,7 @@ class ResidentRun:
     stopped_ms: int | None = None
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)  # so that a fact can copy it quickly
 class Residency:
     """A resident's durable state: owner, status, lease, agenda, inbox and unfinished publication."""
 

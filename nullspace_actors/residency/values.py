@@ -19,6 +19,7 @@ AgendaType = TypeVar("AgendaType", bound=Mapping[str, object] | Sequence[object]
 MAX_VALUE_BYTES = 256 * 1024
 MAX_DETAIL_CHARS = 2000
 _ONLY_JSON = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
+_REFUSE_NAN = json.JSONEncoder(allow_nan=False).encode
 
 
 def invalid(detail: str) -> Refused:
@@ -29,7 +30,7 @@ def to_text(value: Json, what: str) -> str:
     try:
         encoded = orjson.dumps(value, option=_ONLY_JSON)
         if b"null" in encoded:
-            json.dumps(value, allow_nan=False)  # orjson writes NaN and the infinities as null
+            _REFUSE_NAN(value)  # orjson writes NaN and the infinities as null
     except (TypeError, ValueError) as error:
         raise invalid(f"{what} cannot be stored as JSON: {error}") from None
     if len(encoded) > MAX_VALUE_BYTES:

@@ -1,8 +1,7 @@
 """A callback's way to the outside world: a check to make before any effect, and publication through the journal."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from typing import Protocol
 
 import attrs
@@ -74,12 +73,14 @@ class Guard:
         self._lease = lease
         self._receivers = receivers
         self._steps_done = steps_done
-        self._times_published: Counter[str] | None = None
+        self._times_published: dict[str, int] = {}
         self._one_at_a_time: trio.Lock | None = None
 
     async def check(self) -> None:
         """Raise `Refused` if the run has lost its right to act. Call it just before any effect."""
-        await self._check(self._state.check)
+        with trio.CancelScope(shield=True):  # so that a late caller learns why, and is not merely cancelled
+            await self._state.check(self._lease)
+        await trio.lowlevel.checkpoint_if_cancelled()
 
     async def publish(self, payload: Json, *, key: str | None = None, receiver: str = BOARD) -> Json:
         """Commit the intent, check, send, and record the receipt. A key that was sent before gives its old receipt.
@@ -89,16 +90,24 @@ class Guard:
         if receiver not in self._receivers:
             raise invalid(f"there is no receiver {receiver!r}; the controller was given {sorted(self._receivers)}")
         payload_json = to_text(payload, "the publication")
-        await self._check(self._state.load_agenda)
-        self._one_at_a_time = self._one_at_a_time or trio.Lock()
-        async with self._one_at_a_time:
+        with self._state._shield():  # as in `check`
+            await self._state.load_agenda(self._lease)
+        await trio.lowlevel.checkpoint_if_cancelled()
+        if lock := self._one_at_a_time:
+            await lock.acquire()  # which also lets a stop or a time-out reach a loop of publications
+        else:
+            lock = self._one_at_a_time = trio.Lock()
+            lock.acquire_nowait()
+        try:
             await self.reconcile()
             content = f"{receiver}\n{payload_json}"
-            times = self._times_published = self._times_published or Counter()
-            key = self._default_key(content, times[content]) if key is None else check_name(key, "a publication's key")
+            times = self._times_published.get(content, 0)
+            key = self._default_key(content, times) if key is None else check_name(key, "a publication's key")
             receipt_json = await self._state.find_receipt(key) or await self._send(key, receiver, payload_json)
-            times[content] += 1
+            self._times_published[content] = times + 1
             return from_text(receipt_json)
+        finally:
+            lock.release()
 
     async def reconcile(self) -> None:
         """Settle the unfinished publication, if there is one, by asking its receiver."""
@@ -107,17 +116,12 @@ class Guard:
             receipt_json = await ask_receiver(self._receivers, publication)
             await self._state.apply(publications.reconcile, self._lease, publication, receipt_json)
 
-    async def _check(self, ask: Callable[[Lease], Awaitable[object]]) -> None:
-        with trio.CancelScope(shield=True):  # so that a late caller learns why, and is not merely cancelled
-            await ask(self._lease)
-        await trio.lowlevel.checkpoint_if_cancelled()
-
     def _default_key(self, content: str, repeat: int) -> str:
         digest = hashlib.sha256(f"{repeat}\n{content}".encode()).hexdigest()
         return f"step-{self._steps_done + 1}-{digest[:16]}"
 
     async def _send(self, key: str, receiver: str, payload_json: str) -> str:
-        with trio.CancelScope(shield=True):
+        with self._state._shield():
             publication = await self._state.intend(self._lease, key, receiver, payload_json)
         may_have_left = False
         try:
@@ -128,10 +132,10 @@ class Guard:
             receipt = await self._receivers[receiver].send(publication)
         except BaseException as error:
             if not may_have_left or isinstance(error, NotSent | ResidencyStopped):
-                with trio.CancelScope(shield=True):
+                with self._state._shield():
                     await self._state.apply(publications.withdraw, publication)
             raise
         receipt_json = to_text(receipt, "the receipt")
-        with trio.CancelScope(shield=True):
+        with self._state._shield():
             await self._state.apply(publications.record_receipt, publication, receipt_json)
         return receipt_json

@@ -3,6 +3,7 @@
 import abc
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import Concatenate, ParamSpec
 
 import attrs
@@ -90,6 +91,10 @@ class ResidentState(abc.ABC):
     async def inspect(self, rule: Rule) -> Change:
         """`transact` for a rule that gives no facts, and so needs no write lock."""
         return await self.transact(rule)
+
+    def _shield(self) -> AbstractContextManager[object]:
+        """Keeps a cancellation from coming between a write or a read and its result."""
+        return trio.CancelScope(shield=True)
 
     async def load(self) -> Residency:
         """The resident's state as it is now."""

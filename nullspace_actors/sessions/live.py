@@ -143,11 +143,15 @@ class LiveSession:
         self._counts_only_turns = self.clock.virtual and scenario.counts_only_turns
         self.deadline_ms = END_OF_TIME if scenario.until.time_ms is None else scenario.until.time_ms
 
-    def record(self, event: Event) -> None:
-        """Applies the event at once. It is written behind: await `durable` before anything leaves the process."""
+    def record(self, event: Event, *, affects_turns: bool = True) -> None:
+        """Applies the event at once. It is written behind: await `durable` before anything leaves the process.
+
+        The supervisor is woken unless the event can neither bring a turn forward nor end the session.
+        """
         self._log_turn_start()
         self._append(event)
-        self.changed.wake()
+        if affects_turns:
+            self.changed.wake()
 
     def attach(self, job: Job) -> None:
         """Runs the job in the transaction that commits the events recorded in this same step."""

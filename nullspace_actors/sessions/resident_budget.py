@@ -83,7 +83,8 @@ class ResidentBudget:
             metered.settle(answered=True)
             if metered.charge or input_tokens or output_tokens:
                 amounts = metered.charge, input_tokens, output_tokens, metered.top_up
-                self._session.record(DecisionCharged(self._session.clock.now_ms(), self._name, *amounts))
+                charged = DecisionCharged(self._session.clock.now_ms(), self._name, *amounts)
+                self._session.record(charged, affects_turns=charged.top_up > 0)  # a top-up revives dormant entities
 
     def release(self) -> None:
         if metered := self._metered:

@@ -1,5 +1,7 @@
 """The state adapter for a session's resident: the rules read the session's state, and their facts go in its log."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 from nullspace_actors.history.residents import ResidencyChanged
 from nullspace_actors.residency.state import Lease
 from nullspace_actors.residents.state import Change, ResidentState, Rule
@@ -21,7 +23,7 @@ class LoggedState(ResidentState):
         before, now_ms = self.member.residency, self.clock.now_ms()
         facts = rule(before, now_ms)
         for fact in facts:
-            self._session.record(ResidencyChanged(now_ms, self._name, fact))
+            self._session.record(ResidencyChanged(now_ms, self._name, fact), affects_turns=False)
         return Change(now_ms, before, facts, self.member.residency)
 
     async def transact(self, rule: Rule) -> Change:
@@ -30,6 +32,9 @@ class LoggedState(ResidentState):
 
     async def inspect(self, rule: Rule) -> Change:
         return self.change(rule)
+
+    def _shield(self) -> AbstractContextManager[object]:
+        return nullcontext()  # nothing here waits
 
     async def find_receipt(self, key: str) -> str | None:
         return self.member.receipts.get(key)

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from attrs import Factory, define
+from attrs import Factory, define, field
 
 from nullspace_actors.residency import facts
 from nullspace_actors.residency.state import Residency
@@ -41,6 +41,7 @@ class ResidentEntry:
 class Residents:
     stored_as: ClassVar[str] = "Residents"
     members: dict[str, ResidentEntry] = Factory(dict)
+    addressed: set[str] = field(factory=set, init=False, eq=False)  # until their host has told them; it is not stored
 
 
 def residents_of(state: SessionState) -> dict[str, ResidentEntry]:
@@ -54,3 +55,4 @@ def deliver(state: SessionState, message: Message) -> None:
         if member and name != message.sender and (message.audience is None or name in message.audience):
             addressed = facts.Addressed(message.id, message.sender, message.text)
             member.residency = addressed.apply(member.residency, state.now_ms)
+            state.part(Residents).addressed.add(name)

@@ -16,7 +16,7 @@ from nullspace_actors.scenario.commands import Command
 from nullspace_actors.scenario.residents import ResidentSpec
 from nullspace_actors.sessions.live import OPERATOR_RANK, TURN_RANK, LiveSession, SessionExtension
 from nullspace_actors.sessions.resident_state import LoggedState
-from nullspace_actors.state.residents import residents_of
+from nullspace_actors.state.residents import Residents, residents_of
 from nullspace_actors.units import quote
 from supervisors.residents.in_session import SessionResident
 
@@ -33,7 +33,8 @@ class SessionResidents(SessionExtension):
         self._members = residents_of(session.state)
         self._running: dict[str, SessionResident] = {}
         self._held_back: dict[str, None] = {}
-        self._messages_heard = session.state.message_count
+        self._addressed = session.state.part(Residents).addressed
+        self._addressed.clear()
         self._run_ended = session.clock.wake_signal()
 
     def start(self, nursery: trio.Nursery) -> None:
@@ -70,12 +71,9 @@ class SessionResidents(SessionExtension):
         return False
 
     def on_event(self, event: Event) -> None:
-        count = self._session.state.message_count
-        if count != self._messages_heard:
-            for name, resident in self._running.items():
-                if self._members[name].residency.last_message_id > self._messages_heard:
-                    resident.notice()
-            self._messages_heard = count
+        while self._addressed:
+            if resident := self._running.get(self._addressed.pop()):
+                resident.notice()
         while self._held_back and self._session.state.switch == "ACTIVE" and not self._session.why_over():
             self._running[self._held_back.popitem()[0]].notice()
 
