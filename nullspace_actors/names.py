@@ -99,7 +99,7 @@ class Directory:
     def mentioned_in(self, text: str) -> list[str]:
         text, by_folded = fold(text), self._by_folded
         candidates: Iterable[str] = by_folded
-        if len(by_folded) > len(text) * len(self._lengths):
+        if len(by_folded) > 4 * len(text) * len(self._lengths):  # cutting a piece costs about four searches
             pieces = {text[start : start + length] for length in self._lengths for start in range(len(text))}
             candidates = sorted(piece for piece in pieces if piece in by_folded)
         return [by_folded[name] for name in candidates if name in text and _stands_alone(name, text)]
