@@ -92,8 +92,7 @@ class EntityActor:
             with trio.CancelScope() as self._scope:
                 while (grant := await self.mailbox.receive()) and not self._scope.cancel_called:
                     if isinstance(grant, tuple):
-                        turn = await self._observe(*grant)
-                        self._report(await self._think_and_commit(turn) if isinstance(turn, RunningTurn) else turn)
+                        self._report(await self._take_turn(*grant))
                     elif isinstance(grant, EarlyCall):
                         await grant.make(self._session, self._mind_for_early_call)
                         self._observed_ms = grant.observation.t_ms if grant.reply else None
@@ -108,9 +107,15 @@ class EntityActor:
                 self._report(None)
 
     def _report(self, refusal: GateRefusal | None) -> None:
-        """If there was no turn, `refusal` is the gate's, or the cause for which a call could not be answered."""
         self._turn = self._observed_ms = self._observed_state = None
         self._on_report(refusal)
+
+    async def _take_turn(self, token: TurnToken, seq: int) -> GateRefusal | None:
+        """Returns the gate's refusal, or the cause for which a call could not be answered, if there was no turn."""
+        turn = await self._observe(token, seq)
+        if not isinstance(turn, RunningTurn):
+            return turn
+        return await self._think_and_commit(turn)
 
     async def _resume_turn(self, opened: OpenTurn) -> GateRefusal | None:
         """Goes on with a turn that was open when the process ended: its time was passing, or its mind was thinking."""
