@@ -21,6 +21,7 @@ from nullspace.runs.worker import assemble_worker
 from nullspace.settings import SettingKeywords, Settings
 from nullspace_actors.bridge import from_either_loop
 from nullspace_actors.errors import BadInput, HoldsRun
+from nullspace_actors.garbage import collecting_seldom
 from nullspace_actors.history.codec import encode
 from nullspace_actors.scenario.loading import load_scenario, pack_scenario
 from nullspace_actors.scenario.opening import opening_event
@@ -105,7 +106,8 @@ def _how_to_go_on(db: Path, stored: Sequence[StoredSession]) -> str:
 def run_blocking(main: Callable[[], Awaitable[Result]]) -> Result:
     if trio.lowlevel.in_trio_run():
         raise RuntimeError("inside trio, or while a worker is open on this thread, await this function's _async form")
-    return run_until_ctrl_c(main)
+    with collecting_seldom():
+        return run_until_ctrl_c(main)
 
 
 def reserve_path(name: str) -> Path:

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from nullspace_actors.errors import BadInput, CannotContinue
+from nullspace_actors.garbage import RUN_THRESHOLDS
 from nullspace_console.rendering import terminal
 
 
@@ -47,8 +48,7 @@ def nullspace() -> None:
 
 
 def main() -> None:
-    # Sessions hold many long-lived objects, and the default thresholds would scan them over and over.
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(*RUN_THRESHOLDS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,6 +1,7 @@
 """A turn leaves no reference cycle, so its memory is freed at once and the garbage collector has no work."""
 
 import gc
+import weakref
 
 import pytest
 
@@ -44,3 +45,43 @@ def test_more_turns_leave_no_more_garbage(tmp_path, thinker, order):
 
     few, many = garbage_of(20), garbage_of(220)
     assert many - few < 200
+
+
+@pytest.mark.parametrize("mind", ["plain", "calling"])
+def test_an_idle_entity_keeps_no_observation(tmp_path, mind):
+    observed, kept = [], []
+
+    def note(observation):
+        kept.extend(each() for each in observed if each())
+        observed.append(weakref.ref(observation))
+
+    async def noting(observation):
+        note(observation)
+        return HELLO
+
+    class Noting(Calling):
+        def plan(self, observation):
+            note(observation)
+            return super().plan(observation)
+
+    scenario = nullspace.build_scenario(until={"turns": 6}, entities=[{"name": "P", "count": 3, "mind": mind}])
+    assert nullspace.run(scenario, db=tmp_path / "a.db", minds={"plain": noting, "calling": Noting}).ok
+    assert len(observed) == 6 and not kept
+
+
+@pytest.mark.parametrize(("own", "during"), [((700, 10, 10), 100_000), ((200, 2, 30), 200), ((0, 0, 0), 0)])
+def test_a_run_collects_seldom_unless_the_program_has_chosen_otherwise(tmp_path, own, during):
+    seen, before = [], gc.get_threshold()
+
+    async def noting(observation):
+        seen.append(gc.get_threshold()[0])
+        return HELLO
+
+    scenario = nullspace.build_scenario(until={"turns": 1}, entities=[{"name": "P", "mind": "noting"}])
+    gc.set_threshold(*own)
+    try:
+        chosen = gc.get_threshold()
+        nullspace.run(scenario, db=tmp_path / "a.db", minds={"noting": noting})
+        assert (seen, gc.get_threshold()) == ([during], chosen)
+    finally:
+        gc.set_threshold(*before)
