@@ -84,7 +84,8 @@ class ResidentBudget:
             if metered.charge or input_tokens or output_tokens:
                 amounts = metered.charge, input_tokens, output_tokens, metered.top_up
                 charged = DecisionCharged(self._session.clock.now_ms(), self._name, *amounts)
-                self._session.record(charged, affects_turns=charged.top_up > 0)  # a top-up revives dormant entities
+                may_revive = charged.top_up > 0 and self._session.state.may_have_dormant
+                self._session.record(charged, affects_turns=may_revive)
 
     def release(self) -> None:
         if metered := self._metered:

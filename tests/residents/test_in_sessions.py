@@ -1,4 +1,5 @@
 import pytest
+import trio
 
 import nullspace
 from nullspace import BadInput, Call, Reply, TurnFailed
@@ -132,6 +133,27 @@ def test_a_runtime_of_your_own(live):
     iris = {"runtime": {"name": "echo", "options": {"prefix": ">"}}}
     table = live(iris=iris, events=[{"at": 5, "say": {"text": "ping", "to": "Iris"}}])
     assert table("messages", "t_ms", "text") == [(5_000, "ping"), (7_000, "> Iris heard ping")]
+
+
+async def test_a_step_that_only_publishes_can_still_be_cancelled(tmp_path):
+    receipts, under_way = [], trio.Event()
+
+    @runtime("flood")
+    class Flood:
+        async def decide(self, context):
+            return Continue("flood")
+
+        async def execute_step(self, context, step):
+            for _ in range(1_000):
+                receipts.append(await context.guard.publish("again"))
+                under_way.set()
+
+    scenario = nullspace.build_scenario(until="10m", residents=[{"name": "Iris", "runtime": "flood"}])
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(lambda: nullspace.run_async(scenario, db=tmp_path / "run.db"))
+        await under_way.wait()
+        nursery.cancel_scope.cancel()
+    assert 1 <= len(receipts) < 20
 
 
 @runtime("priced")
