@@ -3,7 +3,6 @@
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from operator import eq
 from typing import TypeVar, overload
 
 Row = TypeVar("Row")
@@ -12,7 +11,7 @@ _BLOCK = 128
 
 
 class PackedRows(Sequence[Row]):
-    """A sequence that keeps its rows in compressed blocks, and compares, slices and adds as a tuple of them does.
+    """A sequence that keeps its rows in compressed blocks.
 
     Each pass unpacks them anew, so it suits rows that are gone through a few times, and in order.
     """
@@ -53,20 +52,6 @@ class PackedRows(Sequence[Row]):
         if latest[0] != number:
             latest = self._latest = number, self._unpack(number)
         return latest[1][within]
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, tuple | PackedRows):
-            return NotImplemented
-        return len(self) == len(other) and all(map(eq, self, other))
-
-    def __add__(self, other: Sequence[Row]) -> tuple[Row, ...]:
-        return (*self, *other)
-
-    def __radd__(self, other: Sequence[Row]) -> tuple[Row, ...]:
-        return (*other, *self)
-
-    def __repr__(self) -> str:
-        return repr(tuple(self))
 
     def _unpack(self, number: int) -> list[Row]:
         rows: list[Row] = pickle.loads(zlib.decompress(self._blocks[number]))

@@ -13,7 +13,7 @@ from nullspace.displays import DISPLAYS
 from nullspace.research.measures.built_in import Values
 from nullspace.research.measures.contrasts import Contrast, find_contrasts
 from nullspace.research.measures.groups import group_measures
-from nullspace.research.measures.sharing import shared_quality, with_shared_names
+from nullspace.research.measures.quality import Quality
 from nullspace.research.measures.summary import Cell, Estimate, estimate
 from nullspace.research.measures.taking import Measured, Measurer
 from nullspace.runs.results import Run, read_standing
@@ -137,9 +137,10 @@ def read_study(db: str | os.PathLike[str], *, phrases: Sequence[str] = ()) -> St
         return assemble(Measurer(reader, db, phrases))
 
 
-def assemble(measurer: Measurer) -> Study:
+def assemble(measurer: Measurer, *, packed: bool = False) -> Study:
+    """With `packed`, its `sessions` take little memory, and can only be counted, indexed and gone through."""
     reader, cells, unmet, checked = measurer.reader, [], [], 0
-    summaries: PackedRows[SessionSummary] = PackedRows()
+    summaries: PackedRows[SessionSummary] | list[SessionSummary] = PackedRows() if packed else []
     faults: Counter[str] = Counter()
     points, chosen = _by_point(reader.each_session())
     cell_reader = _CellReader(measurer, with_groups=True)
@@ -152,7 +153,7 @@ def assemble(measurer: Measurer) -> Study:
         if summary.finished:
             faults.update(f"the measure {name!r} failed: {why}" for name, why in taken.faults.items())
     standing = read_standing(reader, chosen)
-    study = evolve(_study_of(measurer, cells), sessions=summaries)
+    study = evolve(_study_of(measurer, cells), sessions=summaries if packed else tuple(summaries))  # type: ignore[arg-type]
     return evolve(study, checked=checked, unmet=tuple(unmet), faults=dict(faults), **standing)
 
 
@@ -173,6 +174,7 @@ class _CellReader:
     def __init__(self, measurer: Measurer, *, with_groups: bool) -> None:
         self._measurer, self._with_groups = measurer, with_groups
         self._parameters: dict[int, Mapping[str, Any]] = {}  # by point
+        self._qualities: dict[Quality, Quality] = {}
         self._no_groups: dict[str, Values] = {}
 
     def read(self, stored: StoredSession, point: int, finished: bool) -> tuple[Cell, Measured]:
@@ -182,17 +184,16 @@ class _CellReader:
         assert taken.quality is not None
         if (parameters := scenarios.parameters(stored)) != self._parameters.get(point):
             self._parameters[point] = parameters
-        of_groups = {name: with_shared_names(each) for name, each in group_measures(groups, taken.entities).items()}
         cell = Cell(
             session=stored.name,
             point=point,
             parameters=self._parameters[point],
             replicate=stored.labels.get("replicate"),
             finished=finished,
-            measures=with_shared_names(taken.session),
-            quality=shared_quality(taken.quality),
+            measures=taken.session,
+            quality=self._qualities.setdefault(taken.quality, taken.quality),
             case=stored.labels.get("case"),
-            groups=of_groups or self._no_groups,
+            groups=group_measures(groups, taken.entities) or self._no_groups,
         )
         return cell, taken
 

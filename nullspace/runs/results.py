@@ -31,7 +31,7 @@ class Run:
 
     db: Path
     """The store's file."""
-    sessions: Sequence[SessionSummary]
+    sessions: tuple[SessionSummary, ...]
     """A summary of each session."""
     checked: int = 0
     """How many expectations were checked, over all the sessions that finished."""

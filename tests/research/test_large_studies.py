@@ -1,7 +1,5 @@
 """A study of more cells than its readers keep unpacked."""
 
-import tracemalloc
-
 import pytest
 
 import nullspace
@@ -29,25 +27,15 @@ def db(tmp_path_factory):
     return sweep_of(path, SEEDS).db
 
 
-def test_its_sessions_behave_as_a_tuple_in_the_order_of_its_cells(db):
+def test_its_sessions_are_in_the_order_of_its_cells(db):
     study, stored = research.read_study(db), {each.name: each for each in nullspace.read_run(db).sessions}
-    expected = tuple(stored[cell.session] for cell in study.cells)
     assert [cell.parameters["last"] for cell in study.cells] == [4] * SEEDS + [6] * SEEDS
-    assert study.sessions == expected and expected == study.sessions and study.sessions != expected[1:]
-    assert [study.sessions[at] for at in (0, 200, 127, 128, -1)] == [expected[at] for at in (0, 200, 127, 128, -1)]
-    assert study.sessions[290:100:-7] == expected[290:100:-7]
-    assert study.sessions + expected == expected + study.sessions == expected * 2
-    with pytest.raises(IndexError):
-        study.sessions[2 * SEEDS]
+    assert study.sessions == tuple(stored[cell.session] for cell in study.cells)
 
 
-def test_it_keeps_little_more_than_the_measures_of_each_cell(db):
-    research.read_study(db)  # so that what is imported or cached once is not counted
-    tracemalloc.start()
-    study = research.read_study(db)
-    kept, _ = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert kept / len(study.cells) < 2_500  # a session's summary alone is larger
+def test_a_report_counts_every_cell(db, cli, tmp_path):
+    cli("report", "--db", db, "--out", tmp_path / "report.html")
+    assert f"Of {2 * SEEDS} turns" in (tmp_path / "report.html").read_text()
 
 
 def test_an_export_and_a_question_reach_every_cell(db, cli):

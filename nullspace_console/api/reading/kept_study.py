@@ -55,7 +55,7 @@ class StudyReading:
 
     def __init__(self, db: Connection, path: Path) -> None:
         self.read_at, measurer = time.time(), Measurer(Reader(db), path, afresh=False)
-        self.study = assemble(measurer)
+        self.study = assemble(measurer, packed=True)
         self.name = name_of_study(measurer)
         self.ids = {each.name: each.id for each in measurer.reader.each_session()}
         self.totals, self.warnings = describe_totals(self.study), study_warnings(self.study)

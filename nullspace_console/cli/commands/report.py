@@ -39,7 +39,7 @@ def command(db: Path, out: Path | None, figure: Path | None, kind: str | None, *
     chosen = ReportOptions(**flags)
     with open_reader(db) as reader:
         measurer = Measurer(reader, db.absolute(), chosen.phrases)
-        study = assemble(measurer)
+        study = assemble(measurer, packed=True)
         if not study.cells:
             raise BadInput(f"{db} holds no session")
         studies.check_measures([study, *study.by_group.values()], chosen.measures)
