@@ -26,6 +26,7 @@ class Watchdog:
         until = session.scenario.until
         self._only_time_ends_it = session.gate.tops_up and not until.is_counted
         self._instant_ms, self._turns_before = session.state.now_ms, session.state.turns
+        self._count_rejections_at = 0  # the first turn by which there could be enough, since counting visits everyone
 
     def cause_to_halt(self) -> GateRefusal | None:
         """Asked before each turn."""
@@ -40,12 +41,15 @@ class Watchdog:
 
     def _only_rejections(self) -> GateRefusal | None:
         state = self._session.state
+        if state.turns < self._count_rejections_at:
+            return None
         latest = state.entities.get(state.last_rejected or "")
         if latest is None or latest.last is None or latest.rejected_turns[-1:] != (state.turns,):
             return None
-        on_models = [each for each in state.entities.values() if state.ancestry(each.name)[-1] in self._on_models]
+        on_models = [each for each in state.entities.values() if state.founder_of(each) in self._on_models]
         last_valid = max(each.executed_turn for each in on_models)
         rejected = [number for each in on_models for number in each.rejected_turns if number > last_valid]
+        self._count_rejections_at = state.turns + REJECTIONS_TO_HALT - len(rejected)
         if len(rejected) < REJECTIONS_TO_HALT or state.turns not in rejected:
             return None
         detail = f"the last {REJECTIONS_TO_HALT} model turns were all rejected; the last: {latest.last.reason}"
