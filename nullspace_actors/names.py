@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from itertools import filterfalse
 
 from nullspace_actors import limits
 from nullspace_actors.units import quote
@@ -83,13 +84,22 @@ def _caseless(text: str) -> str:
 class Directory:
     """A session's names. It finds those that a text mentions, in a time that does not grow with their number."""
 
-    __slots__ = ("_by_folded", "_lengths", "_places", "names")
+    __slots__ = ("_by_folded", "_lengths", "_places", "_without", "names")
 
     def __init__(self, by_folded: Mapping[str, str]) -> None:
         self._by_folded = dict(by_folded)
         self._lengths = {len(folded) for folded in by_folded}
         self.names = tuple(by_folded.values())
         self._places: dict[str, int] = {}
+        self._without: tuple[frozenset[str], tuple[str, ...]] | None = None
+
+    def names_without(self, hidden: frozenset[str]) -> tuple[str, ...]:
+        """The names less those. The last answer is kept, since most of a crowd are strangers to the same people."""
+        if not hidden:
+            return self.names
+        if self._without is None or self._without[0] != hidden:
+            self._without = hidden, tuple(filterfalse(hidden.__contains__, self.names))
+        return self._without[1]
 
     def place(self, name: str) -> int:
         """Where the name stands among the others. A stranger's comes first."""

@@ -122,6 +122,7 @@ class Joined(Effect):
         entity = state.entities[self.name] = EntityState(
             self.name, self.directive, self.heartbeat_ms, account, END_OF_TIME, seen=state.message_count
         )
+        state.due_index = None  # it is made again with the newcomer
         if self.first_turn_ms is not None and not state.phases:
-            entity.due_ms = state.now_ms + self.first_turn_ms
+            schedule.set_due(state, entity, state.now_ms + self.first_turn_ms)
             schedule.end_back_off(entity)

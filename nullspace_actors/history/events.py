@@ -127,7 +127,7 @@ class TurnRefused(Event):
     def apply(self, state: SessionState) -> None:
         entity, dormant = state.entities[self.entity], self.reason == "out_of_compute"
         schedule.deactivate(state, entity, "DORMANT" if dormant else "ACTIVE", self.reason)
-        entity.due_ms = END_OF_TIME if self.until_ms is None else self.until_ms
+        schedule.set_due(state, entity, END_OF_TIME if self.until_ms is None else self.until_ms)
         entity.refused_outside = self.outside
         state.report(Happening(self.t_ms, "dormant" if dormant else "barred", self.entity, self.reason, self.detail))
 

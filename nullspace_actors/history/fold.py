@@ -9,12 +9,14 @@ import orjson
 from nullspace_actors.history.base import Event
 from nullspace_actors.history.codec import decode
 from nullspace_actors.history.effects import Said, Wrote
-from nullspace_actors.history.events import PersonSpoke
-from nullspace_actors.history.residents import Published
-from nullspace_actors.history.turns import TurnEnded
+from nullspace_actors.history.events import PersonSpoke, ScheduledCommandDone
+from nullspace_actors.history.residents import DecisionCharged, Published, ResidencyChanged
+from nullspace_actors.history.turns import TurnEnded, TurnStarted
 from nullspace_actors.state.rows import LiveMessage, Message
 from nullspace_actors.state.serialization import converter, to_json
 from nullspace_actors.state.session import SessionState
+
+_PUT_OFF_NOBODY = {PersonSpoke, Published, ScheduledCommandDone, ResidencyChanged, DecisionCharged}
 
 
 def apply(state: SessionState, event: Event, body: bytes) -> None:
@@ -32,11 +34,15 @@ def apply(state: SessionState, event: Event, body: bytes) -> None:
 
 def _keep_track_of_waking(state: SessionState, event: Event) -> None:
     """Notes whose next turn the event may put off. If that could be anyone's, the notes are dropped."""
-    if type(event) is TurnEnded and all(type(effect) in (Said, Wrote) for effect in event.effects):
+    if type(event) is TurnStarted or (type(event) is TurnEnded and _only_talks_or_writes(event)):
         for names in state.not_woken.values():
             names.add(event.entity)
-    elif type(event) not in (PersonSpoke, Published):
+    elif type(event) not in _PUT_OFF_NOBODY:
         state.not_woken.clear()
+
+
+def _only_talks_or_writes(turn: TurnEnded) -> bool:
+    return all(type(effect) in (Said, Wrote) for effect in turn.effects)
 
 
 def apply_for_messages(state: SessionState, event: Event, body: bytes) -> list[LiveMessage]:

@@ -83,7 +83,7 @@ class TurnEnded(Event):
             seen, kept_wake_ms = cycle.start.message_count, min(kept_wake_ms, entity.due_ms)
         if cycle and not cycle.rules.allows("env_act") and state.environment:
             state.part(OpenRound).excuse_turn(entity.name)
-        schedule.schedule_next_turn(entity, self.t_ms, executed, kept_wake_ms, self.excused)
+        schedule.schedule_next_turn(state, entity, self.t_ms, executed, kept_wake_ms, self.excused)
         entity.input_tokens += self.input_tokens
         entity.output_tokens += self.output_tokens
         ledger.charge(state, entity.name, entity.account, self.charge, self.top_up)

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.randomness import shuffled
 from nullspace_actors.state.cycles import CycleRules, CycleStart, OpenCycle, Phase, Progress
+from nullspace_actors.state.due_index import DueIndex
 from nullspace_actors.state.session import TREASURY, EntityState, EntityStatus, SessionState
 
+_CROWD = 64  # among fewer, visiting everyone is quicker than an index
 MOST_DOUBLINGS = 4
 RETRY_DELAYS_MS = (2_000, 10_000, 60_000, 600_000)
 """For an entity with no heartbeat, the time from each turn that failed or was rejected to its next try."""
@@ -48,7 +50,30 @@ def next_due_ms(state: SessionState) -> int:
         return state.now_ms
     if state.phases:
         return min(_next_phase_ms(state), next_timer_ms(state))
+    if index := _index_of_crowd(state):
+        return min(next_timer_ms(state), index.soonest_ms())
     return min([next_timer_ms(state), *(entity.due_ms for entity in state.entities.values())])
+
+
+def set_due(state: SessionState, entity: EntityState, due_ms: int) -> None:
+    """Sets the time of its next turn. Only `END_OF_TIME` may be set in any other way."""
+    entity.due_ms = due_ms
+    if state.due_index:
+        state.due_index.note(entity)
+
+
+def _due_at(state: SessionState, now_ms: int) -> list[str]:
+    """In listed order."""
+    if index := _index_of_crowd(state):
+        return index.due_at(now_ms)
+    return [entity.name for entity in state.entities.values() if entity.due_ms <= now_ms]
+
+
+def _index_of_crowd(state: SessionState) -> DueIndex | None:
+    """It is made on first use, so a log is read without it."""
+    if state.due_index is None and len(state.entities) >= _CROWD:
+        state.due_index = DueIndex(state.entities.values())
+    return state.due_index
 
 
 def next_timer_ms(state: SessionState) -> int:
@@ -79,7 +104,7 @@ def next_cycle(state: SessionState, now_ms: int) -> NextCycle | None:
     if state.queue or not (state.phases or state.order != "shuffled") or state.turn or state.switch != "ACTIVE":
         return None
     if not state.phases:
-        due = [entity.name for entity in state.entities.values() if entity.due_ms <= now_ms]
+        due = _due_at(state, now_ms)
         rules = CycleRules(state.order)
         return NextCycle(_in_order(state, due, rules), rules) if due else None
     if now_ms < state.next_cycle_ms or (upcoming := state.next_phase(now_ms)) is None:
@@ -165,7 +190,7 @@ def next_token(state: SessionState, now_ms: int) -> TurnToken | None:
         return TurnToken(state.queue[0], state.cycle)
     if state.phases or state.order != "shuffled":
         return None  # until `next_cycle` has been opened
-    due = [entity.name for entity in state.entities.values() if entity.due_ms <= now_ms]
+    due = _due_at(state, now_ms)
     if not due:
         return None
     first, *followers = shuffled(due, state.seed, state.random_name, state.cycle + 1) if len(due) > 1 else due
@@ -182,7 +207,7 @@ def take_slot(state: SessionState, name: str, cycle: int, followers: tuple[str, 
 
 
 def schedule_next_turn(
-    entity: EntityState, now_ms: int, executed: str | None, kept_wake_ms: int, excused: bool
+    state: SessionState, entity: EntityState, now_ms: int, executed: str | None, kept_wake_ms: int, excused: bool
 ) -> None:
     """Sets the next turn. Earlier wake-ups are consumed; one that came during the turn is kept.
 
@@ -196,7 +221,7 @@ def schedule_next_turn(
         entity.waits = min(entity.waits + 1, MOST_DOUBLINGS) if executed in IDLE_ACTIONS else 0
         due_ms = now_ms + (entity.heartbeat_ms << entity.waits)
     if entity.status == "ACTIVE":
-        entity.due_ms = min(due_ms, kept_wake_ms)
+        set_due(state, entity, min(due_ms, kept_wake_ms))
     if kept_wake_ms != END_OF_TIME:
         end_back_off(entity)
 
@@ -233,4 +258,4 @@ def reactivate(state: SessionState, entity: EntityState) -> None:
     entity.status, entity.reason, entity.refused_outside = "ACTIVE", None, False
     is_acting = state.turn is not None and state.turn.entity == entity.name
     has_cause = entity.heartbeat_ms is not None or (entity.tries_left and not is_acting)
-    entity.due_ms = state.now_ms if has_cause and not state.phases else END_OF_TIME
+    set_due(state, entity, state.now_ms if has_cause and not state.phases else END_OF_TIME)

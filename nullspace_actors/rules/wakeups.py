@@ -1,12 +1,12 @@
 """Who is woken by speech and artifacts, and how soon. With phases, nobody is.
 
 Waking an entity again changes nothing until it has had a turn. So in a crowd, `state.not_woken` keeps those who have
-had one since all were last woken, and only they are visited. Any other kind of event empties it, and then all are.
+had one since all were last woken, and only they are visited. An event that could put off others' turns empties it.
 """
 
 from collections.abc import Collection, Iterable
 
-from nullspace_actors.rules.schedule import end_back_off
+from nullspace_actors.rules.schedule import end_back_off, set_due
 from nullspace_actors.state.residents import deliver
 from nullspace_actors.state.rows import Message, WakeCause, WakeUp
 from nullspace_actors.state.session import EntityState, SessionState
@@ -23,7 +23,7 @@ def wake(state: SessionState, entity: EntityState, delay_ms: int, cause: WakeCau
             return
         turn.kept_wake_ms = due_ms
     elif due_ms < entity.due_ms and entity.reason is None:
-        entity.due_ms = due_ms
+        set_due(state, entity, due_ms)
     else:
         return
     if state.rows is not None:

@@ -27,5 +27,8 @@ class Hearing:
         elif is_new or person in self.known_only_to:
             self.known_only_to[person] = sorted({*self.known_only_to.get(person, ()), *audience})
 
+    def unknown_to(self, name: str) -> frozenset[str]:
+        return frozenset(person for person, hearers in self.known_only_to.items() if name not in hearers)
+
     def knows(self, name: str, other: str) -> bool:
         return other not in self.known_only_to or name in self.known_only_to[other]

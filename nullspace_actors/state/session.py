@@ -9,6 +9,7 @@ from attrs import Factory, define, evolve, field, frozen
 from nullspace_actors import names
 from nullspace_actors.clocks import END_OF_TIME
 from nullspace_actors.state.cycles import CycleStart, OpenCycle, Order, Phase
+from nullspace_actors.state.due_index import DueIndex
 from nullspace_actors.state.hearing import Hearing
 from nullspace_actors.state.rows import ArtifactEntry, Message, TurnStatus, WebResult
 from nullspace_actors.state.serialization import converter, stored_as
@@ -162,6 +163,7 @@ class SessionState:
     # These are not stored. They keep the cost of a turn from growing with the number of entities.
     may_have_dormant: bool = field(default=True, init=False, eq=False, repr=False)
     not_woken: dict[bool, set[str]] = field(factory=dict, init=False, eq=False, repr=False)  # see `rules.wakeups`
+    due_index: DueIndex | None = field(default=None, init=False, eq=False, repr=False)  # see `rules.schedule`
     _directory: names.Directory = field(default=names.Directory({}), init=False, eq=False, repr=False)
     _as_cycle_began: Any = field(default=None, init=False, eq=False, repr=False)
 
@@ -184,7 +186,7 @@ class SessionState:
         """Everyone whom this entity or resident can address, itself included."""
         if not self.hearing.known_only_to:
             return self.directory.names
-        return tuple(other for other in self.known.values() if self.hearing.knows(name, other))
+        return self.directory.names_without(self.hearing.unknown_to(name))
 
     def founder_of(self, entity: EntityState) -> str:
         """Its first ancestor, or itself if the session started with it."""
