@@ -81,8 +81,11 @@ def next_timer_ms(state: SessionState) -> int:
     timers = state.environment.get("timers")
     if not timers or state.queue or state.turn or state.switch != "ACTIVE":
         return END_OF_TIME
-    can_act = any(entity.available_ms < END_OF_TIME for entity in state.entities.values())
-    return min(timers.values()) if can_act else END_OF_TIME
+    if not any(entity.available_ms < END_OF_TIME for entity in state.entities.values()):
+        return END_OF_TIME
+    if state.soonest_timer is None or state.soonest_timer[0] is not timers:  # each change replaces the mapping
+        state.soonest_timer = timers, min(timers.values())
+    return state.soonest_timer[1]
 
 
 def set_phases(state: SessionState, phases: tuple[Phase, ...]) -> None:

@@ -164,6 +164,7 @@ class SessionState:
     may_have_dormant: bool = field(default=True, init=False, eq=False, repr=False)
     not_woken: dict[bool, set[str]] = field(factory=dict, init=False, eq=False, repr=False)  # see `rules.wakeups`
     due_index: DueIndex | None = field(default=None, init=False, eq=False, repr=False)  # see `rules.schedule`
+    soonest_timer: tuple[object, int] | None = field(default=None, init=False, eq=False, repr=False)  # the same
     _directory: names.Directory = field(default=names.Directory({}), init=False, eq=False, repr=False)
     _as_cycle_began: Any = field(default=None, init=False, eq=False, repr=False)
 
