@@ -57,6 +57,7 @@ class Questioner:
                 if (asking.spec.name, asking.respondent) not in done:
                     nursery.start_soon(ask_one, place, asking)
         await session.flush_jobs()
+        session.close()
         return refusals[min(refusals)] if refusals else None
 
     async def read_log(self, after_seq: int) -> list[bytes]:

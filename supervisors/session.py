@@ -75,6 +75,12 @@ class SessionSupervisor:
                 actor.mailbox.offer(None)  # dismissing an idle one is far cheaper than cancelling it
             self._scope.cancel()
 
+    def close(self) -> None:
+        """Lets go of its actors once it has run, as `LiveSession.close` does of the session's parts."""
+        self._actors.clear()
+        self._lookahead = None
+        self.session.close()
+
     def deliver(self, posted: commands.PostedCommand) -> None:
         if self.interrupted:
             return

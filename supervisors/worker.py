@@ -161,6 +161,7 @@ class Worker:
             del self.running[stored.id]
             supervisor.journal.seal()
             supervisor.session.gate.abandon()
+            supervisor.close()
         return supervisor
 
     async def _give_up(self, stored: StoredSession, error: BaseException) -> None:

@@ -36,7 +36,7 @@ class VirtualClock:
     def __init__(self, now_ms: int = 0, on_handover: Callable[[], object] = lambda: None) -> None:
         """`on_handover` is called whenever an actor offers the baton: the session is then between two steps."""
         self._now_ms = now_ms
-        self._on_handover = on_handover
+        self.on_handover = on_handover
         self._heap: list[tuple[int, Rank, int, _Waiter]] = []
         self._tickets = itertools.count()
         self._baton_is_free = False
@@ -48,7 +48,7 @@ class VirtualClock:
         await _VirtualSignal(self).wait(t_ms, rank)
 
     def reach_at_once(self, t_ms: int, rank: Rank) -> bool:
-        self._on_handover()
+        self.on_handover()
         if self._heap and not self._is_next(t_ms, rank):
             return False
         self._advance(t_ms)
@@ -73,7 +73,7 @@ class VirtualClock:
 
     def hand_over(self) -> None:
         """Give up the baton. The clock's maker calls this once, before it waits for the other actors to end."""
-        self._on_handover()
+        self.on_handover()
         self._wake_next()
 
     def _has_waiters(self) -> bool:
@@ -123,7 +123,7 @@ class _VirtualSignal:
         """An actor that is next in line anyway keeps the baton, with no task switch."""
         await trio.lowlevel.checkpoint_if_cancelled()
         if until_ms is None:
-            self._clock._on_handover()
+            self._clock.on_handover()
         elif self._clock.reach_at_once(until_ms, rank):
             return False
         return await self._park(until_ms, rank, trio.lowlevel.current_task())

@@ -327,6 +327,13 @@ class LiveSession:
         if self.clock.virtual:
             self.journal.seal()
 
+    def close(self) -> None:
+        """Lets go of the parts that refer back to it, so that its memory is freed without the garbage collector."""
+        self.extensions = []
+        self.on_stop = lambda entity: None
+        if isinstance(self.clock, VirtualClock):
+            self.clock.on_handover = lambda: None
+
     def _log_turn_start(self) -> None:
         if (turn := self.turn) and not turn.logged:
             turn.logged, token = True, turn.token

@@ -1,4 +1,4 @@
-"""A turn leaves no reference cycle, so its memory is freed at once and the garbage collector has no work."""
+"""A turn or session leaves no reference cycle, so its memory is freed at once and the garbage collector has no work."""
 
 import gc
 import weakref
@@ -28,22 +28,38 @@ class Provider:
         return Completion(HELLO, "complete", Usage(5, 5))
 
 
+def garbage_of_run(db, **keys):
+    scenario, minds = nullspace.build_scenario(**keys), {"plain": plain, "calling": Calling}
+    gc.collect()
+    gc.disable()
+    try:
+        run = nullspace.run(scenario, db=db, minds=minds, model_provider=Provider())
+        assert run.ok
+        return gc.collect()
+    finally:
+        gc.enable()
+
+
 @pytest.mark.parametrize("order", ["shuffled", "together"])
 @pytest.mark.parametrize("thinker", [{"mind": "plain"}, {"mind": "calling"}, {"model": "local/m"}], ids=str)
 def test_more_turns_leave_no_more_garbage(tmp_path, thinker, order):
     def garbage_of(turns):
         entities = [{"name": "P", "count": 5, **thinker}]
-        scenario = nullspace.build_scenario(until={"turns": turns}, entities=entities, phases=[{"order": order}])
-        minds = {"plain": plain, "calling": Calling}
-        gc.collect()
-        gc.disable()
-        try:
-            assert nullspace.run(scenario, db=tmp_path / f"{turns}.db", minds=minds, model_provider=Provider()).ok
-            return gc.collect()
-        finally:
-            gc.enable()
+        return garbage_of_run(
+            tmp_path / f"{turns}.db", until={"turns": turns}, entities=entities, phases=[{"order": order}]
+        )
 
     few, many = garbage_of(20), garbage_of(220)
+    assert many - few < 200
+
+
+@pytest.mark.parametrize("thinker", [{"mind": "plain"}, {"mind": "calling"}, {"model": "local/m"}], ids=str)
+def test_more_sessions_leave_no_more_garbage(tmp_path, thinker):
+    def garbage_of(copies):
+        entities = [{"name": "P", "count": 3, **thinker}]
+        return garbage_of_run(tmp_path / f"{copies}.db", until={"turns": 6}, entities=entities, copies=copies)
+
+    few, many = garbage_of(5), garbage_of(55)
     assert many - few < 200
 
 
