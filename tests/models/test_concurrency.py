@@ -1,5 +1,7 @@
 """The limit on calls in flight finds the provider's own, and queued time is not timed."""
 
+from random import Random
+
 import pytest
 import trio
 import trio.testing
@@ -8,19 +10,23 @@ from model_server import Error, Say
 from nullspace.adapters.providers.slots import CallTimers, FairSlots
 
 
-async def work_through(slots, calls, capacity):
-    """Calls a server that answers in a second and refuses calls past its capacity. Gives the time and the refusals."""
+async def work_through(slots, calls, capacity, stray=0.0):
+    """Calls a server that answers in a second, and gives the time and the refusals.
+
+    It refuses the calls past its capacity, and a `stray` share of the others.
+    """
     busy = refused = 0
+    rng = Random(1)
 
     async def call():
         nonlocal busy, refused
         while True:
             await slots.take("s", me := object())
-            sent_at, is_taken = trio.current_time(), busy < capacity
+            number, is_taken = slots.note_sending(), busy < capacity and rng.random() >= stray
             busy += is_taken
             await trio.sleep(1 if is_taken else 0.05)
             busy -= is_taken
-            slots.note_reply(1, 120) if is_taken else slots.note_overload(sent_at)
+            slots.note_reply(1, 120) if is_taken else slots.note_refusal(number)
             slots.give_back(me)
             if is_taken:
                 return
@@ -45,6 +51,11 @@ async def test_it_settles_near_a_providers_limit(capacity, autojump_clock):
     seconds, refused = await work_through(FairSlots(32, 1024), 40 * capacity, capacity)
     assert seconds < 40 / 0.6
     assert refused < 2 * 32 + 40 * capacity / 4  # on the way down, and then less than one for every four calls
+
+
+async def test_stray_refusals_do_not_throttle_a_server_that_has_room(autojump_clock):
+    seconds, refused = await work_through(FairSlots(128, 1024), 2000, 1024, stray=0.05)
+    assert seconds < 12 and refused > 50
 
 
 async def test_a_busy_session_does_not_keep_a_quiet_one_waiting(autojump_clock):

@@ -73,6 +73,7 @@ class Overload:
 
     failure: ProviderFailure
     pause_s: float
+    is_refusal: bool = True  # and not a time-out or a lack of sockets, which no healthy server brings about
 
 
 Verdict = Completion | Differs | Overload | ProviderFailure

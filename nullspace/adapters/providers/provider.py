@@ -88,7 +88,7 @@ class Provider:
             known.first_call.set()
 
     async def _send(self, model: str, known: _Known, request: Request) -> Completion:
-        differences, sent_at = known.differences, trio.current_time()
+        differences, sent_at, number = known.differences, trio.current_time(), self._slots.note_sending()
         usual_s = HOSTED_TIMEOUT_S if self._endpoint.row.hosted else OWN_TIMEOUT_S
         timeout_s = self._timeout_s or usual_s * max(1, request.max_output_tokens / TOKENS_IN_TIMEOUT)
         verdict = await self._attempt(model, request, differences, timeout_s)
@@ -103,8 +103,8 @@ class Provider:
                 return self._cleaned(verdict, schema_sent, known.learnt & differences)
             case Differs():
                 failure = self._learn(verdict, model, known, request, differences)
-            case Overload(failure, pause_s):
-                self._slots.note_overload(sent_at)
+            case Overload(failure, pause_s, is_refusal):
+                (self._slots.note_refusal if is_refusal else self._slots.note_overload)(number)
                 known.paused_until = max(known.paused_until, trio.current_time() + pause_s)  # for every caller
             case _:
                 failure = verdict
@@ -120,14 +120,15 @@ class Provider:
             with self._timers.timing(timeout_s):
                 return self._read(await self._connections.post(headers, orjson.dumps(body)), request, body)
         except OutOfSockets as error:
-            return Overload(ProviderFailure(f"no connection can be opened ({error})", retry="after_rate_limit"), 0)
+            failure = ProviderFailure(f"no connection can be opened ({error})", retry="after_rate_limit")
+            return Overload(failure, 0, is_refusal=False)
         except NotConnected as error:
             cause = f"cannot reach {self._endpoint.address} ({redact(str(error))})"
             return ProviderFailure(cause, outage="unreachable", retry="after_fault")
         except ConnectionBroke as error:
             return ProviderFailure(f"the connection broke ({redact(str(error))})", maybe_billed=True)
         late = f"{FailureReason.TIMED_OUT}: no answer within {timeout_s:g} s"
-        return Overload(ProviderFailure(late, maybe_billed=True), 0)
+        return Overload(ProviderFailure(late, maybe_billed=True), 0, is_refusal=False)
 
     def _headers_and_body(
         self, model: str, request: Request, differences: Set[ServerDifference]

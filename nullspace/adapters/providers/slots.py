@@ -1,6 +1,7 @@
 """The limit on calls in flight to one provider, which finds the provider's own and is shared fairly by sessions."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from weakref import WeakValueDictionary
@@ -12,6 +13,9 @@ _FAST_GROWTH = 3
 _CAREFUL_GROWTH = 0.125
 _CALM_ROUND_TRIPS = 12
 """After this long with no overload, growth is fast again."""
+_FEW_PLACES = 8
+_REFUSALS_TOGETHER, _NEAR = 3, 3
+"""A server that is full refuses calls that left together: this many, within so many calls of the last."""
 _SAME_BURST_S = 1
 
 
@@ -26,7 +30,8 @@ class FairSlots:
         self._places = trio.CapacityLimiter(int(self._limit))
         self._doors: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
         self._fastest_s = math.inf
-        self._lowered_at = -math.inf
+        self._sent = self._sent_when_lowered = 0
+        self._refused: deque[int] = deque(maxlen=64)
         self._careful_replies = 0.0
 
     @property
@@ -51,10 +56,22 @@ class FairSlots:
             careful = max(_CAREFUL_GROWTH, 1 / self._limit)
             self._set(self._limit + (careful if self._careful_replies > 0 else _FAST_GROWTH))
 
-    def note_overload(self, sent_at: float) -> None:
+    def note_sending(self) -> int:
+        """Gives the call its number, by the order in which calls leave."""
+        self._sent += 1
+        return self._sent
+
+    def note_refusal(self, number: int) -> None:
+        """Busy providers refuse a few calls in a hundred at any load, so a stray one among many lowers nothing."""
+        self._refused.append(number)
+        together = sum(abs(number - other) <= _NEAR for other in self._refused)
+        if together >= _REFUSALS_TOGETHER or self.limit <= _FEW_PLACES:
+            self.note_overload(number)
+
+    def note_overload(self, number: int) -> None:
         """A call that left before the limit was last lowered says nothing about the new one."""
-        if sent_at > self._lowered_at:
-            self._lowered_at = trio.current_time()
+        if number > self._sent_when_lowered:
+            self._sent_when_lowered = self._sent
             self._set(min(self._limit, self._places.borrowed_tokens) / 2)
             self._careful_replies = _CALM_ROUND_TRIPS * max(self._limit, 4)
 
