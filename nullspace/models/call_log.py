@@ -15,7 +15,7 @@ class CallLog:
     """Keeps a row for each attempt, and one for a plan that the gate refused, which a replay needs."""
 
     def __init__(self, session: LiveSession, caller: str) -> None:
-        self.session, self._caller = session, caller
+        self.session, self.caller = session, caller
         self._watching: list[Callable[[CallOutcome], None]] = []  # of the open attempt
         self._writer = CallWriter(session.journal.session_id, caller)
         self._unsent: CallRecord | None = None
@@ -39,7 +39,7 @@ class CallLog:
             session.attach(writer.answered(call.number, unseen))
         self._unsent = None
         del self._unsent_row
-        self._watching = [watch(session, self._caller, call) for watch in session.gate.cap.calls.watchers]
+        self._watching = [watch(session, self.caller, call) for watch in session.gate.cap.calls.watchers]
         return partial(_tell_once, self._watching, unseen)
 
     def ended(self, number: int, outcome: CallOutcome) -> None:

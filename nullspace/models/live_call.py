@@ -17,6 +17,7 @@ from nullspace_actors.models.prompts.template import Prompt
 from nullspace_actors.randomness import derive
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.models import ModelSpec
+from nullspace_actors.state.residents import residents_of
 
 
 class LiveCall:
@@ -118,6 +119,7 @@ class LiveCall:
         self._retries = self._retries or CallRetries(
             pool.settings.model_backoff_s,
             patient=patient,
+            has_next_turn=not patient and self._log.caller not in residents_of(self._log.session.state),
             jitter_seed=derive(0, self._log.session.state.name, self._record.number),
         )
         pause_s = self._retries.pause_after(failure, has_ever_answered=pool.answers[model] > 0)

@@ -14,7 +14,7 @@ _REMEDIES = {
     "out_of_compute": "add compute",
     "cap_reached": "raise the cap",
     "paid_disabled": "switch paid execution on with --max-spend",
-    "error": "fix the runtime",
+    "error": "deal with the error",
     "invalid_result": "fix the runtime",
 }
 

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from model_server import Error, Hang, Say
+import trio
+from model_server import Disconnect, Error, Hang, Say
 from served import eventually
 
 import nullspace
@@ -200,6 +201,18 @@ def test_a_failed_call_halts_the_session_uncharged_and_is_asked_again(play, serv
     live = nullspace.resume(halted.db)
     assert live.sessions == play(SCENARIO).sessions
     assert_replays(play, server, live)
+
+
+@pytest.mark.parametrize(("broken", "state"), [(3, "waiting"), (4, "blocked")])
+async def test_a_live_resident_outlasts_a_few_broken_connections(tmp_path, server, broken, state):
+    server.answer(*[Disconnect()] * broken, WAIT)
+    scenario = nullspace.build_scenario(until={"forever": True}, residents=[{"name": "Iris", "model": "local/m"}])
+    async with nullspace.open_worker(tmp_path / "live.db", model_backoff_s=0.001) as worker:
+        session = await worker.create(scenario, name="desk")
+        with trio.fail_after(30):
+            while (iris := (await session.status()).residents[0]).status not in ("waiting", "blocked"):
+                await trio.lowlevel.checkpoint()
+    assert (iris.status, len(server.requests)) == (state, 4)
 
 
 def test_a_server_file_is_read_as_other_clients_write_it(play, server, tools):
