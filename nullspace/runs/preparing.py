@@ -8,7 +8,7 @@ from nullspace.runs.model_override import override_model
 from nullspace.settings import Settings
 from nullspace_actors.actions.base import ACTIONS, OptionalAction
 from nullspace_actors.errors import BadInput
-from nullspace_actors.minds.custom import bind_options, find_mind
+from nullspace_actors.minds.custom import bind_options, check_loop, find_mind
 from nullspace_actors.registry import suggest
 from nullspace_actors.residents.custom import bind_runtime
 from nullspace_actors.scenario.action_lists import check_action_lists
@@ -55,6 +55,7 @@ def check_runnable(scenario: Scenario, settings: Settings) -> None:
             if entity.mind:
                 with inside("entities", index, "mind"):
                     source = find_mind(entity.mind.name, settings.minds)
+                    check_loop(source)
                     with inside("options"):
                         bind_options(source, entity.mind.options)
         if any(scenario.models_and_judges()):

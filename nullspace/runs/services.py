@@ -13,7 +13,7 @@ from nullspace.settings import Settings
 from nullspace_actors.actions.base import OutsideRequest
 from nullspace_actors.actions.web import WebRequest, web_answer
 from nullspace_actors.history.outcomes import Outcome, Refusal
-from nullspace_actors.minds.custom import find_mind, mind_maker
+from nullspace_actors.minds.custom import find_mind, is_calling, mind_maker
 from nullspace_actors.minds.protocol import CallingMind, Mind
 from nullspace_actors.minds.scripted import scripted
 from nullspace_actors.pacing import Pacer
@@ -87,8 +87,7 @@ class ScenarioServices:
 
     def _is_free(self, spec: EntitySpec) -> bool:
         if spec.mind:
-            source = find_mind(spec.mind.name, self._shared.settings.minds)
-            return not issubclass(source if isinstance(source, type) else type(source), CallingMind)
+            return not is_calling(find_mind(spec.mind.name, self._shared.settings.minds))
         return spec.model is None or not is_paid(spec.model.model, self._shared.settings)
 
     def mind_for(self, session: LiveSession, entity: EntityState) -> Mind:

@@ -33,6 +33,15 @@ def find_mind(name: str, given: Mapping[str, MindSource]) -> MindSource:
     return given[name] if name in given else MINDS.get(name)
 
 
+def is_calling(source: MindSource) -> bool:
+    return issubclass(source if isinstance(source, type) else type(source), CallingMind)
+
+
+def check_loop(source: MindSource) -> None:
+    if wants_asyncio(source) and is_calling(source):
+        raise InvalidValue("a CallingMind runs on trio; on asyncio, write a plain mind that uses `observation.ask`")
+
+
 def bind_options(source: MindSource, options: Mapping[str, Any]) -> Callable[[], Any]:
     """Checks a scenario's options against the mind, and returns what makes one. Raises `InvalidValue`."""
     if isinstance(source, type) and attrs.has(source):
@@ -61,8 +70,6 @@ def mind_maker(source: MindSource, options: Mapping[str, Any], *, in_thread: boo
 def adopt(made: Any, *, in_thread: bool, on_asyncio: bool = False) -> Mind:
     """Makes a user's callable a mind. A plain `def` runs in a thread, so that it blocks no session or stop."""
     if isinstance(made, CallingMind):
-        if on_asyncio:
-            raise TypeError("a CallingMind runs on trio; on asyncio, write a plain mind that uses `observation.ask`")
         return made
     if inspect.iscoroutinefunction(type(made).__call__):
         made = made.__call__
