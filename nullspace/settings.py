@@ -52,7 +52,7 @@ class Settings(WorkerSettings):
     max_spend: int | None = field(default=None, converter=converters.optional(parse_credits))
     """The spending cap, in credits or as `"$2.50"`. Without one, no paid call is made."""
     plugins: tuple[str, ...] = field(default=(), converter=_as_tuple, validator=_TEXTS)
-    """The names of the plug-in files in use, so that a resume can ask for them."""
+    """The plug-in files in use, so that a resume can ask for them. This loads nothing: import them yourself."""
     accept_changed_code: bool = field(default=False, validator=_TRUTH)
     """Goes on with a store although the user's code has changed. The results then say so."""
     allow_web: bool = field(default=False, validator=_TRUTH)
