@@ -1,6 +1,7 @@
 """A run's results, read from its store as attrs values."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -20,7 +21,7 @@ from nullspace_actors.scenario.spec import Scenario
 from nullspace_actors.state.summary import SessionSummary
 from nullspace_actors.tables.answers import Answer
 from nullspace_actors.units import count
-from stores import Reader, StoredSession, budget, open_reader, sessions
+from stores import Reader, StoredSession, budget, leases, open_reader, sessions
 from stores.answers import read_answers
 from stores.calls import costs
 
@@ -88,6 +89,8 @@ class Run:
         verdict = "ok" if self.ok else "not ok"
         if blocked := self.blocked_by_errors:
             verdict += f", {count(len(blocked), 'resident')} blocked by an error"
+        if suspended := sum(entity.state == "SUSPENDED" for each in self.sessions for entity in each.entities):
+            verdict += f", {suspended:,} of its entities suspended"
         return f"<Run {self.db.name!r}: {size}, {verdict}>"
 
     def _repr_html_(self) -> str:
@@ -139,11 +142,10 @@ def read_standing(reader: Reader, chosen: Sequence[StoredSession], *, with_cap: 
         "live": tuple(each.name for each in chosen if each.started_at is not None and not each.finished),
     }
     if with_cap:
-        counted = budget.settled(db)
-        fields["cut_off"] = budget.cut_off(db)
-        fields.update(
-            max_spend=budget.read_limit(db).cap, counted=counted, lost=counted and min(counted, costs.lost(db))
-        )
+        counted, cut_off = budget.settled(db), budget.cut_off(db)
+        lost = counted and costs.lost(db, leases.dead_writers(db, time.time())) - cut_off
+        fields.update(max_spend=budget.read_limit(db).cap, counted=counted, cut_off=cut_off)
+        fields["lost"] = max(0, min(counted, lost))
     return fields
 
 

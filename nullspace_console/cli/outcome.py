@@ -1,7 +1,9 @@
 """Printing a run's status, for people and as JSON."""
 
 import json
+import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -80,12 +82,18 @@ def print_problems(run: Run, db: Path, scenario: Scenario | None, max_spend: int
     blocked = Counter((name, error) for (_, name), error in run.blocked_by_errors.items())
     for (name, error), number in blocked.most_common(_MOST_LISTED):
         terminal.complain(terminal.one_line(f"in {count(number, 'session')} {name} is blocked by an error: {error}"))
-    for cause, number in Counter(map(why, stuck)).most_common(_MOST_LISTED):
+    for cause, number in _count_causes(map(why, stuck)).most_common(_MOST_LISTED):
         terminal.complain(f"{count(number, 'session')} could not go on: {cause}")
     if advice := going_on.after_halt(run, db, max_spend):
         terminal.complain(advice)
     elif any(each.reason == "paid_disabled" for each in run.sessions):
         terminal.complain("paid_disabled: entities on paid models took no turns; run again with --max-spend AMOUNT")
+
+
+def _count_causes(causes: Iterable[str]) -> Counter[str]:
+    """Those that differ only in amounts of money are counted under the first of them."""
+    first: dict[str, str] = {}
+    return Counter(first.setdefault(re.sub(r"\$[\d.,]+", "$", cause), cause) for cause in causes)
 
 
 def _cost(run: Run, session: SessionSummary, member: EntitySummary | ResidentSummary) -> int:

@@ -29,21 +29,24 @@ def of_questions(db: sqlite3.Connection, session_ids: Collection[int]) -> list[t
     return db.execute(sql, (orjson.dumps(list(session_ids)).decode(),)).fetchall()
 
 
-def lost(db: sqlite3.Connection) -> int:
+def lost(db: sqlite3.Connection, dead_writers: Collection[int]) -> int:
     """What failed and interrupted calls may have cost, with any bill's excess over its worst case.
 
-    A call that may still be in flight is left out, and so is a fork's copy of its parent's call.
+    A caller's last attempt is left out while it may still be in flight, and so is a fork's copy of its parent's call.
     """
     sql = f"""SELECT total(loss) FROM (
             SELECT *, iif({_ANSWERED}, {_COST} - worst_case, {_COST}) AS loss FROM calls
         ) AS own JOIN sessions ON sessions.id = own.session
         WHERE loss > 0
         AND NOT (json_extract(outcome, '$.failure') IS 'interrupted' AND EXISTS (
-            SELECT 1 FROM writers WHERE writers.id = sessions.writer
+            SELECT 1 FROM writers WHERE writers.id = sessions.writer AND id NOT IN (SELECT value FROM json_each(?))
+        ) AND NOT EXISTS (
+            SELECT 1 FROM calls WHERE (session, caller) = (own.session, own.caller)
+            AND (number, attempt) > (own.number, own.attempt)
         ))
         AND NOT EXISTS (
             SELECT 1 FROM sessions AS parent JOIN calls ON calls.session = parent.id
             WHERE parent.name = json_extract(sessions.labels, '$.parent') AND parent.id < sessions.id
             AND (caller, number, attempt, outcome) = (own.caller, own.number, own.attempt, own.outcome)
         )"""
-    return int(db.execute(sql).fetchone()[0])
+    return int(db.execute(sql, (orjson.dumps(list(dead_writers)).decode(),)).fetchone()[0])

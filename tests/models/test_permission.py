@@ -58,6 +58,20 @@ def test_a_refused_resume_changes_nothing_and_a_kill_costs_only_what_was_sent(cl
     assert (resumed.counted, resumed.cut_off) == (3 * CALL, 0)
 
 
+def test_what_each_kill_lost_is_still_shown_after_the_next(cli, server):
+    server.answer(Hang())
+    cli.write("s.yaml", f"copies: 5\nuntil: {{turns: 1}}\nentities: [{{name: Ada, model: {MODEL}}}]")
+    flags = ("--db", "s.db", "--price", PRICE, "--model-concurrency", 2, "--max-spend", 50 * CALL)
+    for kills, command in enumerate([("run", "s.yaml"), ("resume",), ("resume",)], 1):
+        process = cli.start(*command, *flags)
+        eventually(lambda kills=kills: len(server.requests) == 2 * kills)
+        process.kill()
+        process.wait()
+        run = nullspace.read_run(cli.folder / "s.db")
+        assert run.counted + run.cut_off == 2 * kills * CALL
+        assert run.lost + run.cut_off >= 2 * kills * (CALL - 1)  # a turn's own credit is no call's
+
+
 @pytest.mark.parametrize("switched_off", [False, True])
 def test_a_fork_leaves_a_served_stores_switch_and_cap_alone(cli, server, switched_off):
     server.answer(Say(output_tokens=100))
@@ -98,3 +112,13 @@ def test_a_calling_mind_is_answered_from_the_recording(play):
     live = play(scenario, minds={"oracle": Oracle}, max_spend="$1")
     again = play(scenario, minds={"oracle": Oracle}, replay=live.db)
     assert (again.sessions, calls) == (live.sessions, [0, 1, 2, 3])
+
+
+def test_sessions_that_the_cap_halts_at_different_amounts_are_counted_together(cli, server):
+    scenario = (
+        f"parameters: {{aim: a}}\nuntil: {{turns: 1}}\nentities: [{{name: Ada, directive: $aim, model: {MODEL}}}]"
+    )
+    cli.write("s.yaml", scenario)
+    flags = ("--db", "s.db", "--price", "openai/m=100/100", "--max-spend", 5)
+    said = cli("sweep", "s.yaml", "--grid", f"aim=short,{'long' * 100}", "--jobs", 1, *flags, expect=1).stderr
+    assert said.count("could not go on") == 1 and "2 sessions could not go on: cap_reached" in said

@@ -155,3 +155,27 @@ def test_a_session_that_crashes_is_restored_and_its_neighbour_is_untouched(play,
     run = play("{copies: 2, until: {turns: 3}, entities: [{name: Ada, repeat: true, script: [{action: overdraw}]}]}")
     assert [(each.turns, each.reason, each.treasury) for each in run.sessions] == [(turns, reason, 0), (3, None, 0)]
     assert len(attempts) == min(crashes, 4)
+
+
+class Down(nullspace.CallingMind):
+    def plan(self, observation):
+        async def send():
+            if observation.messages:
+                raise nullspace.TurnFailed("the service is down")
+            return nullspace.Speak(text="Hello.")
+
+        return nullspace.Call(send)
+
+
+def test_a_run_shows_that_a_suspension_cut_it_short(tmp_path):
+    scenario = nullspace.build_scenario(until={"turns": 50}, entities=[{"name": "Ada", "mind": "down"}])
+    run = nullspace.run(scenario, db=tmp_path / "run.db", minds={"down": Down})
+    assert run.turns == 6 and "1 of its entities suspended" in repr(run)
+
+
+def test_a_calling_mind_on_asyncio_is_refused_before_the_run(tmp_path):
+    nullspace.mind("down_on_asyncio", loop="asyncio")(type("OnAsyncio", (Down,), {}))
+    scenario = nullspace.build_scenario(until={"turns": 1}, entities=[{"name": "Ada", "mind": "down_on_asyncio"}])
+    with pytest.raises(nullspace.BadInput, match="a CallingMind runs on trio"):
+        nullspace.run(scenario, db=tmp_path / "run.db")
+    assert not (tmp_path / "run.db").exists()
