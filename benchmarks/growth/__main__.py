@@ -83,6 +83,7 @@ ROWS = {
     ),
     inputs.crowd: ("10,000 turns among 50 and 500 entities", [RUN]),
     inputs.public_talk: ("10,000 public messages among 500 and 5,000 entities", [RUN, TURNS, VERIFY, REPORT]),
+    inputs.relay: ("10,000 turns, one at a time, among 500 and 5,000 entities", [RUN]),
     inputs.long_scripts: ("scripts of 10,000 and 100,000 steps", [RUN, CHECK, TURNS, VERIFY]),
     inputs.large_files: ("200 writes and reads of 0.1 and 1 MB", [RUN, TURNS]),
     inputs.many_sessions: ("1,000 and 10,000 sessions of 10 turns", [RUN, command("status"), TURNS, VERIFY]),

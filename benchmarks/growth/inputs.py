@@ -35,6 +35,17 @@ def crowd(size):
     return {"until": {"turns": 10_000}, "entities": entities}
 
 
+def relay(size):
+    """Each passes a private word to the next, so one entity of the crowd is due at a time."""
+    people = [f"P{number}" for number in range(500 * size)]
+    entities = [
+        {"name": name, "heartbeat": "never", "repeat": True, "script": [{"action": "speak", "to": [to], "text": "Go."}]}
+        for name, to in zip(people, [*people[1:], people[0]], strict=True)
+    ]
+    events = [{"at": 0, "say": {"text": "Go.", "to": people[0]}}]
+    return {"until": {"turns": 10_000}, "session": {"speech": "private"}, "entities": entities, "events": events}
+
+
 def public_talk(size):
     script = [{"action": "speak", "text": "I have been thinking about the route that we should take."}]
     return {
