@@ -70,11 +70,11 @@ def _tell_once(watching: list[Callable[[CallOutcome], None]], outcome: CallOutco
         watching.pop()(outcome)
 
 
-def answered_from(record: CallRecord) -> Call:
+def answered_from(record: CallRecord, *, repeatable: bool = False) -> Call:
     """A call that gives the record's reply, and costs the session what it did then."""
 
     async def send() -> Reply:
         assert record.outcome is not None
         return record.outcome.reply()
 
-    return Call(send, record.worst_case, outward=False)
+    return Call(send, record.worst_case, outward=False, repeatable=repeatable)

@@ -101,4 +101,4 @@ class LiveCaller(ModelCaller):
             outcome = evolve(call.outcome, numbers=prompt.numbers)
             call = self._answered[-1] = evolve(call, outcome=outcome)
             self.log.answered(call.number, outcome)
-        return answered_from(call)
+        return answered_from(call, repeatable=True)
