@@ -144,7 +144,7 @@ class Worker:
         await recover_orders(self.store, session)
         session.extensions += services.extensions_for(session)
         questions = None
-        if services.scenario.questions:
+        if services.scenario.questions and not stored.finished:  # a late command must not make it unfinished again
             questioner = Questioner(self.writer, self.budget, stored.id, services.respondents)
             session.extensions.append(questions := SessionQuestions(session, journal, questioner))
         return SessionSupervisor(session, journal, services, questions), waiting

@@ -37,7 +37,8 @@ def take_due(
     """
     leases.evict_dead(db, now, sparing=writer)
     due = db.execute(
-        """SELECT sessions.id, name, scenario, started_at, labels, 0, due_at
+        """SELECT sessions.id, name, scenario, started_at, labels,
+            EXISTS (SELECT 1 FROM summaries WHERE summaries.session = sessions.id AND finished), due_at
         FROM alarms JOIN sessions ON sessions.id = session LEFT JOIN writers ON writers.id = writer
         WHERE holder IS NULL AND due_at <= ? AND writers.id IS NULL ORDER BY due_at LIMIT ?""",
         (now + ahead_s, most),
