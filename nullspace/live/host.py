@@ -44,6 +44,6 @@ async def open_host(store: Store, settings: Settings | None = None) -> AsyncIter
         if worker.settings.max_spend is not None and not worker.budget.allows_paid:
             log.warning("paid execution was switched off, and stays off until `nullspace paid on`")
         host = LiveHost(worker, functools.partial(prepare_scenario, settings=worker.settings))
-        async with host.running(), open_service_nursery() as nursery:
+        async with open_service_nursery() as nursery, host.running():  # in this order, so that turns stop first
             nursery.start_soon(functools.partial(finish_deletions, worker.writer, any_unerased=bool(unerased)))
             yield host

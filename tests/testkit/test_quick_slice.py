@@ -142,6 +142,18 @@ def test_a_stop_reaches_a_decision_that_is_being_resumed():
     assert not any(search.attempt((0, (crash, Fault("stop", "point", point)))) for point in points)
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(50_274, id="a crash while a turn uses the reply to its early call"),
+        pytest.param(54_602, id="a shutdown just after a command for a finished session with questions"),
+        pytest.param(60_379, id="a shutdown among turns that take no time"),
+    ],
+)
+def test_a_rare_run_of_the_campaign(benchmark_named, seed):
+    assert benchmark_named("simulation").run_seeds(range(seed, seed + 1)).failures == []
+
+
 def test_parts_of_the_campaign_add_up(benchmark_named, tmp_path):
     simulation = benchmark_named("simulation")
     whole, total = simulation.run_seeds(range(30, 50)), simulation.Figures()
