@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -19,6 +20,8 @@ from stores import files
 Result = TypeVar("Result")
 _BLOCK_S = 0.005  # as long as Python lets any thread keep the others waiting
 _PAUSE_EVERY_S, _PAUSE_S = 0.01, 0.0001
+_QUICK_DISK_S = 0.002
+_SLOW_WAITS_IN_A_ROW = 8  # after which the disk counts as slow
 
 
 class _Connection(aiosqlite.Connection):
@@ -68,6 +71,7 @@ class FileDriver:
         self._path = path.resolve()
         self._identity = files.identity(self._path)
         self._is_open = False
+        self._disk_wait_began, self._slow_waits = 0.0, 0
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="nullspace-store", daemon=True)
         self._connection = _Connection(lambda: files.connect_to_write(path))
@@ -85,12 +89,20 @@ class FileDriver:
             if self._has_moved():  # commits would go on, to a write-ahead log that no longer lies beside the store
                 raise files.StoreMoved(self.name, files.rescue_moved(db, self._path, self._identity))
             files.checkpoint_if_due(db, self._path)
-            return work(db)
+            changes = db.total_changes
+            result = work(db)
+            if db.total_changes != changes:
+                was_slow = time.perf_counter() - self._disk_wait_began > _QUICK_DISK_S
+                self._slow_waits = self._slow_waits + 1 if was_slow else 0
+            return result
 
         return await self._connection.call(after_checks)
 
     def before_disk_wait(self) -> None:
-        self._connection.unblock_loop()
+        """Lets the event loop go on if the disk is slow. A quick one answers before a busy loop gives back the lock."""
+        self._disk_wait_began = time.perf_counter()
+        if self._slow_waits >= _SLOW_WAITS_IN_A_ROW:
+            self._connection.unblock_loop()
 
     def _has_moved(self) -> bool:
         return files.identity(self._path) != self._identity
