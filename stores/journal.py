@@ -74,7 +74,8 @@ class Batch:
 
 
 def _flat(by_session: Mapping[int, tuple[object, ...]], dropped: set[int]) -> list[object]:
-    return [value for session, rest in by_session.items() if session not in dropped for value in (session, *rest)]
+    """In rising order, since SQLite leaves pages half empty when rows come in falling order."""
+    return [value for session in sorted(by_session.keys() - dropped) for value in (session, *by_session[session])]
 
 
 def summary_row(state: SessionState) -> tuple[int, bool, bytes]:
