@@ -43,12 +43,12 @@ class Mailbox(Generic[Message]):
         """Lets other tasks run first, except before the message that its owner was started for."""
         if self._messages:
             await (trio.lowlevel.checkpoint() if self._has_received else trio.lowlevel.checkpoint_if_cancelled())
-            self._has_received = True
         else:
             self._owner = current_task()
             offered: tuple[Message] | None = await wait_task_rescheduled(self._stop_waiting)
             if offered:
                 return offered[0]
+        self._has_received = True
         return self._messages.pop(0)
 
     def _stop_waiting(self, _raise_cancel: object) -> Abort:

@@ -18,13 +18,14 @@ class CallLog:
         self.session, self.caller = session, caller
         self._watching: list[Callable[[CallOutcome], None]] = []  # of the open attempt
         self._writer = CallWriter(session.journal.session_id, caller)
-        self._unsent: CallRecord | None = None
-        self._unsent_row: RowJob
+        self._unsent: tuple[CallRecord, RowJob] | None = None
 
-    def planned(self, call: CallRecord) -> None:
-        if self._unsent is None or call != self._unsent:
-            self._unsent, self._unsent_row = call, self._writer.planned(call)
-            self.session.attach(self._unsent_row)
+    def planned(self, call: CallRecord) -> RowJob:
+        """Records the plan, unless it is the last one again. Gives the job that does so."""
+        if self._unsent is None or (call is not self._unsent[0] and call != self._unsent[0]):
+            self._unsent = call, self._writer.planned(call)
+            self.session.attach(self._unsent[1])
+        return self._unsent[1]
 
     def begin_attempt(self, call: CallRecord, most_billed: int | None = None) -> Callable[[], None]:
         """Marks the attempt as interrupted at its worst case, which stands unless `ended` is called.
@@ -32,13 +33,10 @@ class CallLog:
         Gives what must be called once the attempt is over, however it ends.
         """
         session, writer = self.session, self._writer
-        if call is not self._unsent:
-            self.planned(call)
-        unseen, row = _interrupted(most_billed or call.worst_case), self._unsent_row
+        row, unseen = self.planned(call), _interrupted(most_billed or call.worst_case)
         if not session.journal.replace(row, writer.with_outcome(row, unseen)):
             session.attach(writer.answered(call.number, unseen))
         self._unsent = None
-        del self._unsent_row
         self._watching = [watch(session, self.caller, call) for watch in session.gate.cap.calls.watchers]
         return partial(_tell_once, self._watching, unseen)
 
