@@ -20,7 +20,7 @@ from supervisors.inbox import send_command
 
 Result = TypeVar("Result")
 
-_SETTLE_S = 0.5  # a resident that is let go meets the gate a moment later, and may be refused at once
+_LOOKS, _LOOK_EVERY_S = 30, 0.05  # a worker looks for due sessions only twice a second
 
 key_flag = click.option("--key", help="An idempotency key: run again with it, the command takes effect once.")
 steering_flags = options.together(click.argument("session"), options.existing_store, key_flag)
@@ -48,16 +48,26 @@ def steer(written: Mapping[str, Any], *, db: Path, session: str, key: str | None
     """Sends a command to a session, waits until it is durable, and prints the session's state."""
     if not with_store(db, lambda store: send_command(store, session, written, key=key)):
         return terminal.say("The command is stored. The session's worker has not answered yet, and will carry it out.")
-    now = _read_summary(db, session)
-    if any(each.state in ("ready", "running") for each in _started_residents(written, now)):
-        time.sleep(_SETTLE_S)
-        now = _read_summary(db, session)
+    now = _summary_after_the_gate(db, session, written)
     if blocked := [each for each in _started_residents(written, now) if each.state == "blocked"]:
         raise CannotContinue("; ".join(f"{each.name} is blocked ({each.reason}: {each.detail})" for each in blocked))
     state = "STUCK" if standing(now) == "ACTIVE" and is_stuck(now) else standing(now)
     why = f" ({now.reason})" if now.reason not in (None, "not_active") else ""
     money = f"compute {now.compute:,}, treasury {now.treasury:,}"
     terminal.say(terminal.one_line(f"Done. {now.name} is {state}{why}; {money}"))
+
+
+def _summary_after_the_gate(db: Path, session: str, written: Mapping[str, Any]) -> SessionSummary:
+    """Waits a little for the residents that were started to meet the gate, which may block them again at once."""
+    now = _read_summary(db, session)
+    decisions = {each.name: each.decisions for each in now.residents}
+    for _ in range(_LOOKS):
+        started = _started_residents(written, now)
+        if not any(each.state in ("ready", "running") and each.decisions == decisions[each.name] for each in started):
+            break
+        time.sleep(_LOOK_EVERY_S)
+        now = _read_summary(db, session)
+    return now
 
 
 def _read_summary(db: Path, session: str) -> SessionSummary:
