@@ -42,7 +42,8 @@ class Chat:
         self._taken = [0] * self.sessions
         self._started = None
         use_one_core()
-        gc.set_threshold(100_000, 20, 20)  # as the `nullspace` command does; every peer gets it too
+        # As a run of that many sessions does; every peer gets it too.
+        gc.set_threshold(max(100_000, 400 * self.sessions), 20, 20)
 
     def spare_thread_switches(self):
         """For a peer that runs faster this way."""

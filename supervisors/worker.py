@@ -8,6 +8,7 @@ import trio
 
 from nullspace_actors.errors import BadInput, CannotContinue, Damaged, SessionDeleted
 from nullspace_actors.failures import reraise_if_interruption
+from nullspace_actors.garbage import room_for_sessions
 from nullspace_actors.rules.gate import GateRefusal
 from nullspace_actors.scenario.loading import unpack_scenario
 from nullspace_actors.scenario.spec import Scenario
@@ -81,9 +82,11 @@ class Worker:
                 await self.supervise(stored)
 
         async def run_all() -> None:
-            async with trio.open_nursery() as places:
-                for _ in range(min(len(chosen), self.settings.live_sessions)):
-                    places.start_soon(run_in_one_place)
+            at_once = min(len(chosen), self.settings.live_sessions)
+            with room_for_sessions(at_once):
+                async with trio.open_nursery() as places:
+                    for _ in range(at_once):
+                        places.start_soon(run_in_one_place)
             done.set()
 
         async with open_service_nursery() as nursery:

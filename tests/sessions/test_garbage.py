@@ -85,19 +85,22 @@ def test_an_idle_entity_keeps_no_observation(tmp_path, mind):
     assert len(observed) == 6 and not kept
 
 
-@pytest.mark.parametrize(("own", "during"), [((700, 10, 10), 100_000), ((200, 2, 30), 200), ((0, 0, 0), 0)])
-def test_a_run_collects_seldom_unless_the_program_has_chosen_otherwise(tmp_path, own, during):
-    seen, before = [], gc.get_threshold()
+@pytest.mark.parametrize(
+    ("own", "copies", "during"),
+    [((700, 10, 10), 1, 100_000), ((700, 10, 10), 300, 120_000), ((200, 2, 30), 300, 200), ((0, 0, 0), 1, 0)],
+)
+def test_a_run_collects_seldom_unless_the_program_has_chosen_otherwise(tmp_path, own, copies, during):
+    seen, before = set(), gc.get_threshold()
 
     async def noting(observation):
-        seen.append(gc.get_threshold()[0])
+        seen.add(gc.get_threshold()[0])
         return HELLO
 
-    scenario = nullspace.build_scenario(until={"turns": 1}, entities=[{"name": "P", "mind": "noting"}])
+    scenario = nullspace.build_scenario(until={"turns": 1}, entities=[{"name": "P", "mind": "noting"}], copies=copies)
     gc.set_threshold(*own)
     try:
         chosen = gc.get_threshold()
         nullspace.run(scenario, db=tmp_path / "a.db", minds={"noting": noting})
-        assert (seen, gc.get_threshold()) == ([during], chosen)
+        assert (seen, gc.get_threshold()) == ({during}, chosen)
     finally:
         gc.set_threshold(*before)
