@@ -34,6 +34,7 @@ TABLES = (
     *("moves", "scores", "outcomes", "environment", "measures", "entity_measures", "interactions", "summary"),
 )
 GAMES = ("fishery", "maze", "naming_game", "rumour")
+PLUGINS = {"killed": ("--plugin", "courier.py"), "gauge": ("--plugin", "gauge.py")}
 DISGUISE = f"""
 import socket, time
 socket.gethostname = lambda: "host"
@@ -84,8 +85,12 @@ def make_game(cli, db, server):
     cli("run", name, "--db", db, "--max-spend", spent // 2, expect=1)
 
 
+def make_gauge(cli, db, server):
+    cli("run", "gauge.yaml", "--db", db, *PLUGINS["gauge"], "--max-spend", 4, expect=1)
+
+
 def make_killed(cli, db, server):
-    cli("run", "killed.yaml", "--db", db, "--plugin", "courier.py", expect=-signal.SIGKILL)
+    cli("run", "killed.yaml", "--db", db, *PLUGINS["killed"], expect=-signal.SIGKILL)
 
 
 def make_alone(cli, db, server):
@@ -171,6 +176,7 @@ def make_served(cli, db, server):
 MAKERS = {
     "village": make_village,
     **dict.fromkeys(GAMES, make_game),
+    "gauge": make_gauge,
     "killed": make_killed,
     "alone": make_alone,
     "models": make_models,
@@ -204,7 +210,7 @@ def pin(name, server):
             expected[table] = [json.loads(line) for line in lines]
     elif name != "served" and not run.ok:
         server.answer(answer)
-        cli("resume", "--db", db, *PAID, *(("--plugin", "courier.py") if name == "killed" else ()))
+        cli("resume", "--db", db, *PAID, *PLUGINS.get(name, ()))
         expected["resumed"] = digests(nullspace.read_run(db))
     (FOLDER / f"{name}.rows.json.xz").write_bytes(lzma.compress(json.dumps(rows).encode()))
     (FOLDER / f"{name}.json").write_text(json.dumps(expected, indent=2) + "\n")

@@ -25,7 +25,7 @@ from nullspace.residents import open_state
 from nullspace.testing import verify
 
 UNFINISHED = ["village", "fishery", "maze", "naming_game", "rumour", "models_killed", "scaled_killed"]
-STORES = [*UNFINISHED, "killed", "alone", "models", "scaled", "sweep", "served"]
+STORES = [*UNFINISHED, "gauge", "killed", "alone", "models", "scaled", "sweep", "served"]
 
 EVENTS = {
     *("opened", "ended", "deposited", "person_spoke", "switched", "caps_set", "barred", "unbarred", "halted", "cued"),
@@ -126,6 +126,13 @@ def test_it_resumes_to_the_same_digest(name, tmp_path, server):
     assert digests(run) == expected(name)["resumed"] != expected(name)["digests"]
     assert run.ok
     assert verify(run.db).violations == []
+
+
+def test_a_game_that_stored_infinity_as_none_goes_on_doing_so(cli):
+    db = unpack("gauge", cli.folder)
+    cli("resume", "--db", db, "--plugin", FOLDER / "gauge.py", *PAID)
+    assert digests(nullspace.read_run(db)) == expected("gauge")["resumed"] != expected("gauge")["digests"]
+    assert read_table(db, "turns")["status"] == ["executed"] * 8
 
 
 def test_a_killed_run_is_read_from_its_wal_and_settles_its_open_publications(cli):
