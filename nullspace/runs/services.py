@@ -30,7 +30,6 @@ from stores import Store
 if TYPE_CHECKING:
     from nullspace.runs.agent_services import AgentServices
 
-_CALLS_PER_PASS = 4
 _WEB_REQUESTS_AT_ONCE = 16  # so that ten thousand sessions do not open ten thousand connections
 
 
@@ -40,7 +39,7 @@ class SharedServices:
     def __init__(self, settings: Settings, store: Store, cap: SpendingCap, nursery: trio.Nursery) -> None:
         self.settings, self._store, self._cap, self._nursery = settings, store, cap, nursery
         self.extensions: list[Callable[[LiveSession], SessionExtension]] = []  # makers of those that every session has
-        self.pacer = Pacer(_CALLS_PER_PASS)
+        self.pacer = Pacer()
         self._web_slots = trio.CapacityLimiter(_WEB_REQUESTS_AT_ONCE)
         nursery.start_soon(self.pacer.keep)
 
