@@ -31,8 +31,8 @@ pytestmark = pytest.mark.skipif(not URL, reason="set NULLSPACE_TEST_MODEL_URL to
 
 
 def run_and_replay(cli, provider, cast, **until):
-    model = {"name": f"{provider}/{MODEL}", "max_output_tokens": 200, "context_bytes": 4000}
-    model |= {"temperature": 0, **LEADING} if provider == "anthropic" else {}
+    model = {"name": f"{provider}/{MODEL}", "max_output_tokens": 200, "context_bytes": 4000, "temperature": 0}
+    model |= LEADING if provider == "anthropic" else {}
     cast = {key: [member | {"model": model} for member in members] for key, members in cast.items()}
     events = [{"at": 0, "say": {"text": "Hello! What is your favourite fruit?", "to": ["Ada"]}}]
     cli.write("live.json", json.dumps({"until": until, "events": events, **cast}))
